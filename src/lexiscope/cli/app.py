@@ -1,0 +1,77 @@
+"""The `lexiscope` command: its list of commands, and how it ends."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from lexiscope import __version__
+from lexiscope.cli import corpora, lexis
+from lexiscope.cli.console import printable, talking
+from lexiscope.errors import LexiscopeError, ParameterError
+
+BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+_SECTIONS = {
+    "Start here": [corpora.demo, corpora.report],
+    "Corpora": [corpora.info, corpora.index, corpora.tokenize],
+    "Words": lexis.COMMANDS,
+}
+
+
+class _Sections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<12}", c.get_short_help_str(80)) for c in commands])
+
+
+@click.group(
+    cls=_Sections,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n  lexiscope report novels/ -o report.html",
+)
+@click.version_option(__version__, message="lexiscope %(version)s")
+def lexiscope() -> None:
+    """The statistics of language.
+
+    SOURCE is a file, a folder, a glob, a zip or tar archive, a stored corpus, or - for standard
+    input. `lexiscope COMMAND --help` tells more.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and give its exit status."""
+    try:
+        with talking(), lexiscope.make_context("lexiscope", list(arguments)) as context:
+            lexiscope.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LexiscopeError, OSError) as error:
+        click.echo(f"Error: {printable(str(error), keep_lines=True)}", err=True)
+        return BAD_USAGE if isinstance(error, ParameterError) else BAD_INPUT
+    except MemoryError:
+        click.echo("Error: out of memory; work on a part of the input", err=True)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        click.echo("Interrupted.", err=True)
+        return INTERRUPTED
+    return 0
+
+
+def main() -> NoReturn:
+    # A command is short, and the collector would spend a tenth of it on the libraries' imports.
+    gc.set_threshold(500_000, 50, 100)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

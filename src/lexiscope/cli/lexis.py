@@ -1,0 +1,164 @@
+"""Commands on words: lists, laws, concordances and collocations."""
+
+from typing import Any
+
+import click
+
+import lexiscope as ls
+from lexiscope.cli import options as o
+from lexiscope.cli.options import command
+from lexiscope.cli.output import Output
+
+_n = o.number("--n", 1, "Words in each term.")
+_fit = o.flag("--fit", "Give the fitted parameters and the goodness of fit.")
+_query = click.argument("query")
+_analysis = o.together(o.reading, o.table, o.plot)
+
+
+@command(
+    o.source,
+    _n,
+    o.number("--min-count", 1, "Leave out rarer terms."),
+    o.stopwords,
+    o.option("--stem", metavar="LANGUAGE", help="Count Snowball stems."),
+    o.number("--parts", None, "Measure dispersion over N equal parts, not documents.", minimum=2),
+    o.terms,
+    _analysis,
+    example="freq novels/ --stopwords english\nfreq novels/ --n 3 -o trigrams.csv",
+)
+def freq(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """List words or n-grams by frequency, with their dispersion.
+
+    dp is 0 for an even spread and juilland_d is 1. See also spectrum (frequency of frequencies),
+    diversity, lengths, and dispersion (one word, document by document).
+    """
+    table = ls.frequencies(corpus, top=out.rows, **options)
+    out.draw(lambda plots: plots.frequencies(table))
+    out.show(table)
+
+
+@command(
+    o.source,
+    _query,
+    o.number("--context", 8, "Tokens on each side.", minimum=0),
+    o.option("--sort", metavar="KEYS", help="left, right, match, or places such as L1,R2."),
+    o.number("--sample", None, "Give N hits, drawn at random."),
+    o.seed,
+    o.terms,
+    _analysis,
+    example='kwic novels/ "knock* at the door" --sort right\nkwic novels/ whale --plot whale.svg',
+)
+def kwic(corpus: "ls.Corpus", out: Output, query: str, **options: Any) -> None:
+    """Show each hit of a word or a phrase in its context.
+
+    In QUERY, * is any letters and ? is one. --plot draws where the hits are.
+    """
+    table = ls.concordance(corpus, query, top=out.rows, **options)
+    matching = {name: options[name] for name in ("layer", "case_sensitive", "punctuation")}
+    out.draw(lambda plots: plots.concordance(corpus, query, **matching))
+    out.show(table)
+
+
+@command(
+    o.source,
+    o.option(
+        "--measure",
+        type=o.Registered("lexiscope.stats.association:MEASURES"),
+        default="salience",
+        help="One of {names}.",
+    ),
+    o.number("--min-count", 5, "Leave out rarer pairs."),
+    o.stopwords,
+    o.terms,
+    _analysis,
+    example="collocations novels/ --measure log-dice",
+)
+def collocations(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Rank pairs of adjacent words by their association."""
+    table = ls.collocations(corpus, top=out.rows, **options)
+    out.draw(lambda plots: plots.collocations(table, measure=options["measure"]))
+    out.show(table)
+
+
+@command(
+    o.source,
+    _query,
+    o.flag("--summary", "Give the mean, median, mode and spread."),
+    o.terms,
+    _analysis,
+    example="dispersion novels/ whale --summary",
+)
+def dispersion(corpus: "ls.Corpus", out: Output, summary: bool, **options: Any) -> None:
+    """Count a word or a phrase in each document, with z-scores."""
+    out.draw(lambda plots: plots.dispersion(ls.dispersion(corpus, **options)))
+    out.show(ls.dispersion(corpus, summary=summary, **options))
+
+
+@command(o.source, _n, o.terms, _analysis, example="spectrum novels/ --plot spectrum.svg")
+def spectrum(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Count the words that occur once, twice and so on."""
+    table = ls.spectrum(corpus, **options)
+    out.draw(lambda plots: plots.spectrum(table))
+    out.show(table)
+
+
+@command(
+    o.source,
+    o.flag("--per-document", "A row for each document."),
+    o.number("--window", 100, "Words in MATTR's moving window.", minimum=2),
+    o.case_sensitive,
+    o.reading,
+    o.table,
+    example="diversity novels/ --per-document",
+)
+def diversity(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Measure lexical diversity, in ways that allow for length."""
+    out.show(ls.diversity(corpus, **options))
+
+
+@command(
+    o.source,
+    o.option("--unit", type=click.Choice(["words", "sentences"]), default="words", help="Of what."),
+    _analysis,
+    example="lengths novels/ --unit sentences --plot lengths.svg",
+)
+def lengths(corpus: "ls.Corpus", out: Output, unit: str) -> None:
+    """Count words by their characters, or sentences by their words."""
+    table = ls.lengths(corpus, unit=unit)
+    out.draw(lambda plots: plots.lengths(table, unit=unit))
+    out.show(table)
+
+
+@command(
+    o.source,
+    _fit,
+    o.number("--min-count", 5, "Fit the words that occur this often."),
+    o.terms,
+    _analysis,
+    example="zipf novels/ --fit --plot zipf.svg",
+)
+def zipf(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
+    """Set rank against frequency, and fit Zipf's and Mandelbrot's laws.
+
+    See also growth, for Heaps's law.
+    """
+    out.draw(lambda plots: plots.zipf(ls.zipf(corpus, **options)))
+    out.show(ls.zipf(corpus, fit=fit, top=out.rows, **options))
+
+
+@command(
+    o.source,
+    _fit,
+    o.number("--points", 100, "Steps in the curve.", minimum=2),
+    o.layer,
+    o.case_sensitive,
+    _analysis,
+    example="growth novels/ --fit --plot growth.svg",
+)
+def growth(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
+    """Follow the growth of the vocabulary, and fit Heaps's law."""
+    out.draw(lambda plots: plots.growth(ls.growth(corpus, **options)))
+    out.show(ls.growth(corpus, fit=fit, **options))
+
+
+COMMANDS = [freq, kwic, collocations, dispersion, spectrum, diversity, lengths, zipf, growth]

@@ -1,0 +1,200 @@
+"""The options that commands share, and the decorator that makes a command of a function."""
+
+import logging
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from functools import wraps
+from inspect import signature
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+import click
+
+import lexiscope as ls
+from lexiscope.cli.output import TERMINAL_ROWS, Output
+from lexiscope.runtime.notes import log
+
+Function: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Function], Function]
+
+
+class Registered(click.ParamType):  # type: ignore[type-arg]
+    """A name in one of the library's registries, which is loaded only to list it in the help."""
+
+    name = "name"
+
+    def __init__(self, registry: str) -> None:
+        self.registry = registry
+
+    def names(self) -> Iterable[str]:
+        return resolve_name(self.registry)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value  # the library checks it
+
+
+class _Option(click.Option):
+    """An option that knows which part of a command it is for, and where the help lists it."""
+
+    def __init__(self, *arguments: Any, section: str = "Options", **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.section = section
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        record = super().get_help_record(ctx)
+        if record and isinstance(self.type, Registered):
+            return record[0], record[1].replace("{names}", ", ".join(self.type.names()))
+        return record
+
+
+class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section in ("Options", READING, WRITING):
+            options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
+            chosen = [p for p in options if getattr(p, "section", WRITING) == section]
+            if records := [record for p in chosen if (record := p.get_help_record(ctx))]:
+                with formatter.section(section):
+                    formatter.write_dl(records)
+
+
+READING, WRITING = "Reading", "Output"
+
+
+def option(*names: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*names, cls=_Option, help=help, show_default=True, **settings)
+
+
+def flag(name: str, help: str, **settings: Any) -> Decorator:
+    return option(name, is_flag=True, help=help, **settings)
+
+
+def number(name: str, default: int | None, help: str, minimum: int = 1, **more: Any) -> Decorator:
+    def check(_context: click.Context, _option: click.Parameter, value: int | None) -> int | None:
+        if value is not None and not minimum <= value < 2**62:
+            raise click.BadParameter(
+                f"it must be {minimum} or more, and within reason; got {value}"
+            )
+        return value
+
+    return option(name, type=int, default=default, metavar="N", callback=check, help=help, **more)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Several options as one, listed in this order."""
+
+    def apply(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _reading(*names: str, help: str, **settings: Any) -> Decorator:
+    return option(*names, help=help, section=READING, **settings)
+
+
+source = click.argument("source", nargs=-1, required=True, metavar="SOURCE...")
+reading = together(
+    _reading(
+        "--input-format",
+        type=Registered("lexiscope.formats.options:INPUT_FORMATS"),
+        help="One of {names}.",
+    ),
+    _reading("--include", metavar="GLOB", multiple=True, help="Read only files of this name."),
+    _reading("--split", metavar="REGEX", help="Start a new document at each matching line."),
+    _reading("--encoding", metavar="NAME", help="The files' encoding; by default it is detected."),
+    _reading(
+        "--keep-boilerplate", is_flag=True, help="Keep Project Gutenberg's header and licence."
+    ),
+    _reading("--tokenizer", metavar="MODULE:FUNCTION", help="Your own tokenizer."),
+    _reading("--token-pattern", metavar="REGEX", help="Take its matches as the tokens."),
+)
+table = together(
+    option(
+        "--format",
+        type=click.Choice(["table", "csv", "tsv", "json", "jsonl"], case_sensitive=False),
+        help="By default a table in a terminal, and TSV in a pipe.",
+        section=WRITING,
+    ),
+    option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="Write .csv, .tsv, .json, .jsonl, .parquet or .xlsx.",
+        section=WRITING,
+    ),
+    number(
+        "--top",
+        None,
+        f"Rows to give; 0 is all. By default {TERMINAL_ROWS} in a terminal, and otherwise all.",
+        minimum=0,
+        section=WRITING,
+    ),
+)
+plot = option("--plot", metavar="FILE", help="Draw .svg, .png, .pdf or .html.", section=WRITING)
+layer = option("--layer", default="word", metavar="NAME", help="The layer of tokens to use.")
+case_sensitive = flag("--case-sensitive", "Keep upper and lower case apart.")
+punctuation = flag("--punctuation", "Take punctuation and symbols as words too.")
+terms = together(layer, case_sensitive, punctuation)
+stopwords = option("--stopwords", metavar="LANGUAGE|FILE", help="A stop list, such as english.")
+seed = number("--seed", 0, "The seed of the random choices.", minimum=0)
+_quiet = option(
+    "-q", "--quiet", is_flag=True, help="No progress, settings or commentary.", section=WRITING
+)
+
+
+def command(*parameters: Decorator, example: str) -> Callable[[Function], click.Command]:
+    """Make a command of a function that takes its options by name.
+
+    In place of the options concerned, the function may take `corpus` (SOURCE, read with the
+    reading options), `read_options` (those options alone) and `out` (an `Output`).
+    """
+
+    def make(function: Function) -> click.Command:
+        wanted = signature(function).parameters
+
+        @wraps(function)
+        def invoke(quiet: bool, **given: Any) -> None:
+            if quiet:
+                log.setLevel(logging.WARNING)
+            context = click.get_current_context()
+            settings = _settings_line(context)
+            if "out" in wanted:
+                names = [field.name for field in fields(Output) if field.name in given]
+                given["out"] = Output(**{name: given.pop(name) for name in names})
+                given["out"].check()
+            read_options = {name: given.pop(name) for name in _names_in(context, READING)}
+            if "read_options" in wanted:
+                given["read_options"] = read_options
+            if "corpus" in wanted:
+                given["corpus"] = ls.read(given.pop("source"), **read_options)
+            function(**given)
+            log.info("%s", settings)
+
+        lines = "".join(f"\n  lexiscope {line}" for line in example.split("\n"))
+        name = function.__name__.rstrip("_").replace("_", "-")
+        make_command = click.command(name, cls=_Command, epilog=f"\b\nExample:{lines}")
+        return make_command(together(*parameters, _quiet)(invoke))
+
+    return make
+
+
+def _names_in(context: click.Context, section: str) -> list[str]:
+    return [str(p.name) for p in context.command.params if getattr(p, "section", "") == section]
+
+
+def _settings_line(context: click.Context) -> str:
+    """Everything that the numbers depend on, for a paper's footnote."""
+    shown = []
+    for name in _names_in(context, "Options") + _names_in(context, READING):
+        value = context.params[name]
+        if name in ("case_sensitive", "punctuation") or (
+            value not in (None, ()) and value is not False
+        ):
+            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            text = text.lower() if isinstance(value, bool) else shlex.quote(text)
+            shown.append(f"{name.replace('_', '-')}={text}")
+    name = context.command_path.removeprefix("lexiscope ")
+    return " ".join([f"Settings: lexiscope {ls.__version__} {name}", *shown])

@@ -1,0 +1,94 @@
+"""Where a command's result goes, and in what form."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lexiscope.errors import ParameterError
+from lexiscope.runtime.notes import counted, log
+
+if TYPE_CHECKING:
+    import polars as pl
+
+TERMINAL_ROWS = 25
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str | None = None
+    output: str | None = None
+    top: int | None = None
+    plot: str | None = None
+
+    def check(self) -> None:
+        """Refuse targets that cannot be written, before the work and not after it."""
+        if self.to_file:
+            from lexiscope.formats.table_writing import table_format
+
+            if self.format == "table":
+                raise ParameterError("--format table is for the screen; with -o use csv or xlsx")
+            table_format(str(self.output), self.format)
+        if self.plot is not None:
+            from lexiscope.plots.output import check_plot_path
+
+            check_plot_path(self.plot)
+
+    @property
+    def to_file(self) -> bool:
+        return self.output not in (None, "-")
+
+    @property
+    def rows(self) -> int:
+        """How many rows to give; 0 is all."""
+        if self.top is not None:
+            return self.top
+        return TERMINAL_ROWS if sys.stdout.isatty() and not self.to_file else 0
+
+    def show(self, table: "pl.DataFrame") -> None:
+        from lexiscope.formats.table_writing import write_table
+        from lexiscope.lexis.ranking import row_limit
+
+        table = table.head(row_limit(self.rows, table.height, "rows"))
+        if self.to_file:
+            write_table(table, str(self.output), format=self.format)
+            log.info("Wrote %s to %s.", counted(table.height, "row"), self.output)
+        else:
+            _print(table, self.format or ("table" if sys.stdout.isatty() else "tsv"))
+
+    def draw(self, make_chart: Callable[[Any], Any]) -> None:
+        """If a plot was asked for, save what `make_chart` makes with the `plots` package."""
+        if self.plot is not None:
+            from lexiscope import plots
+            from lexiscope.runtime.notes import quiet
+
+            with quiet():
+                plots.save(make_chart(plots), self.plot)
+            log.info("Wrote %s.", self.plot)
+
+
+def _print(table: "pl.DataFrame", format: str) -> None:
+    from lexiscope.formats.table_writing import WRITERS
+
+    on_screen = sys.stdout.isatty()
+    if format == "table":
+        from lexiscope.cli.terminal_table import table_lines
+
+        width = shutil.get_terminal_size().columns if on_screen else None
+        for line in table_lines(table, width, colour=on_screen and not os.environ.get("NO_COLOR")):
+            sys.stdout.buffer.write(f"{line}\n".encode())
+        return
+    # Through a buffer, so that a closed pipe is Python's own error and not a library's.
+    buffer = io.BytesIO()
+    WRITERS[format](table, buffer)
+    if on_screen:
+        from lexiscope.cli.console import printable
+
+        fields = buffer.getvalue().decode().split("\t")
+        buffer = io.BytesIO(
+            "\t".join(printable(field, keep_lines=True) for field in fields).encode()
+        )
+    sys.stdout.buffer.write(buffer.getbuffer())

@@ -1,0 +1,1 @@
+"""Files to a `Corpus`, and tables to files."""

@@ -1,0 +1,248 @@
+"""From what a user names (files, folders, globs, archives, `-`) to streams of bytes."""
+
+import glob
+import os
+import re
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from lzma import LZMAError
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from xopen import xopen
+
+from lexiscope.errors import InputError
+from lexiscope.formats.omissions import Omissions
+from lexiscope.runtime.notes import progress
+from lexiscope.runtime.store import is_store
+
+STDIN = "-"
+_COMPRESSED = r"\.(gz|bz2|xz|zst)"
+_TAR = re.compile(rf"\.(tar({_COMPRESSED})?|tgz|tbz2?|txz)$", re.IGNORECASE)
+_SYSTEM = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini", re.IGNORECASE)
+_ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|CONTENTS")
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """An open file, already decompressed. It can be read only until the next one is taken."""
+
+    name: str
+    """Its path below what the user named; this names its document."""
+    label: str
+    """Its whole path, for messages."""
+    stream: IO[bytes]
+    alone: bool
+    """Whether it is all that the user named, so that a fault in it cannot be a skip."""
+    report_progress: Callable[[], None]
+
+
+def plain_name(name: str) -> str:
+    """A file name without the ending of its compression."""
+    return re.sub(f"{_COMPRESSED}$", "", name, flags=re.IGNORECASE)
+
+
+@contextmanager
+def reading_errors(label: str) -> Iterator[None]:
+    """Turn the errors of the system and of decompressors into one that names the file."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot read {label}: {error.strerror}") from error
+        damage = (OSError, EOFError, LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
+        if isinstance(error, damage) or type(error).__name__ in ("IsalError", "ZstdError", "error"):
+            raise InputError(
+                f"cannot read {label}: it is damaged or cut short ({error})"
+            ) from error
+        raise
+
+
+@contextmanager
+def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+    """One file, or standard input, decompressed if need be."""
+    with reading_errors(str(path)), _open_raw(path) as raw, _decompressed(raw) as stream:
+        yield stream
+
+
+def source_files(
+    sources: Sequence[str], include: Sequence[str], omissions: Omissions
+) -> Iterator[SourceFile]:
+    """Every file that the sources name or hold, in a fixed order."""
+    return _Walk(include, omissions).files(sources)
+
+
+def _open_raw(path: str | Path) -> Any:
+    return nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb")
+
+
+def _decompressed(raw: Any) -> Any:
+    return xopen(raw, "rb", threads=0)
+
+
+def _natural(name: str) -> list[str | int]:
+    """A sort key by which chapter2 comes before chapter10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)] + [-1, name]
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode("utf-8", "backslashreplace")
+
+
+def _is_archive(name: str) -> bool:
+    return name.lower().endswith(".zip") or _TAR.search(name) is not None
+
+
+class _Walk:
+    def __init__(self, include: Sequence[str], omissions: Omissions) -> None:
+        self._include = [pattern.casefold() for pattern in include]
+        self._omissions = omissions
+
+    def files(self, sources: Sequence[str]) -> Iterator[SourceFile]:
+        named = [path for source in sources for path in self._expand(source)]
+        paths = list(dict.fromkeys(self._on_disk(named)))
+        folders = [p if p.is_dir() else p.parent for p in map(_absolute, named)]
+        root = os.path.commonpath(folders) if folders else ""
+        sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
+        with progress("Reading", sum(sizes) or None) as advance:
+            for path, size in zip(paths, sizes, strict=True):
+                is_stdin = str(path) == STDIN
+                name = "stdin" if is_stdin else _absolute(path).relative_to(root).as_posix()
+                label = "standard input" if is_stdin else str(path)
+                with reading_errors(label), _open_raw(STDIN if is_stdin else path) as raw:
+                    meter = _Meter(raw, size, advance)
+                    yield from self._contents(raw, name, label, named == [path], meter.report)
+                    meter.finish()
+
+    def _expand(self, source: str) -> list[Path]:
+        if source == STDIN:
+            return [Path(STDIN)]
+        path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on "~x.txt")
+        if source and os.path.exists(path):  # noqa: PTH110 (Path's raises on a long name)
+            return [path]
+        if not re.search(r"[*?[]", source) or len(source) > 1000:
+            hint = "; to analyse a string, use from_texts" if "\n" in source else ""
+            raise InputError(f"there is no file or folder {source[:200]!r}{hint}")
+        matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (it may be absolute)
+        if not matches:
+            raise InputError(f"no file matches {source!r}")
+        return [Path(match) for match in sorted(matches, key=_natural)]
+
+    def _on_disk(self, named: list[Path]) -> Iterator[Path]:
+        seen: set[Path] = set()
+        for path in named:
+            if path.is_dir():
+                yield from self._in_folder(path, path, seen)
+            elif str(path) == STDIN or _is_archive(path.name) or self._included(path.as_posix()):
+                yield path
+
+    def _in_folder(self, folder: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
+        if folder.resolve() in seen:  # a link back into what is being read
+            return
+        seen.add(folder.resolve())
+        if is_store(folder):
+            self._omissions.skip(_printable(str(folder)), "stored by Lexiscope")
+            return
+        with reading_errors(str(folder)):
+            names = sorted((path.name for path in folder.iterdir()), key=_natural)
+        for path in (folder / name for name in names):
+            relative = path.relative_to(top).as_posix()
+            if path.is_dir():
+                if not self._hidden(path.name, relative):
+                    yield from self._in_folder(path, top, seen)
+            elif not path.is_file():
+                self._omissions.skip(_printable(relative), "a broken link or not a file")
+            elif _is_archive(path.name):
+                if not self._hidden(path.name, relative):
+                    yield path
+            elif self._wanted(relative):
+                yield path
+
+    def _included(self, name: str) -> bool:
+        spellings = {name, plain_name(name)}
+        return not self._include or any(
+            fnmatchcase(spelling.casefold(), prefix + pattern)
+            for pattern in self._include
+            for spelling in spellings
+            for prefix in ("", "*/")
+        )
+
+    def _hidden(self, part: str, name: str) -> bool:
+        if hidden := _SYSTEM.fullmatch(part) is not None:
+            self._omissions.skip(_printable(name), "hidden or made by the system", minor=True)
+        return hidden
+
+    def _wanted(self, name: str) -> bool:
+        """Whether a file found in a folder or an archive is one of the texts."""
+        parts = [part for part in name.split("/") if part not in ("", ".", "..")]
+        if not self._included(name) or any(self._hidden(part, name) for part in parts):
+            return False
+        if not self._include and _ABOUT.fullmatch(parts[-1]):
+            self._omissions.skip(name, "about the collection; --include reads such files")
+            return False
+        return True
+
+    def _contents(
+        self, raw: IO[bytes], name: str, label: str, alone: bool, report: Callable[[], None]
+    ) -> Iterator[SourceFile]:
+        if not _is_archive(name):
+            with _decompressed(raw) as stream:
+                yield SourceFile(_printable(name), _printable(label), stream, alone, report)
+            return
+        members = self._zip_members if name.lower().endswith(".zip") else self._tar_members
+        for member, packed in members(raw, label):
+            inside = PurePosixPath(member).as_posix()
+            names = inside if alone else f"{name}/{inside}", f"{label}/{inside}"
+            with reading_errors(names[1]), packed, _decompressed(packed) as stream:
+                yield SourceFile(_printable(names[0]), _printable(names[1]), stream, False, report)
+
+    def _zip_members(self, raw: IO[bytes], label: str) -> Iterator[tuple[str, IO[bytes]]]:
+        with zipfile.ZipFile(raw) as archive:
+            for entry in sorted(archive.infolist(), key=lambda entry: _natural(entry.filename)):
+                if not entry.is_dir() and self._wanted(entry.filename):
+                    try:
+                        packed = archive.open(entry)
+                    except RuntimeError as error:  # a password, or an unusual compression
+                        raise InputError(
+                            f"cannot read {label}/{entry.filename}: it has a password or an "
+                            "unsupported compression; unpack the archive first"
+                        ) from error
+                    yield entry.filename, packed
+
+    def _tar_members(self, raw: IO[bytes], _label: str) -> Iterator[tuple[str, IO[bytes]]]:
+        with tarfile.open(fileobj=raw, mode="r:*") as archive:
+            for entry in archive:
+                if entry.isdir() or not self._wanted(entry.name):
+                    continue
+                if entry.isfile() and (packed := archive.extractfile(entry)):
+                    yield entry.name, packed
+                else:
+                    self._omissions.skip(_printable(entry.name), "a link inside an archive")
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+class _Meter:
+    """Progress through one file on disk, by how far it has been read."""
+
+    def __init__(self, raw: IO[bytes], size: int, advance: Callable[[float], None]) -> None:
+        self._raw, self._size, self._advance, self._done = raw, size, advance, 0
+
+    def report(self) -> None:
+        self._reach(self._raw.tell() if self._size and not self._raw.closed else 0)
+
+    def finish(self) -> None:
+        self._reach(self._size)
+
+    def _reach(self, position: int) -> None:
+        self._advance(max(position - self._done, 0))
+        self._done = max(position, self._done)

@@ -1,0 +1,40 @@
+"""Lists of words that users give: by a language's name, as a file, or as strings."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from lexiscope.errors import InputError
+from lexiscope.runtime.files import PathLike
+from lexiscope.text.stopwords import stop_languages, stop_list
+
+StopWords: TypeAlias = PathLike | Iterable[str] | None
+
+
+def stop_words(given: StopWords) -> list[str]:
+    """The words of a stop list, given as a language, a file or the words themselves."""
+    if given is None:
+        return []
+    if not isinstance(given, str | os.PathLike):
+        return list(given)
+    languages = stop_languages()
+    if isinstance(given, str) and given.lower() in languages:
+        return stop_list(languages[given.lower()])
+    if not Path(given).is_file():
+        raise InputError(
+            f"the stop list {os.fspath(given)!r} is neither a file nor one of "
+            + ", ".join(sorted(set(languages.values())))
+        )
+    return read_words(given)
+
+
+def read_words(path: PathLike) -> list[str]:
+    """The words in a file, between line ends, spaces or commas. `# ` and `|` start a comment."""
+    from lexiscope.formats.decoding import read_text
+    from lexiscope.formats.sources import open_bytes
+
+    with open_bytes(Path(path)) as stream:
+        text = read_text(stream, os.fspath(path))
+    return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", text))

@@ -1,0 +1,1 @@
+"""The analyses of words: lists, laws, concordances and collocations."""

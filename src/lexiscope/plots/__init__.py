@@ -1,0 +1,29 @@
+"""Results as Altair charts, for notebooks, files and the report.
+
+Each function takes the table that the analysis of the same name gives, unless it says otherwise.
+`save` writes a chart to a file.
+"""
+
+from lexiscope.plots.lexis import (
+    collocations,
+    concordance,
+    dispersion,
+    frequencies,
+    growth,
+    lengths,
+    spectrum,
+    zipf,
+)
+from lexiscope.plots.output import save
+
+__all__ = [
+    "collocations",
+    "concordance",
+    "dispersion",
+    "frequencies",
+    "growth",
+    "lengths",
+    "save",
+    "spectrum",
+    "zipf",
+]

@@ -1,0 +1,1 @@
+"""From a query to the spans of tokens that match it."""

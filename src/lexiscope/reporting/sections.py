@@ -1,0 +1,79 @@
+"""What each section of the report shows. Every number comes from a public analysis."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from lexiscope import plots
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.formats.word_lists import StopWords
+from lexiscope.lexis.collocations import collocations
+from lexiscope.lexis.concordance import concordance
+from lexiscope.lexis.diversity import diversity
+from lexiscope.lexis.frequencies import frequencies
+from lexiscope.lexis.laws import growth, zipf
+from lexiscope.lexis.overview import info, lengths
+from lexiscope.plots.style import Chart
+from lexiscope.query.plain import escaped
+from lexiscope.text.stopwords import likeliest_language
+
+MOST_DOCUMENTS = 500
+_EXAMPLE_TERMS, _EXAMPLE_LINES = 4, 6
+_FEWEST_TYPES_FOR_LAWS = 20
+
+Draw = Callable[[Chart], Any]
+
+
+def gather(corpus: Corpus, top: int, stopwords: StopWords, draw: Draw) -> dict[str, Any]:
+    """The values that the report's template takes."""
+    size = info(corpus).row(0, named=True)
+    words = frequencies(corpus, top=max(top, 300))
+    if stopwords is None:
+        stopwords = likeliest_language(dict(words.select("term", "per_million").rows()))
+    content = frequencies(corpus, top=top, stopwords=stopwords) if stopwords else words.head(0)
+    pairs = collocations(corpus, top=top)
+    lead = (content if content.height else words)["term"].head(_EXAMPLE_TERMS)
+    return {
+        "size": size,
+        "length_charts": [
+            draw(plots.lengths(lengths(corpus, unit=unit), unit=unit))
+            for unit in ("words", "sentences")
+        ],
+        "laws": _laws(corpus, draw) if size["types"] >= _FEWEST_TYPES_FOR_LAWS else None,
+        "dispersion_chart": draw(plots.concordance(corpus, escaped(lead[0]))),
+        "variety": diversity(corpus).row(0, named=True),
+        "documents": _documents(corpus),
+        "words": words.head(top).to_dicts(),
+        "content_words": content.to_dicts(),
+        "stop_list": stopwords.capitalize() if isinstance(stopwords, str) else "your own",
+        "pairs": [_as_written(corpus, row) for row in pairs.to_dicts()],
+        "phrases": frequencies(corpus, n=4, top=top, min_count=2).to_dicts(),
+        "examples": [
+            _example(corpus, term) for term in (*lead, *pairs["term"].head(_EXAMPLE_TERMS))
+        ],
+    }
+
+
+def _documents(corpus: Corpus) -> list[dict[str, Any]]:
+    measures = diversity(corpus, per_document=True).select("mattr", "sentence_length")
+    return info(corpus, per_document=True).with_columns(measures).head(MOST_DOCUMENTS).to_dicts()
+
+
+def _laws(corpus: Corpus, draw: Draw) -> dict[str, Any]:
+    fits = [*zipf(corpus, fit=True).to_dicts(), *growth(corpus, fit=True).to_dicts()]
+    return {
+        "charts": [draw(plots.zipf(zipf(corpus))), draw(plots.growth(growth(corpus)))],
+        **{fit["law"]: fit for fit in fits},
+    }
+
+
+def _as_written(corpus: Corpus, row: dict[str, Any]) -> dict[str, Any]:
+    """A row with its term in the commonest spelling, so that names keep their capitals."""
+    spellings = concordance(corpus, escaped(row["term"]), context=0, sample=200)["match"]
+    return {**row, "term": spellings.mode().sort().first() or row["term"]}
+
+
+def _example(corpus: Corpus, term: str) -> dict[str, Any]:
+    lines: pl.DataFrame = concordance(corpus, escaped(term), sample=_EXAMPLE_LINES, context=12)
+    return {"term": term, "lines": lines.to_dicts()}

@@ -1,0 +1,1 @@
+"""What every layer runs on: kernels, threads, notes, progress and safe files."""

@@ -1,0 +1,71 @@
+"""Names for the array types in signatures, and small operations on offset arrays."""
+
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Ids: TypeAlias = NDArray[np.int32]
+Positions: TypeAlias = NDArray[np.int64]
+Counts: TypeAlias = NDArray[np.int64]
+Keys: TypeAlias = NDArray[np.uint64]
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Integers: TypeAlias = NDArray[Any]
+"""Integers of whatever width their values need."""
+
+
+def narrowest(largest: int) -> np.dtype[Any]:
+    """The smallest unsigned type that holds 0 to `largest`."""
+    return np.min_scalar_type(max(largest, 0))
+
+
+def offsets_of(lengths: Integers) -> Positions:
+    """Where consecutive runs of these lengths start, with the total at the end.
+
+    >>> offsets_of(np.array([2, 0, 3]))
+    array([0, 2, 2, 5])
+    """
+    offsets = np.zeros(lengths.size + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Integers, stops: Integers) -> Positions:
+    """All the ranges from `starts` to `stops`, one after another.
+
+    >>> ranges(np.array([5, 0]), np.array([8, 2]))
+    array([5, 6, 7, 0, 1])
+    """
+    lengths = stops.astype(np.int64) - starts.astype(np.int64)
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts.astype(np.int64) - offsets[:-1], lengths)
+
+
+def run_offsets(values: NDArray[Any]) -> Positions:
+    """Where each run of equal values starts, with the size at the end.
+
+    >>> run_offsets(np.array([7, 7, 9]))
+    array([0, 2, 3])
+    """
+    edges = np.ones(values.size + 1, dtype=np.bool_)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    return np.flatnonzero(edges)
+
+
+def containing(offsets: Positions, positions: Integers) -> Positions:
+    """For each position, the run (sentence, document) of an offset array that holds it."""
+    return np.searchsorted(offsets, positions, side="right") - 1
+
+
+def blocks(offsets: Positions, size: int) -> list[tuple[int, int]]:
+    """Group the runs of an offset array into ranges of runs of about `size` items each.
+
+    >>> blocks(np.array([0, 3, 4, 9, 10]), 4)
+    [(0, 2), (2, 3), (3, 4)]
+    """
+    cuts = np.searchsorted(offsets, np.arange(offsets[0] + size, offsets[-1], size))
+    edges = sorted({0, *cuts.tolist(), offsets.size - 1})
+    return list(pairwise(edges))

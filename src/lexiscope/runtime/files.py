@@ -1,0 +1,61 @@
+"""Writing a file so that it is either whole or as it was."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+from lexiscope.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def check_parent(target: Path) -> None:
+    """Refuse a target whose folder is missing or closed to us, before any long work."""
+    folder = target.absolute().parent
+    if not folder.is_dir():
+        raise InputError(f"cannot write {target}: there is no folder {folder}; create it first")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write {target}: no permission to write in {folder}")
+
+
+def check_writable(target: Path) -> None:
+    """Refuse a target that cannot become a file, before any long work."""
+    if target.is_dir():
+        raise InputError(f"cannot write {target}: it is a folder; give a file name")
+    if not target.exists():
+        check_parent(target)
+    elif not os.access(target, os.W_OK):
+        raise InputError(f"cannot write {target}: it is read-only")
+
+
+@contextmanager
+def writing_errors(target: Path) -> Iterator[None]:
+    """Turn the system's refusals, such as a full disk, into an error that names the target."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A path to write to, beside the target. It takes the target's place if all goes well."""
+    target = Path(path)
+    check_writable(target)
+    with writing_errors(target):
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            yield target
+            return
+        real = target.resolve()
+        draft = real.with_name(f".{os.urandom(4).hex()}.{real.name[-100:]}")
+        try:
+            yield draft
+            if real.exists():
+                draft.chmod(real.stat().st_mode)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""The one decorator for compiled loops, and the machine operations that they share.
+
+Importing this module imports Numba, which takes longer than many whole commands. Modules with
+kernels are therefore imported inside the functions that need them.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import event
+from numba.extending import intrinsic
+
+from lexiscope.runtime.notes import log
+
+if TYPE_CHECKING:
+
+    def i64(value: Any) -> int:
+        """A cast inside a kernel, where narrow integers would otherwise keep their width."""
+
+else:
+    i64 = np.int64
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate (their wrappers do), so reference counting, which costs an atomic
+# operation per array per call, is switched off.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder for the cache is writable
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call, and that has a body worth a call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into each kernel that calls it."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return intrinsic(definition)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@_operation
+def load_word(_: Any, data: Any, at: Any) -> Any:
+    """The eight bytes at `data[at]` as a little-endian uint64. Buffers are padded for this."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature.args[0], *arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return numba.uint64(data, numba.int64), generate
+
+
+@_operation
+def store_word(_: Any, data: Any, at: Any, word: Any) -> Any:
+    """Write a uint64 as the eight bytes at `data[at]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature.args[0], *arguments[:2])
+        builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return numba.void(data, numba.int64, numba.uint64), generate
+
+
+@_operation
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """How many of a uint64's lowest bits are zero; 64 for 0."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return numba.int64(numba.uint64), generate
+
+
+@_operation
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start loading `array[at]` into the cache. Any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        byte_pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = _address(context, builder, signature.args[0], *arguments)
+        shape = ir.FunctionType(ir.VoidType(), [byte_pointer, number, number, number])
+        call = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], shape)
+        builder.call(call, [builder.bitcast(address, byte_pointer), *map(number, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Explains the one slow run. Numba sends this event only when its cache has no entry."""
+
+    told = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("lexiscope.")
+        if ours and not self.told:
+            self.told = True
+            log.info("Compiling for this machine: a few seconds, the first time only.")
+
+    def on_end(self, _ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

@@ -1,0 +1,1 @@
+"""Pure formulas on arrays. Nothing here knows of texts."""
