@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import wraps
 from inspect import signature
+from os.path import isfile
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
@@ -161,6 +163,7 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
                 log.setLevel(logging.WARNING)
             context = click.get_current_context()
             settings = _settings_line(context)
+            _protect_inputs(context)
             if "out" in wanted:
                 names = [field.name for field in fields(Output) if field.name in given]
                 given["out"] = Output(**{name: given.pop(name) for name in names})
@@ -179,6 +182,19 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
         return make_command(together(*parameters, _quiet)(invoke))
 
     return make
+
+
+def _protect_inputs(context: click.Context) -> None:
+    """Refuse to write a result over a file that the command reads."""
+    inputs: list[Any] = []
+    for parameter in context.command.params:
+        if parameter.name not in ("output", "plot", "query"):
+            value = context.params.get(str(parameter.name))
+            inputs += value if isinstance(value, tuple) else [value]
+    for target in filter(None, map(context.params.get, ("output", "plot"))):
+        files = (path for path in inputs if isinstance(path, str) and isfile(path))
+        if isfile(target) and any(Path(target).samefile(path) for path in files):
+            raise ls.ParameterError(f"{target} is also an input; write to another file")
 
 
 def _names_in(context: click.Context, section: str) -> list[str]:

@@ -136,7 +136,7 @@ class _Packer:
 
     def keys(self, length: int, *, with_part: bool) -> list[Integers]:
         """For each block, the key of the first `length` terms of each of its n-grams."""
-        key_type = np.uint32 if self._bits(length) + self.part_bits <= 32 else np.uint64
+        key_type = np.dtype("u4" if self._bits(length) + self.part_bits <= 32 else "u8")
 
         def pack(start: int) -> Integers:
             ids, begins = ngram_starts(self.terms, self.n, start, start + BLOCK_TOKENS)

@@ -1,8 +1,10 @@
 """From what a user names (files, folders, globs, archives, `-`) to streams of bytes."""
 
 import glob
+import io
 import os
 import re
+import signal
 import sys
 import tarfile
 import zipfile
@@ -79,11 +81,28 @@ def source_files(
 
 
 def _open_raw(path: str | Path) -> Any:
-    return nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb")
+    if path != STDIN:
+        return Path(path).open("rb")
+    if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C
+        signal.siginterrupt(signal.SIGINT, True)
+    return nullcontext(sys.stdin.buffer)
 
 
-def _decompressed(raw: Any) -> Any:
-    return xopen(raw, "rb", threads=0)
+class _Unnamed(io.RawIOBase):
+    """A stream without its file name, so that compression is judged by the contents."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._stream.readinto(buffer)
+
+
+def _decompressed(raw: IO[bytes]) -> Any:
+    return xopen(io.BufferedReader(_Unnamed(raw)), "rb", threads=0)
 
 
 def _natural(name: str) -> list[str | int]:
@@ -217,7 +236,7 @@ class _Walk:
                     yield entry.filename, packed
 
     def _tar_members(self, raw: IO[bytes], _label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with tarfile.open(fileobj=raw, mode="r:*") as archive:
+        with _decompressed(raw) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
             for entry in archive:
                 if entry.isdir() or not self._wanted(entry.name):
                     continue

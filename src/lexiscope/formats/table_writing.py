@@ -48,7 +48,7 @@ def table_format(path: PathLike, format: str | None = None) -> str:
     """The format to write a file in, checking that it can be written."""
     check_writable(Path(path))
     ending = Path(path).suffix.lower().removeprefix(".")
-    ending = {"txt": "tsv", "ndjson": "jsonl"}.get(ending, ending)
+    ending = {"ndjson": "jsonl"}.get(ending, ending)
     if format is None and ending not in WRITERS:
         endings = ", ".join(f".{name}" for name in WRITERS)
         raise ParameterError(f"cannot tell the format of {path}; end its name in one of {endings}")

@@ -16,6 +16,7 @@ from lexiscope.text.lexicon import roles_of
 _SPACE, _NEWLINE, _RETURN, _PERIOD, _COMMA, _COLON, _SLASH, _HYPHEN = b" \n\r.,:/-"
 _UNDERSCORE, _AMPERSAND, _AT, _HASH, _QUOTE, _LESS, _GREATER = b'_&@#"<>'
 _LEFT, _RIGHT, _SEMICOLON, _EQUALS, _CAPITAL_I, _CAPITAL_D, _CAPITAL_P, _SMALL_S = b"();=IDPs"
+_ESCAPE, _BRACKET, _ZERO, _SMALL_M = b"\x1b[0m"
 _MIDDLE_DOT, _JOINER, _GERESH, _GERSHAYIM, _ALEF, _TAV = map(ord, "·\u200d׳״את")
 _ARABIC_DECIMAL, _ARABIC_THOUSANDS = map(ord, "٫٬")
 
@@ -190,6 +191,15 @@ def _emoticon_end(data: Bytes, start: int, classes: Bytes) -> int:
 
 
 @helper
+def _colour_code_end(data: Bytes, start: int) -> int:
+    """The end of a terminal's colour code, as logs have them, or of its first byte alone."""
+    at = start + 2
+    while data[start + 1] == _BRACKET and _ZERO <= data[at] <= _SEMICOLON:
+        at += 1
+    return at + 1 if data[start + 1] == _BRACKET and data[at] == _SMALL_M else start + 1
+
+
+@helper
 def _other_end(data: Bytes, start: int, classes: Bytes, lexicon: Keys) -> int:
     """The end of a token that starts with neither a letter nor a digit."""
     point, width = character_at(data, start)
@@ -235,7 +245,7 @@ def _scan(data: Bytes, classes: Bytes, lexicon: Keys, starts: Ids, stops: Ids) -
             if _MAY_CONTINUE[data[stop]] >> (data[stop + 1] <= _SPACE):
                 stop = _word_end(data, at, stop, classes, lexicon)
         elif kind in (c.SPACE, c.INVISIBLE):
-            at += width
+            at = _colour_code_end(data, at) if data[at] == _ESCAPE else at + width
             at += trailing_zeros(load_word(data, at) ^ _SPACES) >> 3
             continue
         elif _STANDS_ALONE[data[at]] >> (data[at + 1] > _SPACE) and (

@@ -120,6 +120,8 @@ def _trails(traits: Ids, breaks: Ids, stop: int, at: int) -> bool:
     own = traits[at]
     if own & (_CLOSING | _STOP & ~_SHORTENED):
         return breaks[at] <= 0
+    if own & _DASH:  # as in "It was so.--He left."
+        return breaks[at] < 0 and not traits[stop] & _SHORTENED
     if not own & _QUOTE:
         return False
     touches_before = breaks[at] < 0

@@ -1,11 +1,9 @@
 """Word boundaries in Chinese, Japanese, Thai, Lao, Khmer and Burmese, from ICU's dictionaries."""
 
-from itertools import chain
-
 import numpy as np
 from icu4py.breakers import WordBreaker
 
-from lexiscope.runtime.arrays import ranges
+from lexiscope.runtime.arrays import offsets_of, ranges
 from lexiscope.text.blocks import TextBlock, TokenSpans
 from lexiscope.text.characters import UNSPACED, character_classes
 
@@ -23,8 +21,9 @@ def split_unspaced(block: TextBlock, spans: TokenSpans) -> TokenSpans:
     taken = ranges(starts[is_run], stops[is_run] + 1)
     runs = characters[taken]
     runs[np.cumsum(stops[is_run] + 1 - starts[is_run]) - 1] = _NEWLINE
-    segments = WordBreaker(runs.tobytes().decode("utf-32-le"), "und").segments()
-    words = np.fromiter(chain.from_iterable(segments), np.int64).reshape(-1, 2)
+    breaker = WordBreaker(runs.tobytes().decode("utf-32-le"), "und")
+    edges = offsets_of(np.fromiter(map(len, breaker), np.int64))  # ICU's own are in UTF-16 units
+    words = np.column_stack([edges[:-1], edges[1:]])
     words = first_bytes[taken[words[runs[words[:, 0]] != _NEWLINE]]]
 
     return TokenSpans(

@@ -1,0 +1,1 @@
+"""Lexiscope beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,46 @@
+"""The texts that are timed. What is derived from a Debian package is made once and cached."""
+
+import gzip
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+DATA = Path(os.environ.get("LEXISCOPE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+CACHE = Path(os.environ.get("LEXISCOPE_PEERS", Path.home() / ".cache" / "lexiscope-peers"))
+NOVELS = DATA / "gutenberg"
+NOVEL = NOVELS / "twain_tom-sawyer_74-0.txt"
+
+
+def cached(name: str, make: Callable[[], str]) -> Path:
+    path = CACHE / name
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(make().encode())
+    return path
+
+
+def installed(path: str, package: str) -> Path:
+    if not Path(path).exists():
+        raise SystemExit(f"this benchmark needs Debian's {package}; run benchmarks/install-peers")
+    return Path(path)
+
+
+def gcide() -> Path:
+    """The GNU Collaborative International Dictionary of English: 40 MB."""
+    source = installed("/usr/share/dictd/gcide.dict.dz", "dict-gcide")
+    return cached("gcide.txt", lambda: gzip.decompress(source.read_bytes()).decode("latin-1"))
+
+
+def gcide_tenfold() -> Path:
+    return cached("gcide-10.txt", lambda: gcide().read_text("utf-8") * 10)
+
+
+def russian() -> Path:
+    """Russian aphorisms and jokes."""
+    files = sorted(installed("/usr/share/games/fortunes/ru", "fortunes-ru").glob("*.u8"))
+    return cached("russian.txt", lambda: "".join(file.read_text("utf-8") for file in files))
+
+
+def short_texts() -> list[str]:
+    """100,000 paragraphs of the dictionary."""
+    return gcide().read_text("utf-8").split("\n\n")[:100_000]

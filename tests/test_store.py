@@ -1,0 +1,95 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from polars.testing import assert_frame_equal
+from support import random_corpus
+
+import lexiscope as ls
+
+
+@pytest.fixture
+def stored(tmp_path):
+    ls.from_texts(["The old  text.", "More,\nthe end."]).save(tmp_path / "c.lsx")
+    return tmp_path / "c.lsx"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_round_trip(tmp_path, seed):
+    corpus = random_corpus(seed)
+    corpus.save(tmp_path / "c")
+    opened = ls.read(tmp_path / "c")
+    assert_frame_equal(ls.tokenize(opened), ls.tokenize(corpus))
+    assert_frame_equal(ls.concordance(opened, "w0 *"), ls.concordance(corpus, "w0 *"))
+    assert opened.settings == corpus.settings
+
+
+def test_saving_over_a_store_leaves_only_the_new_files(stored):
+    before = {path.name for path in stored.glob("*.npy")}
+    ls.read(stored).save(stored)
+    after = {path.name for path in stored.glob("*.npy")}
+    assert len(after) == len(before) and not after & before
+    assert ls.read(stored).text() == "The old  text."
+
+
+def test_other_folders_and_files_are_never_replaced(write, tmp_path):
+    thesis = write("work/thesis.txt", "precious")
+    for target in (tmp_path / "work", thesis, tmp_path / "no/such/folder"):
+        with pytest.raises(ls.InputError, match="cannot write"):
+            ls.index(thesis, target)
+    assert [path.read_text() for path in (tmp_path / "work").iterdir()] == ["precious"]
+
+
+@pytest.mark.parametrize("damage", ["truncate", "change", "remove"])
+def test_any_damaged_file_is_an_error(stored, damage):
+    for path in list(stored.iterdir()):
+        whole = path.read_bytes()
+        if damage == "remove":
+            path.unlink()
+        else:
+            path.write_bytes(
+                whole[:-1] + (b"" if damage == "truncate" else bytes([whole[-1] ^ 64]))
+            )
+        with pytest.raises(ls.InputError, match=r"c\.lsx is damaged"):
+            ls.read(stored)
+        path.write_bytes(whole)
+
+
+def test_newer_format(stored):
+    header = json.loads((stored / "lexiscope.json").read_text())
+    (stored / "lexiscope.json").write_text(json.dumps({**header, "format_version": 99}))
+    with pytest.raises(ls.InputError, match="newer Lexiscope"):
+        ls.read(stored)
+
+
+def test_reading_options_cannot_change_a_store(stored):
+    with pytest.raises(ls.ParameterError, match="split"):
+        ls.read(stored, split="x")
+
+
+KILLED_SAVE = """
+import os, signal, sys, lexiscope as ls
+left = int(sys.argv[2])
+def fsync(_):
+    global left
+    if (left := left - 1) == 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+os.fsync = fsync
+ls.read(sys.argv[3]).save(sys.argv[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.parametrize("files_written", [1, 5, 10])
+def test_a_killed_save_leaves_the_earlier_store_whole(stored, tmp_path, files_written):
+    ls.from_texts(["New."]).save(tmp_path / "new")
+    command = [sys.executable, "-c", KILLED_SAVE, stored, str(files_written), tmp_path / "new"]
+    assert subprocess.run(command).returncode == -signal.SIGKILL
+    assert ls.read(stored).text() == "The old  text."
+
+
+def test_size_of_a_novel(tom, tmp_path):
+    tom.save(tmp_path / "tom")
+    assert sum(path.stat().st_size for path in (tmp_path / "tom").iterdir()) <= 12 * tom.n_tokens
