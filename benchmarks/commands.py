@@ -38,7 +38,7 @@ def commands():
             "`index`, GCIDE ten times over",
             None,
             "index",
-            inputs.gcide_tenfold(),
+            inputs.tenfold(inputs.gcide()),
             "-o",
             tenfold,
             runs=2,

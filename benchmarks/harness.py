@@ -13,7 +13,7 @@ from typing import NamedTuple
 LEXISCOPE = Path(sys.executable).with_name("lexiscope")
 
 
-def race(*calls: Callable[[], object], runs: int = 7, budget: float = 6) -> list[float]:
+def race(*calls: Callable[[], object], runs: int = 4, budget: float = 6) -> list[float]:
     """The best wall time of each call. They take turns, so a slow spell hits them all.
 
     A call is not repeated once it has used its budget of seconds.
@@ -21,10 +21,11 @@ def race(*calls: Callable[[], object], runs: int = 7, budget: float = 6) -> list
     times: list[list[float]] = [[] for _ in calls]
     for _ in range(runs):
         for call, taken in zip(calls, times, strict=True):
-            if sum(taken) < budget:
-                start = time.perf_counter()
-                call()
-                taken.append(time.perf_counter() - start)
+            for _ in range(2):  # the second time, the processor's cache is the call's own
+                if sum(taken) < budget:
+                    start = time.perf_counter()
+                    call()
+                    taken.append(time.perf_counter() - start)
     return [min(taken) for taken in times]
 
 

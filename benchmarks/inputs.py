@@ -31,8 +31,8 @@ def gcide() -> Path:
     return cached("gcide.txt", lambda: gzip.decompress(source.read_bytes()).decode("latin-1"))
 
 
-def gcide_tenfold() -> Path:
-    return cached("gcide-10.txt", lambda: gcide().read_text("utf-8") * 10)
+def tenfold(path: Path) -> Path:
+    return cached(f"tenfold-{path.name}", lambda: path.read_text("utf-8") * 10)
 
 
 def russian() -> Path:

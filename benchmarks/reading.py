@@ -47,8 +47,12 @@ def reading():
     yield versus("GCIDE", ours, "`re.findall` and `Counter`", plain, 5)
     yield versus("GCIDE", ours, "Polars `extract_all` and `Categorical`", categorical, 2)
     yield versus("GCIDE", ours, "Polars `extract_all`, streaming engine", streaming, 2)
-    ours, plain = race(partial(word_list, russian), partial(file_with_re, russian))
-    yield versus("Russian, 3.5 MB", ours, "`re.findall` and `Counter`", plain, 3)
+    for job, path in {
+        "Russian, 3.5 MB": russian,
+        "The same ten times over": inputs.tenfold(russian),
+    }.items():
+        ours, plain = race(partial(word_list, path), partial(file_with_re, path))
+        yield versus(job, ours, "`re.findall` and `Counter`", plain, 3)
     ours, plain = race(lambda: ls.frequencies(ls.from_texts(short)), lambda: with_re(short))
     yield versus("100,000 short texts in memory", ours, "`re.findall` and `Counter`", plain, 3)
 

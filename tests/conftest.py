@@ -12,6 +12,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-docs", action="store_true", help="rewrite the docs' examples")
+
+
 @dataclass
 class Outcome:
     status: int

@@ -6,15 +6,26 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import click
 import pytest
 
 import lexiscope as ls
+from lexiscope.cli.app import lexiscope
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("LEXISCOPE_DATA", ROOT.parent / "shared" / "data"))
 TOM_SAWYER = DATA / "gutenberg" / "twain_tom-sawyer_74-0.txt"
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the shared test data is not here")
+
+
+def commands(group=lexiscope, prefix=""):
+    """Every command, by the words that call it."""
+    found = {}
+    for name, command in group.commands.items():
+        is_group = isinstance(command, click.Group)
+        found |= commands(command, f"{name} ") if is_group else {prefix + name: command}
+    return found
 
 
 def tokens(text, **options):

@@ -8,13 +8,12 @@ import signal
 import subprocess
 import sys
 
-import click
 import openpyxl
 import polars as pl
 import pytest
+from support import commands
 
 import lexiscope as ls
-from lexiscope.cli.app import lexiscope
 from lexiscope.cli.terminal_table import table_lines
 
 LEXISCOPE = [sys.executable, "-m", "lexiscope"]
@@ -22,15 +21,7 @@ TEXT = "The red fox saw the red hen. The hen ran, and the fox ran too.\n" * 6
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes and terminals")
 
 
-def commands(group=lexiscope, path=()):
-    for name, command in group.commands.items():
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
-        else:
-            yield " ".join((*path, name)), command
-
-
-COMMANDS = dict(commands())
+COMMANDS = commands()
 FUNCTIONS = {"freq": "frequencies", "kwic": "concordance"}
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from polars.testing import assert_frame_equal
-from support import random_corpus
+from support import ROOT, random_corpus
 
 import lexiscope as ls
 
@@ -55,6 +55,13 @@ def test_any_damaged_file_is_an_error(stored, damage):
         with pytest.raises(ls.InputError, match=r"c\.lsx is damaged"):
             ls.read(stored)
         path.write_bytes(whole)
+
+
+def test_format_1_still_opens():
+    corpus = ls.read(ROOT / "tests" / "stores" / "corpus-1")
+    assert [corpus.text(k) for k in range(2)] == ["The old  café.\nIt shut.", "More, the end."]
+    assert ls.concordance(corpus, "the")["document"].to_list() == ["first", "second"]
+    assert corpus.n_sentences == 3
 
 
 def test_newer_format(stored):

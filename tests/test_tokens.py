@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import counts, sentences_of, tokens, treebank_paragraphs
 
 import lexiscope as ls
+from lexiscope.text import normalizing
 
 
 @pytest.mark.parametrize(
@@ -155,3 +156,10 @@ def test_own_tokenizer():
 def test_tokenizer_that_changes_the_text_is_refused():
     with pytest.raises(ls.InputError, match="unchanged slices"):
         tokens('"Hi"', tokenizer=lambda _: ["``", "Hi"])
+
+
+def test_the_shortcut_past_normalisation_skips_nothing_that_would_change():
+    characters = pl.Series([chr(point) for point in range(0xD800)])
+    plain = characters.filter(characters.str.contains(f"[{normalizing._PLAIN}]")).to_list()
+    assert all(unicodedata.is_normalized("NFC", x) and not unicodedata.combining(x) for x in plain)
+    assert not set(plain) & {*normalizing._VARIANTS, "İ"}

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.layer import Layer
-from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, narrowest, offsets_of
-from lexiscope.runtime.threads import run_all
+from lexiscope.runtime.arrays import Ids, Mask, Positions, narrowest
 from lexiscope.text.interning import Interner
 from lexiscope.text.normalizing import composed
 
@@ -33,31 +32,27 @@ class CodedBlock(NamedTuple):
 
 
 class _LayerBuilder:
+    """Keeps its ids as narrow as the vocabulary so far allows, in a buffer that grows in place."""
+
     def __init__(self) -> None:
         self._types = Interner()
-        self._blocks: list[tuple[Integers, Ids]] = []
+        self._ids, self._dtype = bytearray(), narrowest(0)
 
     def add(self, column: Column) -> None:
-        local_ids = column.ids.astype(narrowest(column.types.size - 1))
-        self._blocks.append((local_ids, self._types.merge(column.types)))
+        shared_id = self._types.merge(column.types)
+        if (dtype := narrowest(self._types.size - 1)) != self._dtype:
+            self._ids = bytearray(np.frombuffer(self._ids, self._dtype).astype(dtype))
+            self._dtype = dtype
+        self._ids += shared_id.astype(dtype).take(column.ids).data
 
     def finish(self, *, compose: bool) -> Layer:
-        vocabulary = self._types.strings()
-        final_id = np.arange(vocabulary.len())
+        ids, vocabulary = np.frombuffer(self._ids, self._dtype), self._types.strings()
         if compose and (spellings := composed(vocabulary)) is not vocabulary:
             vocabulary = spellings.unique(maintain_order=True)
-            final_id = spellings.replace_strict(vocabulary, final_id[: vocabulary.len()]).to_numpy()
-        final_id = final_id.astype(narrowest(vocabulary.len() - 1))
-        offsets = offsets_of(np.array([local.size for local, _ in self._blocks], dtype=np.int64))
-        ids = np.empty(offsets[-1], dtype=final_id.dtype)
-
-        def translate(k: int) -> None:
-            local_ids, shared_id = self._blocks[k]
-            place = ids[offsets[k] : offsets[k + 1]]
-            final_id.take(shared_id).take(local_ids, out=place, mode="wrap")
-
-        run_all(translate, range(len(self._blocks)), "Joining")
-        self._blocks.clear()
+            renumbered = np.arange(vocabulary.len(), dtype=self._dtype)
+            new_id = spellings.replace_strict(vocabulary, renumbered).to_numpy()
+            for start in range(0, ids.size, BLOCK_TOKENS):
+                ids[start : start + BLOCK_TOKENS] = new_id.take(ids[start : start + BLOCK_TOKENS])
         return Layer(ids, vocabulary)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from lexiscope.corpus.layer import Layer
 from lexiscope.errors import ParameterError, require_choice
-from lexiscope.runtime.arrays import Counts, Positions, blocks, offsets_of, run_offsets
+from lexiscope.runtime.arrays import Counts, Positions, blocks, merged_offsets, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 from lexiscope.runtime.threads import run_all
@@ -64,9 +64,7 @@ class Corpus:
     def count_words(self, offsets: Positions) -> Counts:
         """The number of words between each offset and the next."""
         word = self.layers["word"]
-        edges = np.append(offsets, np.arange(0, self.n_tokens, BLOCK_TOKENS))
-        edges.sort(kind="stable")
-        edges = edges[run_offsets(edges)[:-1]]  # no stretch is empty or longer than a block
+        edges = merged_offsets(offsets, np.arange(0, self.n_tokens, BLOCK_TOKENS))
         counts = np.zeros(edges.size - 1, dtype=np.int64)
         is_word = word.is_word
 

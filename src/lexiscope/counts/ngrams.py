@@ -44,12 +44,14 @@ class NgramCounts:
 
     def regrouped(self, group_of_part: Positions) -> PartCounts:
         """The counts by groups of neighbouring parts."""
-        if np.array_equal(group_of_part, np.arange(group_of_part.size)):
-            return self.by_part
         if not group_of_part.any():
             rows = np.arange(self.counts.size + 1)
             return PartCounts(rows, np.zeros(self.counts.size, np.int64), self.counts)
+        if group_of_part[-1] == group_of_part.size - 1 and np.diff(group_of_part).all():
+            return self.by_part
         groups = group_of_part.take(self.by_part.parts)
+        if np.diff(group_of_part).all():
+            return self.by_part._replace(parts=groups)
         opens = np.diff(groups, prepend=-1, append=-1) != 0
         opens[self.by_part.offsets] = True
         entries = np.flatnonzero(opens)

@@ -7,9 +7,9 @@ from typing import IO
 import chardet
 
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.text.blocks import BLOCK_BYTES
 
 DETECTION_BYTES = 64 << 20
+_CHUNK = 1 << 16  # what decoding makes of this much stays in the cache
 
 
 class NotText(InputError):
@@ -31,7 +31,7 @@ def check_encoding(encoding: str | None) -> None:
 
 def decode(stream: IO[bytes], label: str, encoding: str | None) -> tuple[str, Iterator[bytes]]:
     """A stream's encoding, and its text as chunks of UTF-8 with no byte-order mark."""
-    head = stream.read(BLOCK_BYTES if encoding else DETECTION_BYTES)
+    head = stream.read(_CHUNK if encoding else DETECTION_BYTES)
     if encoding is None:
         encoding = chardet.detect(
             head,
@@ -52,10 +52,10 @@ def read_text(stream: IO[bytes], label: str, encoding: str | None = None) -> str
 
 
 def _raw_chunks(head: bytes, stream: IO[bytes]) -> Iterator[bytes]:
-    for start in range(0, len(head), BLOCK_BYTES):
-        yield head[start : start + BLOCK_BYTES]
+    for start in range(0, len(head), _CHUNK):
+        yield head[start : start + _CHUNK]
     del head
-    while chunk := stream.read(BLOCK_BYTES):
+    while chunk := stream.read(_CHUNK):
         yield chunk
     yield b""
 

@@ -15,16 +15,17 @@ from lexiscope.text.interning import Interner
 from lexiscope.text.scanner import scan
 from lexiscope.text.sentences import sentence_starts
 
-# A cut ends a sentence, so the places where one surely ends come first. Each pattern ends
-# where the cut goes, which is before the white space: that belongs to the next token.
+# A cut ends a sentence, so the places where one surely ends come first. The cut goes
+# at the end of the match, but before any white space: that belongs to the next token.
 _CUTS = [
     re.compile(pattern)
     for pattern in (
-        rb"\S(?=[ \t]*(?:\r\n|\n|\r(?!\n))[ \t]*[\r\n])",
-        rb"[a-z\x80-\xbf]{7}[.?!](?=\s+[A-Z\xc3-\xed])",
+        rb"\n(?=[ \t]*[\r\n])",
+        rb"\r(?=[ \t]*\r)",
+        rb"\.(?<=[a-z\x80-\xbf]{7}\.)(?=\s+[A-Z\xc3-\xed])",
         rb"\xe3\x80\x82(?=[\xe4-\xe9\s])",
-        rb"\S(?=[ \t]*[\r\n])",
-        rb"\S(?=\s)",
+        rb"[\r\n]",
+        rb"[ \t]",
         rb"\xef\xbc\x8c|\xe3\x80\x81",
     )
 ]
@@ -36,7 +37,7 @@ def _find_cut(buffer: bytearray, start: int, stop: int) -> int | None:
     for pattern in _CUTS:
         for first in (stop - _NEAR, stop - 8 * _NEAR):
             if found := pattern.search(buffer, max(first, start), stop):
-                return found.end()
+                return start + len(buffer[start : found.end()].rstrip())
     return None
 
 

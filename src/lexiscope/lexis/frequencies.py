@@ -9,7 +9,7 @@ from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.lexis.ranking import by_falling_count, row_limit
-from lexiscope.runtime.arrays import Counts, Positions, containing
+from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
 from lexiscope.runtime.notes import log
 from lexiscope.stats.dispersion import deviation_of_proportions, juilland_d
 
@@ -58,7 +58,7 @@ def frequencies(
         stopwords=stop_words(stopwords),
     )
     part_offsets = _part_offsets(corpus, parts)
-    cells = np.union1d(part_offsets, corpus.document_offsets)
+    cells = merged_offsets(part_offsets, corpus.document_offsets)
     grams = count_ngrams(terms, n, cells)
     order = by_falling_count(grams.counts)
     order = order[: row_limit(top, int(np.count_nonzero(grams.counts >= min_count)), "terms")]

@@ -1,6 +1,7 @@
 """Plain queries: words and phrases, with `*` for any letters and `?` for one."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from lexiscope.errors import ParameterError
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Mask, containing
 from lexiscope.runtime.notes import log
-from lexiscope.text.normalizing import normalized
+from lexiscope.text.normalizing import normalized_word
 
 MAX_QUERY_CHARACTERS = 10_000
 
@@ -93,11 +94,11 @@ class _Matcher:
         return [whole]
 
     def _normalized(self, text: str) -> str:
-        return normalized(pl.Series([text]), case_sensitive=self.case_sensitive).item()
+        return normalized_word(text, case_sensitive=self.case_sensitive)
 
     def _term(self, text: str) -> int | None:
         text = self._normalized(text)
-        place = int(self.terms.search_sorted(text))
+        place = bisect_left(self.terms, text)
         return place if place < self.terms.len() and self.terms[place] == text else None
 
     def _slot(self, symbols: list[str]) -> _Slot:

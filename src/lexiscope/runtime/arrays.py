@@ -55,6 +55,12 @@ def run_offsets(values: NDArray[Any]) -> Positions:
     return np.flatnonzero(edges)
 
 
+def merged_offsets(first: Positions, second: Positions) -> Positions:
+    """The distinct offsets of two offset arrays, in order."""
+    both = np.sort(np.concatenate([first, second]), kind="stable")
+    return both[run_offsets(both)[:-1]]
+
+
 def containing(offsets: Positions, positions: Integers) -> Positions:
     """For each position, the run (sentence, document) of an offset array that holds it."""
     return np.searchsorted(offsets, positions, side="right") - 1

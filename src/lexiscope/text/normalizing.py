@@ -1,5 +1,7 @@
 """Which spellings are the same term. Everything here runs once per vocabulary entry."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from lexiscope.errors import require_choice
@@ -13,13 +15,21 @@ _VARIANTS = {
 }
 
 
-def _beyond_ascii(strings: pl.Series) -> pl.Series:
-    return (strings.str.len_bytes() != strings.str.len_chars()).arg_true()
+# Strings made of these characters alone, as most words of most languages are, need no work.
+_PLAIN = (
+    r"\x00-\xac\xae-\u012f\u0131-\u02ff\u0388-\u0482\u048a-\u052f\u0386\u05d0-\u05ea\u0620-\u064a"
+    r"\u1e00-\u1f70\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3"
+)
+
+
+def _unusual(strings: pl.Series) -> pl.Series:
+    beyond_ascii = (strings.str.len_bytes() != strings.str.len_chars()).arg_true()
+    return beyond_ascii.filter(strings.gather(beyond_ascii).str.contains(f"[^{_PLAIN}]"))
 
 
 def composed(strings: pl.Series) -> pl.Series:
     """The strings in Unicode's form NFC; the same Series if they all are."""
-    some = _beyond_ascii(strings)
+    some = _unusual(strings)
     before = strings.gather(some)
     after = before.str.normalize("NFC")
     return strings if after.equals(before) else strings.clone().scatter(some, after)
@@ -31,7 +41,7 @@ def normalized(strings: pl.Series, *, case_sensitive: bool) -> pl.Series:
     >>> normalized(pl.Series(["Don’t", "cafe\\u0301", "İzmir"]), case_sensitive=False).to_list()
     ["don't", 'café', 'izmir']
     """
-    if (some := _beyond_ascii(strings)).len():
+    if (some := _unusual(strings)).len():
         before = strings.gather(some)
         after = before.str.replace_many(_VARIANTS).str.normalize("NFC")
         after = after.zip_with(after != "", before)
@@ -39,6 +49,12 @@ def normalized(strings: pl.Series, *, case_sensitive: bool) -> pl.Series:
             after = after.str.replace_all("İ", "i", literal=True)
         strings = strings.clone().scatter(some, after)
     return strings if case_sensitive else strings.str.to_lowercase()
+
+
+@lru_cache(maxsize=4096)
+def normalized_word(text: str, *, case_sensitive: bool) -> str:
+    """`normalized` for one word of a query."""
+    return normalized(pl.Series([text]), case_sensitive=case_sensitive).item()
 
 
 def is_word(strings: pl.Series) -> pl.Series:

@@ -51,7 +51,11 @@ def _ascii_letters(data: Bytes, at: int) -> int:
 def _letters_end(data: Bytes, at: int, classes: Bytes) -> int:
     """The end of a run of letters, digits and marks."""
     while True:
-        run = 8 if data[at] < 0x80 else 0
+        while data[at] & 0xE0 == 0xC0:  # two bytes: Greek, Cyrillic, Hebrew, Arabic, accents
+            if classes[(i64(data[at]) & 0x1F) << 6 | data[at + 1] & 0x3F] > c.MARK:
+                return at
+            at += 2
+        run = 8
         while run == 8:
             run = _ascii_letters(data, at)
             at += run

@@ -1,0 +1,115 @@
+"""The docs' examples run, and the reference says what the code does.
+
+`pytest --update-docs` rewrites the examples' output and the reference.
+"""
+
+import doctest
+import inspect
+import re
+import shlex
+
+import click
+import pytest
+from support import ROOT, commands
+
+import lexiscope as ls
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"(?ms)^```(console|pycon)\n(.*?)^```$")
+EXAMPLE_DATA = {"novels": "gutenberg"}
+
+
+def console_transcript(block, cli):
+    """The block with what its commands print now. Only those shown with output print any."""
+    transcript = ""
+    for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+        program, *arguments = shlex.split(line)
+        assert program == "lexiscope"
+        as_table = shown and "--format" not in arguments
+        outcome = cli(*arguments, *(["--format", "table"] if as_table else []))
+        assert outcome.status == 0, f"{line}\n{outcome.err}"
+        transcript += f"$ {line}\n{outcome.out if shown else ''}"
+    return transcript
+
+
+def python_transcript(block, names, capture):
+    transcript = ""
+    for example in doctest.DocTestParser().get_examples(block):
+        capture.readouterr()
+        exec(compile(example.source, "<docs>", "single"), names)
+        source = example.source.rstrip("\n").replace("\n", "\n... ")
+        transcript += f">>> {source}\n{capture.readouterr().out.decode()}"
+    return transcript
+
+
+def check(page, current, config):
+    if config.getoption("update_docs"):
+        page.write_text(current, "utf-8")
+    assert page.read_text("utf-8") == current
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_examples(page, data, cli, tmp_path, capsysbinary, pytestconfig):
+    for name, path in EXAMPLE_DATA.items():
+        (tmp_path / name).symlink_to(data / path)
+    names = {}
+
+    def rerun(found):
+        language, block = found.groups()
+        if language == "console":
+            return f"```console\n{console_transcript(block, cli)}```"
+        return f"```pycon\n{python_transcript(block, names, capsysbinary)}```"
+
+    check(page, EXAMPLE.sub(rerun, page.read_text("utf-8")), pytestconfig)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+
+
+def signature(function):
+    """A signature without its annotations."""
+    parameters = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(bare)))
+
+
+def entries(owner, prefix):
+    public = getattr(owner, "__all__", None) or [n for n in vars(owner) if not n.startswith("_")]
+    for name in public:
+        value = getattr(owner, name)
+        if inspect.ismodule(value):
+            yield from entries(value, f"{prefix}{name}.")
+        elif inspect.isclass(value):
+            yield f"### `{prefix}{name}`\n\n{inspect.getdoc(value)}\n"
+            yield from entries(value, f"{name}.")
+        elif inspect.isfunction(value) and value.__doc__:
+            yield (
+                f"### `{prefix}{name}`\n\n```text\n{name}{signature(value)}\n\n"
+                f"{inspect.getdoc(value)}\n```\n"
+            )
+
+
+def command_help(name, command):
+    """A command's help, less the sections that every command shares."""
+    text = command.get_help(
+        click.Context(command, info_name=f"lexiscope {name}", terminal_width=96)
+    )
+    if name != "freq":
+        text = re.sub(r"(?ms)^Reading:\n.*?\n\n", "Reading: as for freq.\n\n", text)
+        text = re.sub(r"(?ms)^Output:\n  --format.*?\n\n", "Output: as for freq.\n\n", text)
+    return f"### `{name}`\n\n```text\n{text}\n```\n"
+
+
+def test_reference(pytestconfig):
+    parts = [
+        "# Reference\n\nMade from the help texts and the docstrings.\n\n## Commands\n",
+        *(command_help(name, command) for name, command in commands().items()),
+        "## Python\n\nAfter `import lexiscope as ls`:\n",
+        *entries(ls, "ls."),
+    ]
+    check(ROOT / "docs" / "reference.md", "\n".join(parts), pytestconfig)
