@@ -6,7 +6,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ["reading", "words", "commands"]
+TOPICS = ["reading", "words", "commands", "lm"]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 
@@ -17,12 +17,17 @@ def markdown(rows: list[dict[str, str]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
+    parser.add_argument(
+        "topics", nargs="*", metavar="TOPIC", help=f"{', '.join(TOPICS)}; lm:scoring is one table"
+    )
     parser.add_argument("--write", action="store_true", help=f"put the tables in {PAGE.name}")
     arguments = parser.parse_args()
     logging.getLogger("lexiscope").setLevel(logging.ERROR)
     for topic in arguments.topics or TOPICS:
+        topic, _, only = topic.partition(":")
         for name, measure in import_module(f"benchmarks.{topic}").TABLES.items():
+            if only and not name.endswith(only):
+                continue
             table = markdown(list(measure()))
             print(f"## {name}\n\n{table}", flush=True)
             if arguments.write:

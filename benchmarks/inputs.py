@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+import lexiscope as ls
+
 DATA = Path(os.environ.get("LEXISCOPE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CACHE = Path(os.environ.get("LEXISCOPE_PEERS", Path.home() / ".cache" / "lexiscope-peers"))
 NOVELS = DATA / "gutenberg"
@@ -44,3 +46,30 @@ def russian() -> Path:
 def short_texts() -> list[str]:
     """100,000 paragraphs of the dictionary."""
     return gcide().read_text("utf-8").split("\n\n")[:100_000]
+
+
+def gcide_lines() -> Path:
+    """GCIDE with a final line end, without which `lmplz` leaves the last sentence unfinished."""
+    return cached("gcide-lines.txt", lambda: gcide().read_text("utf-8").rstrip("\n") + "\n")
+
+
+def brown_documents() -> list[str]:
+    """The Brown corpus in lower case, a sentence a line."""
+    texts = ls.read(DATA / "brown.zip", input_format="tagged").texts()
+    return [text.strip().lower() + "\n" for text in texts]
+
+
+def brown_split() -> tuple[Path, Path]:
+    """Brown without every tenth sentence, and those sentences."""
+
+    def part(held_out: bool) -> str:
+        lines = "".join(brown_documents()).splitlines(keepends=True)
+        return "".join(line for k, line in enumerate(lines) if (k % 10 == 9) == held_out)
+
+    return cached("brown.train", lambda: part(False)), cached("brown.test", lambda: part(True))
+
+
+def built(program: str) -> Path:
+    if not (CACHE / "bin" / program).exists():
+        raise SystemExit(f"this benchmark needs {program}; run benchmarks/install-peers")
+    return CACHE / "bin" / program

@@ -22,7 +22,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes and
 
 
 COMMANDS = commands()
-FUNCTIONS = {"freq": "frequencies", "kwic": "concordance"}
+FUNCTIONS = {"freq": "frequencies", "kwic": "concordance", "lm eval": "lm evaluate"}
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_help_has_an_example(cli, name):
 def test_options_are_the_functions_parameters(name):
     function = ls
     for part in FUNCTIONS.get(name, name).replace("-", "_").split():
-        function = getattr(function, part)
+        function = getattr(function, part, None) or getattr(ls.lm.LanguageModel, part)
     parameters = inspect.signature(function).parameters
     for option in COMMANDS[name].params:
         if getattr(option, "section", "") == "Options" and not option.required:

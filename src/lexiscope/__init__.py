@@ -8,12 +8,14 @@ Read texts once into a `Corpus`, then ask questions of it. Every table is a `pol
 [('the', 3, 2), ('cat', 2, 2)]
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from lexiscope.runtime import lazy
 
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lexiscope import lm as lm
     from lexiscope import plots as plots
     from lexiscope.corpus.corpus import Corpus as Corpus
     from lexiscope.errors import InputError as InputError
@@ -37,7 +39,6 @@ if TYPE_CHECKING:
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
 
-# Names are imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "corpus.corpus": ["Corpus"],
     "errors": ["InputError", "LexiscopeError", "ParameterError"],
@@ -53,22 +54,4 @@ _HOMES = {
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
 }
-_PACKAGES = ["plots"]
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-
-__all__ = sorted([*_HOME_OF, *_PACKAGES])
-
-
-def __dir__() -> list[str]:
-    return __all__
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name in _PACKAGES:
-            return import_module(f"{__name__}.{name}")
-        if name not in _HOME_OF:
-            raise AttributeError(f"module 'lexiscope' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name)
-        return globals()[name]
+lazy.export(__name__, _HOMES, ["lm", "plots"])

@@ -9,16 +9,17 @@ from typing import NoReturn
 import click
 
 from lexiscope import __version__
-from lexiscope.cli import corpora, lexis
+from lexiscope.cli import corpora, lexis, lm
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
-_SECTIONS = {
+_SECTIONS: dict[str, Sequence[click.Command]] = {
     "Start here": [corpora.demo, corpora.report],
     "Corpora": [corpora.info, corpora.index, corpora.tokenize],
     "Words": lexis.COMMANDS,
+    "Models": [lm.lm],
 }
 
 

@@ -11,11 +11,7 @@ from lexiscope.runtime.files import check_writable
 from lexiscope.runtime.notes import counted, log
 
 
-def _target(help: str, metavar: str = "FILE", **settings: Any) -> o.Decorator:
-    return o.option("-o", "--output", metavar=metavar, help=help, section=o.WRITING, **settings)
-
-
-@command(_target("The report to write.", default="lexiscope-demo.html"), example="demo")
+@command(o.target("The report to write.", default="lexiscope-demo.html"), example="demo")
 def demo(output: str) -> None:
     """Write a report on text that comes with Python."""
     log.info("Wrote %s; open it in a browser.", ls.demo(output))
@@ -23,7 +19,7 @@ def demo(output: str) -> None:
 
 @command(
     o.source,
-    _target("The report to write.", required=True),
+    o.target("The report to write.", required=True),
     o.option("--title", metavar="TEXT", help="By default, the source's name."),
     o.number("--top", 25, "Rows in each list."),
     o.stopwords,
@@ -54,7 +50,7 @@ def info(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
 
 @command(
     o.source,
-    _target("The folder to store it in.", "DIR", required=True),
+    o.target("The folder to store it in.", "DIR", required=True),
     o.reading,
     example="index novels/ -o novels.lsx",
 )

@@ -82,6 +82,49 @@ def number(name: str, default: int | None, help: str, minimum: int = 1, **more: 
     return option(name, type=int, default=default, metavar="N", callback=check, help=help, **more)
 
 
+class Several(click.ParamType):  # type: ignore[type-arg]
+    """Values with commas or spaces between them."""
+
+    name = "list"
+
+    def __init__(self, each: Callable[[str], Any] = str) -> None:
+        self.each = each
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, tuple):
+            return value
+        try:
+            return tuple(map(self.each, value.replace(",", " ").split()))
+        except ValueError:
+            self.fail(f"{value!r} is not a list of numbers such as 1,2,3", param, ctx)
+
+
+def several(name: str, each: Callable[[str], Any], metavar: str, help: str) -> Decorator:
+    """An option that takes a list, and may be repeated."""
+
+    def flatten(_context: click.Context, _option: click.Parameter, lists: Any) -> tuple[Any, ...]:
+        return tuple(value for values in lists for value in values)
+
+    return option(
+        name, type=Several(each), multiple=True, metavar=metavar, callback=flatten, help=help
+    )
+
+
+def real(name: str, default: float | None, help: str) -> Decorator:
+    def check(
+        _context: click.Context, _option: click.Parameter, value: float | None
+    ) -> float | None:
+        if value != value:
+            raise click.BadParameter("it must be a number")
+        return value
+
+    return option(name, type=float, default=default, metavar="X", callback=check, help=help)
+
+
+def target(help: str, metavar: str = "FILE", **settings: Any) -> Decorator:
+    return option("-o", "--output", metavar=metavar, help=help, section=WRITING, **settings)
+
+
 def together(*decorators: Decorator) -> Decorator:
     """Several options as one, listed in this order."""
 
@@ -184,6 +227,15 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
     return make
 
 
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+
+def group(name: str, help: str, commands: list[click.Command], example: str) -> click.Group:
+    return _Group(name, commands, help=help, epilog=f"\b\nExample:\n  lexiscope {example}")
+
+
 def _protect_inputs(context: click.Context) -> None:
     """Refuse to write a result over a file that the command reads."""
     inputs: list[Any] = []
@@ -207,7 +259,7 @@ def _settings_line(context: click.Context) -> str:
     for name in _names_in(context, "Options") + _names_in(context, READING):
         value = context.params[name]
         if name in ("case_sensitive", "punctuation") or (
-            value not in (None, ()) and value is not False
+            value not in (None, (), "") and value is not False
         ):
             text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
             text = text.lower() if isinstance(value, bool) else shlex.quote(text)

@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +50,7 @@ class Output:
 
     def show(self, table: "pl.DataFrame") -> None:
         from lexiscope.formats.table_writing import write_table
-        from lexiscope.lexis.ranking import row_limit
+        from lexiscope.runtime.ranking import row_limit
 
         table = table.head(row_limit(self.rows, table.height, "rows"))
         if self.to_file:
@@ -58,6 +58,15 @@ class Output:
             log.info("Wrote %s to %s.", counted(table.height, "row"), self.output)
         else:
             _print(table, self.format or ("table" if sys.stdout.isatty() else "tsv"))
+
+    def show_lines(self, lines: Iterable[str]) -> None:
+        """Running text, which a table would cut short."""
+        from lexiscope.cli.console import printable
+
+        for line in lines:
+            sys.stdout.buffer.write(
+                f"{printable(line) if sys.stdout.isatty() else line}\n".encode()
+            )
 
     def draw(self, make_chart: Callable[[Any], Any]) -> None:
         """If a plot was asked for, save what `make_chart` makes with the `plots` package."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.layer import Layer
-from lexiscope.runtime.arrays import Ids, Mask, Positions, narrowest
+from lexiscope.runtime.arrays import GrowingArray, Ids, Mask, Positions, narrowest
 from lexiscope.text.interning import Interner
 from lexiscope.text.normalizing import composed
 
@@ -32,24 +32,22 @@ class CodedBlock(NamedTuple):
 
 
 class _LayerBuilder:
-    """Keeps its ids as narrow as the vocabulary so far allows, in a buffer that grows in place."""
+    """Keeps its ids as narrow as the vocabulary so far allows."""
 
     def __init__(self) -> None:
         self._types = Interner()
-        self._ids, self._dtype = bytearray(), narrowest(0)
+        self._ids = GrowingArray(narrowest(0))
 
     def add(self, column: Column) -> None:
         shared_id = self._types.merge(column.types)
-        if (dtype := narrowest(self._types.size - 1)) != self._dtype:
-            self._ids = bytearray(np.frombuffer(self._ids, self._dtype).astype(dtype))
-            self._dtype = dtype
-        self._ids += shared_id.astype(dtype).take(column.ids).data
+        self._ids.widen(narrowest(self._types.size - 1))
+        self._ids.append(shared_id.astype(self._ids.dtype).take(column.ids))
 
     def finish(self, *, compose: bool) -> Layer:
-        ids, vocabulary = np.frombuffer(self._ids, self._dtype), self._types.strings()
+        ids, vocabulary = self._ids.view(), self._types.strings()
         if compose and (spellings := composed(vocabulary)) is not vocabulary:
             vocabulary = spellings.unique(maintain_order=True)
-            renumbered = np.arange(vocabulary.len(), dtype=self._dtype)
+            renumbered = np.arange(vocabulary.len(), dtype=ids.dtype)
             new_id = spellings.replace_strict(vocabulary, renumbered).to_numpy()
             for start in range(0, ids.size, BLOCK_TOKENS):
                 ids[start : start + BLOCK_TOKENS] = new_id.take(ids[start : start + BLOCK_TOKENS])

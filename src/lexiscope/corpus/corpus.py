@@ -13,6 +13,7 @@ from lexiscope.errors import ParameterError, require_choice
 from lexiscope.runtime.arrays import Counts, Positions, blocks, merged_offsets, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
+from lexiscope.runtime.strings import cut_text, packed
 from lexiscope.runtime.threads import run_all
 
 BLOCK_TOKENS = 1 << 18
@@ -89,9 +90,20 @@ class Corpus:
             number = document if 0 <= document < self.n_documents else None
         if number is None:
             raise ParameterError(f"there is no document {document!r}; see `corpus.documents`")
-        start, stop = self.document_offsets[number : number + 2].tolist()
-        pieces = self.spacing.values(start, stop) + self.layers["word"].values(start, stop)
-        return pieces.str.join("").item()
+        return self._texts(self.document_offsets[number : number + 2]).item()
+
+    def texts(self) -> pl.Series:
+        """The text of every document."""
+        offsets = self.document_offsets
+        parts = [self._texts(offsets[a : b + 1]) for a, b in blocks(offsets, BLOCK_TOKENS)]
+        return pl.concat([pl.Series(dtype=pl.String), *parts]).alias("text")
+
+    def _texts(self, offsets: Positions) -> pl.Series:
+        start, stop = int(offsets[0]), int(offsets[-1])
+        data, bounds = packed(
+            self.spacing.values(start, stop) + self.layers["word"].values(start, stop)
+        )
+        return cut_text(data.tobytes(), bounds[offsets - start])
 
     def save(self, path: PathLike) -> None:
         """Store the corpus with its index as a folder, which `lexiscope.read` opens at once."""

@@ -40,7 +40,8 @@ class ReadOptions:
         return given
 
     def settings(self) -> dict[str, Any]:
-        return {"input_format": "text", **self.given()}
+        chosen = self.input_format or self.tokenizer or self.token_pattern
+        return {"input_format": "text", "default_format": not chosen, **self.given()}
 
     def text_format(self) -> "TextFormat":
         from pkgutil import resolve_name

@@ -49,8 +49,8 @@ def read(
     options = ReadOptions(
         input_format, patterns, split, encoding, keep_boilerplate, tokenizer, token_pattern
     )
-    sources = _paths(source)
-    if stored := [path for path in sources if _is_stored(path)]:
+    sources = source_paths(source)
+    if stored := [path for path in sources if is_stored(path)]:
         if len(sources) > 1:
             raise InputError(f"{stored[0]} is a stored corpus, so it must be the only source")
         if given := options.given():
@@ -101,7 +101,7 @@ def index(source: Source, output: PathLike, **read_options: Any) -> Corpus:
     return corpus
 
 
-def _paths(source: Source) -> list[str]:
+def source_paths(source: Source) -> list[str]:
     several = [source] if isinstance(source, str | os.PathLike) else source
     try:
         paths = [os.fspath(path) for path in several]
@@ -112,7 +112,7 @@ def _paths(source: Source) -> list[str]:
     return paths
 
 
-def _is_stored(path: str) -> bool:
+def is_stored(path: str) -> bool:
     try:
         return store.is_store(Path(path).expanduser())
     except (OSError, RuntimeError, ValueError):  # the walk over the files will say what is wrong

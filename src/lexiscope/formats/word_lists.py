@@ -32,9 +32,17 @@ def stop_words(given: StopWords) -> list[str]:
 
 def read_words(path: PathLike) -> list[str]:
     """The words in a file, between line ends, spaces or commas. `# ` and `|` start a comment."""
+    return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", _text_of(path)))
+
+
+def read_tokens(path: PathLike) -> list[str]:
+    """The tokens in a file, between ASCII spaces, tabs and line ends, exactly as they are."""
+    return re.findall(r"[^ \t\r\n\x00]+", _text_of(path))
+
+
+def _text_of(path: PathLike) -> str:
     from lexiscope.formats.decoding import read_text
     from lexiscope.formats.sources import open_bytes
 
     with open_bytes(Path(path)) as stream:
-        text = read_text(stream, os.fspath(path))
-    return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", text))
+        return read_text(stream, os.fspath(path))

@@ -8,7 +8,7 @@ from lexiscope.corpus.terms import Terms, types_among
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
-from lexiscope.lexis.ranking import by_falling_score, row_limit
+from lexiscope.runtime.ranking import by_falling_score, row_limit
 from lexiscope.stats.association import Contingency, measure_named
 
 

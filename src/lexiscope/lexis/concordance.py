@@ -10,11 +10,11 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError, require_at_least
-from lexiscope.lexis.ranking import row_limit
 from lexiscope.query.plain import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Ids, Positions, containing
 from lexiscope.runtime.notes import counted, log
+from lexiscope.runtime.ranking import row_limit
 
 _SORT_DEPTH = 5
 """How many tokens `left` and `right` compare."""

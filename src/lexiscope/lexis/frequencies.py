@@ -8,9 +8,9 @@ from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
-from lexiscope.lexis.ranking import by_falling_count, row_limit
 from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
 from lexiscope.runtime.notes import log
+from lexiscope.runtime.ranking import by_falling_count, row_limit
 from lexiscope.stats.dispersion import deviation_of_proportions, juilland_d
 
 PARTS_OF_ONE_DOCUMENT = 10

@@ -8,9 +8,9 @@ import polars as pl
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.errors import InputError, require_at_least
-from lexiscope.lexis.ranking import by_falling_count, row_limit
 from lexiscope.runtime.arrays import Counts, Positions
 from lexiscope.runtime.notes import log
+from lexiscope.runtime.ranking import by_falling_count, row_limit
 from lexiscope.stats.power_laws import fit_growth, fit_ranks
 
 _FEWEST_RANKS = 3

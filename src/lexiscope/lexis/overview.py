@@ -7,8 +7,8 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_choice
-from lexiscope.lexis.ranking import row_limit
 from lexiscope.runtime.arrays import Counts, Positions, containing, offsets_of
+from lexiscope.runtime.ranking import row_limit
 
 UNITS = ("words", "sentences")
 

@@ -14,10 +14,13 @@ from lexiscope.plots.lexis import (
     spectrum,
     zipf,
 )
+from lexiscope.plots.lm import adjusted_counts, compare
 from lexiscope.plots.output import save
 
 __all__ = [
+    "adjusted_counts",
     "collocations",
+    "compare",
     "concordance",
     "dispersion",
     "frequencies",

@@ -67,6 +67,7 @@ def _source_names(corpus: Corpus) -> list[str]:
 
 def _settings(corpus: Corpus) -> dict[str, Any]:
     settings = dict(corpus.settings)
+    settings.pop("default_format", None)
     if "source" in settings:
         settings["source"] = listed(_source_names(corpus))
     if "encoding" in corpus.documents:

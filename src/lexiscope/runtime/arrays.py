@@ -4,13 +4,14 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Ids: TypeAlias = NDArray[np.int32]
 Positions: TypeAlias = NDArray[np.int64]
 Counts: TypeAlias = NDArray[np.int64]
 Keys: TypeAlias = NDArray[np.uint64]
+Weights: TypeAlias = NDArray[np.float32]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[Any]
@@ -20,6 +21,36 @@ Integers: TypeAlias = NDArray[Any]
 def narrowest(largest: int) -> np.dtype[Any]:
     """The smallest unsigned type that holds 0 to `largest`."""
     return np.min_scalar_type(max(largest, 0))
+
+
+class GrowingArray:
+    """An array built by appending. The allocator extends it in place, so it is never held twice."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.dtype = np.dtype(dtype)
+        self._buffer = bytearray()
+
+    def __len__(self) -> int:
+        return len(self._buffer) // self.dtype.itemsize
+
+    def append(self, values: NDArray[Any]) -> None:
+        self._buffer += np.ascontiguousarray(values, dtype=self.dtype).data
+
+    def widen(self, dtype: DTypeLike) -> None:
+        """Change to a type that holds more, if this one is not wide enough."""
+        if np.dtype(dtype).itemsize > self.dtype.itemsize:
+            self._buffer, self.dtype = bytearray(self.view().astype(dtype)), np.dtype(dtype)
+
+    def view(self) -> NDArray[Any]:
+        """The values so far. Nothing can be appended while the view is alive."""
+        return np.frombuffer(self._buffer, self.dtype)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view like a mapped array, so that one compiled kernel serves for both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def offsets_of(lengths: Integers) -> Positions:
@@ -59,6 +90,14 @@ def merged_offsets(first: Positions, second: Positions) -> Positions:
     """The distinct offsets of two offset arrays, in order."""
     both = np.sort(np.concatenate([first, second]), kind="stable")
     return both[run_offsets(both)[:-1]]
+
+
+def run_sums(values: NDArray[Any], offsets: Integers) -> Floats:
+    """The sum of each run of an offset array that starts at 0; an empty run gives 0."""
+    sums = np.zeros(offsets.size - 1)
+    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
+    sums[filled] = np.add.reduceat(values, offsets[filled].astype(np.int64), dtype=np.float64)
+    return sums
 
 
 def containing(offsets: Positions, positions: Integers) -> Positions:

@@ -5,7 +5,7 @@ kernels are therefore imported inside the functions that need them.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numba
 import numpy as np
@@ -23,30 +23,30 @@ if TYPE_CHECKING:
 else:
     i64 = np.int64
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # Kernels never allocate (their wrappers do), so reference counting, which costs an atomic
 # operation per array per call, is switched off.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder for the cache is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return numba.njit(**_OPTIONS)(function)
 
 
-def helper(function: Function) -> Function:
+def helper(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function that only kernels call, and that has a body worth a call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def inline(function: Function) -> Function:
+def inline(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a small function into each kernel that calls it."""
     options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return numba.njit(**options)(function)
 
 
 def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:

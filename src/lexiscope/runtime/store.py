@@ -127,7 +127,11 @@ def _write_part(stem: Path, part: Part) -> dict[str, Any]:
             np.save(file, part, allow_pickle=False)
         file.flush()
         os.fsync(file.fileno())
-    return {"name": path.name, "bytes": path.stat().st_size, "checksum": _checksum(path)}
+    checksum = 0
+    with path.open("rb") as written:  # read, not mapped, which would double the peak memory
+        while chunk := written.read(1 << 16):
+            checksum = (checksum + _checksum(np.frombuffer(chunk, np.uint8))) % 2**64
+    return {"name": path.name, "bytes": path.stat().st_size, "checksum": checksum}
 
 
 def _remove_parts(folder: Path, generation: str, *, keep: bool) -> None:
@@ -140,9 +144,12 @@ def _remove_parts(folder: Path, generation: str, *, keep: bool) -> None:
                 continue
 
 
-def _checksum(path: Path) -> int:
+def _mapped(path: Path) -> NDArray[np.uint8]:
+    return np.memmap(path, dtype=np.uint8, mode="r")
+
+
+def _checksum(data: NDArray[np.uint8]) -> int:
     """The sum of a file's 64-bit words: weak against malice, but as fast as memory."""
-    data = np.memmap(path, dtype=np.uint8, mode="r")
     whole = data.size - data.size % 8
     total = int(data[:whole].view("<u8").sum(dtype=np.uint64))
     return (total + int.from_bytes(data[whole:].tobytes(), "little")) % 2**64
@@ -153,10 +160,12 @@ class Store:
 
     def __init__(self, path: PathLike, kind: Kind) -> None:
         self.path, self.kind = Path(path), kind
+        self._unchecked: list[tuple[dict[str, Any], NDArray[np.uint8]]] = []
         try:
             header = json.loads((self.path / HEADER).read_bytes())
             self._check_kind(header)
             self.facts: dict[str, Any] = dict(header["facts"])
+            self._files: dict[str, Any] = header["files"]
             self._parts = {name: self._open(file) for name, file in header["files"].items()}
         except OSError as error:
             name = Path(error.filename or self.path).name
@@ -180,14 +189,31 @@ class Store:
         if (size := path.stat().st_size) != file["bytes"]:
             raise self.damaged(f"{path.name} has {size:,} bytes and should have {file['bytes']:,}")
         is_table = path.suffix == ".parquet"
-        if (is_table or size <= self.kind.checked_bytes) and _checksum(path) != file["checksum"]:
-            raise self.damaged(f"the contents of {path.name} have changed")
+        if is_table or size <= self.kind.checked_bytes:
+            self._check(file, _mapped(path))
+        else:
+            self._unchecked.append((file, _mapped(path)))
         if is_table:
             return pl.read_parquet(path.read_bytes())
         try:
             return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
         except (ValueError, SyntaxError) as error:
             raise self.damaged(f"{path.name} is not an array") from error
+
+    def verify(self) -> None:
+        """Check the files that were too large to check on opening."""
+        while self._unchecked:
+            self._check(*self._unchecked[-1])
+            self._unchecked.pop()
+
+    def _check(self, file: dict[str, Any], data: NDArray[np.uint8]) -> None:
+        if _checksum(data) != file["checksum"]:
+            raise self.damaged(f"the contents of {file['name']} have changed")
+
+    @property
+    def generation(self) -> str:
+        """Differs after every save."""
+        return min(file["name"] for file in self._files.values())[:8]
 
     def damaged(self, cause: str) -> InputError:
         """The error to raise when the contents are not what the header promised."""

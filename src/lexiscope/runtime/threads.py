@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from threading import current_thread
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from lexiscope.runtime.notes import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_WORKER = "lexiscope-worker"
 
 
 def thread_count() -> int:
@@ -31,10 +34,11 @@ def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     """`map(work, items)` on threads, never more than a few items ahead of the consumer."""
     items = iter(items)
     first = list(islice(items, 2))
-    if len(first) < 2 or (threads := thread_count()) == 1:
+    is_worker = current_thread().name.startswith(_WORKER)  # its siblings fill the other cores
+    if len(first) < 2 or is_worker or (threads := thread_count()) == 1:
         yield from map(work, chain(first, items))
         return
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, _WORKER)
     pending: deque[Future[Result]] = deque()
     try:
         for item in chain(first, items):

@@ -1,17 +1,18 @@
 """Dense ids for byte strings, in order of first appearance, with no Python object per token."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from lexiscope.runtime.arrays import Bytes, Ids, Integers, Keys, Positions, offsets_of
+from lexiscope.runtime.arrays import Bytes, Ids, Integers, Keys, Positions
 from lexiscope.runtime.kernels import i64, inline, kernel, load_word, prefetch, store_word
-from lexiscope.runtime.strings import cut_text
+from lexiscope.runtime.strings import cut_text, packed
 
 _PADDING = 8
-_BATCH = 128
+BATCH = 128
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _ALL_BITS = np.uint64(2**64 - 1)
 _TOP_BIT = np.uint64(2**63)
@@ -58,15 +59,47 @@ def slot_of(
 ) -> int:
     """The slot that holds a string with this key, or the empty one where it would go."""
     slot = home_slot(slots, key)
-    while slots[slot] != 0:
-        if slots[slot] == key:
-            if key < _TOP_BIT:
-                break
-            entry = i64(slots[slot + 1])
-            if _same(data, start, stop, text, offsets[entry], offsets[entry + 1]):
+    for _ in range(slots.size):  # the bounds are for a stored table that has been damaged
+        if slots[slot] == 0 or (slots[slot] == key and key < _TOP_BIT):
+            break
+        if slots[slot] == key and slots[slot + 1] < np.uint64(offsets.size - 1):
+            first, last = offsets[slots[slot + 1]], offsets[i64(slots[slot + 1]) + 1]
+            if 0 <= first <= last <= text.size and _same(data, start, stop, text, first, last):
                 break
         slot = slot + 2 & slots.size - 2
     return slot
+
+
+@inline
+def _prepare(slots: Keys, data: Bytes, starts: Ids, stops: Ids, first: int, keys: Keys) -> int:
+    """Find the keys of a batch of spans and fetch their slots, so that the cache misses overlap."""
+    last = min(first + keys.size, starts.size)
+    for k in range(first, last):
+        keys[k - first] = key_of(data, i64(starts[k]), i64(stops[k]))
+        prefetch(slots, home_slot(slots, keys[k - first]))
+    return last
+
+
+@kernel
+def find_spans(
+    slots: Keys,
+    text: Bytes,
+    offsets: Positions,
+    data: Bytes,
+    starts: Ids,
+    stops: Ids,
+    ids: Ids,
+    keys: Keys,
+    missing: int,
+) -> None:
+    """The id of each span in a table that has no spare offsets, or `missing`."""
+    for first in range(0, starts.size, keys.size):
+        for k in range(first, _prepare(slots, data, starts, stops, first, keys)):
+            slot = slot_of(
+                slots, text, offsets, keys[k - first], data, i64(starts[k]), i64(stops[k])
+            )
+            found = slots[slot] != 0 and slots[slot + 1] < np.uint64(offsets.size - 1)
+            ids[k] = i64(slots[slot + 1]) if found else missing
 
 
 @kernel
@@ -84,11 +117,7 @@ def _add(
 ) -> tuple[int, int]:
     """Intern spans from `done` on until the table is full. Gives the new `done` and `size`."""
     for first in range(done, starts.size, keys.size):
-        last = min(first + keys.size, starts.size)
-        for k in range(first, last):  # a batch at a time, so that its cache misses overlap
-            keys[k - first] = key_of(data, i64(starts[k]), i64(stops[k]))
-            prefetch(slots, home_slot(slots, keys[k - first]))
-        for k in range(first, last):
+        for k in range(first, _prepare(slots, data, starts, stops, first, keys)):
             key, start, stop = keys[k - first], i64(starts[k]), i64(stops[k])
             slot = slot_of(slots, text, offsets, key, data, start, stop)
             if slots[slot] == 0:
@@ -134,7 +163,7 @@ class Interner:
         """The id of each span of `data`, which has eight spare bytes at its end."""
         starts, stops = starts.astype(np.int32, copy=False), stops.astype(np.int32, copy=False)
         ids = np.empty(starts.size, dtype=np.int32)
-        done, keys = 0, np.empty(_BATCH, dtype=np.uint64)
+        done, keys = 0, np.empty(BATCH, dtype=np.uint64)
         while True:
             table = self.slots, self.text, self.offsets, self.size
             done, self.size = _add(*table, data, starts, stops, ids, done, keys)
@@ -142,10 +171,8 @@ class Interner:
                 return ids
             self._grow(int(stops[done] - starts[done]))
 
-    def add_strings(self, strings: Iterable[str]) -> Ids:
-        encoded = [string.encode() for string in strings]
-        offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-        data = np.frombuffer(bytearray().join([*encoded, bytes(_PADDING)]), np.uint8)
+    def add_strings(self, strings: pl.Series | Iterable[str]) -> Ids:
+        data, offsets = packed(strings)
         return self.add(data, offsets[:-1], offsets[1:])
 
     def merge(self, other: "Interner") -> Ids:
@@ -156,6 +183,12 @@ class Interner:
         """The strings in the order of their ids."""
         offsets = self.offsets[: self.size + 1]
         return cut_text(self.text[: offsets[-1]].tobytes(), offsets)
+
+    def string_list(self) -> list[str]:
+        """`strings` for a few, where Polars would cost more than the work."""
+        offsets = self.offsets[: self.size + 1].tolist()
+        text = self.text[: offsets[-1]].tobytes()
+        return [text[start:stop].decode() for start, stop in pairwise(offsets)]
 
     def _grow(self, next_length: int) -> None:
         if self.size + 1 == self.offsets.size:

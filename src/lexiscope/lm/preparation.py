@@ -1,0 +1,201 @@
+"""How text becomes a model's tokens. A model keeps this, and scores all text the same way."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.passages import passages
+from lexiscope.corpus.terms import keeps_case
+from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.format import TextFormat
+from lexiscope.formats.options import ReadOptions
+from lexiscope.formats.reading import Source, from_texts, is_stored, read, source_paths
+from lexiscope.lm.sequence import MarkedText
+from lexiscope.lm.vocabulary import END, MARKERS, START, Vocabulary
+from lexiscope.runtime.arrays import Integers, Mask, Positions, offsets_of
+from lexiscope.text.blocks import TextBlock
+from lexiscope.text.normalizing import is_word, normalized
+
+UNITS = ("words", "characters")
+SPACE = "▁"
+"""Stands for white space inside a token, which an ARPA file could not hold."""
+
+Texts: TypeAlias = Corpus | os.PathLike[str] | Iterable[str | None]
+"""A corpus, a `Path` to read, one string, or a string for each document."""
+
+
+class Tokens(NamedTuple):
+    """Prepared text. Several types may have one spelling."""
+
+    types: Integers
+    spellings: pl.Series
+    sentence_offsets: Positions
+    document_sentences: Positions
+
+    def marked(self, vocabulary: Vocabulary) -> MarkedText:
+        word_of_type = vocabulary.ids(self.spellings)
+        return MarkedText.of(
+            self.types, word_of_type, self.sentence_offsets, self.document_sentences
+        )
+
+    def without(self, dropped: Mask) -> "Tokens":
+        offsets = offsets_of(~dropped)[self.sentence_offsets]
+        return self._replace(types=self.types[~dropped], sentence_offsets=offsets)
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The defaults are what KenLM and SRILM do: tokens between spaces, as they are."""
+
+    input_format: str = "tokens"
+    token_pattern: str | None = None
+    own_tokenizer: str | None = None
+    """Its name, for messages. A model file never makes us run a function."""
+    layer: str = "word"
+    unit: str = "words"
+    fold_case: bool = False
+    drop_punctuation: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("unit", self.unit, UNITS)
+        require_choice("input format", self.input_format, ("text", "tokens"))
+        if self.unit == "characters" and (self.layer != "word" or self.drop_punctuation):
+            raise ParameterError(
+                "a model of characters takes the text whole: all of the word layer"
+            )
+
+    @classmethod
+    def of(cls, corpus: Corpus, **choices: Any) -> "Preparation":
+        """The preparation that gives a corpus's own tokens."""
+        corpus.layer(choices["layer"])
+        settings = corpus.settings
+        if settings.get("input_format") != "text" or choices["layer"] != "word":
+            return cls(**choices)
+        return cls("text", settings.get("token_pattern"), settings.get("tokenizer"), **choices)
+
+    def read(self, source: Source, **options: Any) -> Corpus:
+        """`lexiscope.read`, cutting the text as the model's was unless the options say how."""
+        chosen = any(options.get(name) for name in ("input_format", "tokenizer", "token_pattern"))
+        if not chosen and not any(map(is_stored, source_paths(source))):
+            options = {**options, **self._reading()}
+        return read(source, **options)
+
+    def corpus(self, texts: Texts) -> Corpus:
+        """Any text as a corpus. One that was read in no chosen way is cut again in the model's."""
+        if isinstance(texts, os.PathLike):
+            texts = self.read(texts)
+        if not isinstance(texts, Corpus):
+            return from_texts(texts, **self._reading())
+        as_default = self.input_format == "text" and not (self.token_pattern or self.own_tokenizer)
+        if as_default or not texts.settings.get("default_format") or len(texts.layers) > 1:
+            return texts
+        return replace(from_texts(texts.texts(), **self._reading()), documents=texts.documents)
+
+    def _reading(self) -> dict[str, Any]:
+        if self.own_tokenizer:
+            raise InputError(
+                f"the model's text was cut by the tokenizer {self.own_tokenizer}; "
+                "read this text with the same --tokenizer"
+            )
+        return {"input_format": self.input_format, "token_pattern": self.token_pattern}
+
+    def tokens(self, corpus: Corpus) -> Tokens:
+        if self.unit == "characters":
+            return self._characters(corpus)
+        # Tags may come as plain tokens, with no words beside them.
+        bare = len(corpus.layers) == 1 and corpus.settings.get("input_format") == "tokens"
+        layer, word = corpus.layer("word" if bare else self.layer), corpus.layers["word"]
+        spellings = self.spell(layer.vocabulary)
+        tokens = Tokens(layer.ids, spellings, corpus.sentence_offsets, corpus.document_sentences)
+        dropped = _written_markers(layer.vocabulary, tokens)
+        if self.drop_punctuation:
+            dropped = ~word.is_word.take(word.ids) | (False if dropped is None else dropped)
+        return tokens if dropped is None else tokens.without(dropped)
+
+    def _characters(self, corpus: Corpus) -> Tokens:
+        lines = passages(corpus, corpus.sentence_offsets[:-1], corpus.sentence_offsets[1:])
+        lines = self._normalized(lines)
+        points = np.frombuffer(lines.str.join("").item().encode("utf-32-le"), "<u4")
+        present = np.zeros(int(points.max(initial=0)) + 1, dtype=np.bool_)
+        present[points] = True
+        types = (np.cumsum(present, dtype=np.int32) - 1).take(points)
+        spellings = _escaped(pl.Series(list(map(chr, np.flatnonzero(present))), dtype=pl.String))
+        offsets = offsets_of(lines.str.len_chars().to_numpy())
+        return Tokens(types, spellings, offsets, corpus.document_sentences)
+
+    def _normalized(self, strings: pl.Series) -> pl.Series:
+        if self.input_format == "tokens" and not self.fold_case:
+            return strings
+        return normalized(strings, case_sensitive=keeps_case(self.layer, not self.fold_case))
+
+    def spell(self, tokens: pl.Series) -> pl.Series:
+        """Tokens as the model's vocabulary has them."""
+        return _escaped(self._normalized(tokens))
+
+    @cached_property
+    def _format(self) -> TextFormat:
+        return ReadOptions(**self._reading()).text_format()
+
+    def sentences(self, text: str, *, unfinished: bool = False) -> list[list[str]]:
+        """The prepared sentences of one short text, without the fixed costs of a corpus.
+
+        An `unfinished` text is a context, whose final space is a character too.
+        """
+        if self.unit == "characters":
+            types, spellings, offsets, _ = self._characters(self.corpus([text]))
+            characters = spellings.gather(types).to_list()
+            found = [characters[start:stop] for start, stop in pairwise(offsets)]
+            if found and unfinished and text[-1] == " ":
+                found[-1].append(SPACE)
+            return found
+        coded = self._format.code(TextBlock.of([text.encode(errors="replace")]))
+        column = coded.layers["word"]
+        written = list(map(column.types.string_list().__getitem__, column.ids.tolist()))
+        edges = [*coded.sentence_starts.tolist(), len(written)]
+        return [self.words(written[start:stop]) for start, stop in pairwise(edges)]
+
+    def words(self, tokens: list[str]) -> list[str]:
+        """The prepared words of a sentence that is given as tokens."""
+        tokens = tokens[tokens[:1] == [MARKERS[START]] :]
+        tokens = tokens[: len(tokens) - (tokens[-1:] == [MARKERS[END]])]
+        return [word for token in tokens if (word := self._word(token))]
+
+    @cached_property
+    def _word(self) -> Any:
+        @lru_cache(maxsize=1 << 16)
+        def prepare(token: str) -> str:
+            column = pl.Series([token])
+            return "" if self.drop_punctuation and not is_word(column)[0] else self.spell(column)[0]
+
+        return prepare
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def _escaped(tokens: pl.Series) -> pl.Series:
+    """Spell what would break an ARPA file, or be taken for a marker, in another way."""
+    if (some := tokens.str.contains(r"[ \t\n\r\x00]|^</?s>$").arg_true()).is_empty():
+        return tokens
+    spelt = tokens.gather(some).str.replace_all(r"[ \t\n\r\x00]", SPACE)
+    return tokens.clone().scatter(some, spelt.str.replace(r"^</?s>$", r"\$0"))
+
+
+def _written_markers(vocabulary: pl.Series, tokens: Tokens) -> Mask | None:
+    """Which tokens are a `<s>` that starts its sentence or a `</s>` that ends it, if any can be."""
+    start, end = (vocabulary.index_of(MARKERS[marker]) for marker in (START, END))
+    if start is None and end is None:
+        return None
+    filled = np.flatnonzero(np.diff(tokens.sentence_offsets))
+    firsts, lasts = tokens.sentence_offsets[filled], tokens.sentence_offsets[filled + 1] - 1
+    found = np.zeros(tokens.types.size, dtype=np.bool_)
+    found[firsts[tokens.types[firsts] == start]] = True
+    found[lasts[tokens.types[lasts] == end]] = True
+    return found

@@ -1,0 +1,96 @@
+"""Text as a model sees it: one array of word ids, each sentence between its two markers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lexiscope.corpus.corpus import BLOCK_TOKENS
+from lexiscope.lm.vocabulary import END, START
+from lexiscope.runtime.arrays import (
+    Floats,
+    Ids,
+    Integers,
+    Mask,
+    Positions,
+    Weights,
+    blocks,
+    merged_offsets,
+    offsets_of,
+    run_sums,
+)
+from lexiscope.runtime.threads import run_all
+
+_ENOUGH_DOCUMENTS, _STRETCHES = 20, 100
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    ids: Ids
+    sentence_offsets: Positions
+    """Where each sentence's start marker is, then the number of ids."""
+    document_sentences: Positions
+
+    @classmethod
+    def of(
+        cls, types: Integers, word_of_type: Ids, offsets: Positions, document_sentences: Positions
+    ) -> "MarkedText":
+        """From unmarked tokens, the offsets of their sentences, and each type's word id."""
+        marked = offsets + 2 * np.arange(offsets.size)
+        ids = np.empty(marked[-1], dtype=np.int32)
+
+        def fill(block: tuple[int, int]) -> None:
+            first, last = block
+            part, edges = (
+                ids[marked[first] : marked[last]],
+                marked[first : last + 1] - marked[first],
+            )
+            is_word = np.ones(part.size, dtype=np.bool_)
+            is_word[edges[:-1]] = is_word[edges[1:] - 1] = False
+            part[np.flatnonzero(is_word)] = word_of_type.take(types[offsets[first] : offsets[last]])
+            part[edges[:-1]], part[edges[1:] - 1] = START, END
+
+        run_all(fill, blocks(marked, BLOCK_TOKENS), "Preparing")
+        return cls(ids, marked, document_sentences)
+
+    @property
+    def n_sentences(self) -> int:
+        return self.sentence_offsets.size - 1
+
+    @property
+    def n_predictions(self) -> int:
+        """Words and sentence ends; a start is given, not predicted."""
+        return self.ids.size - self.n_sentences
+
+    def mapped(self, new_id: Ids) -> "MarkedText":
+        return MarkedText(new_id.take(self.ids), self.sentence_offsets, self.document_sentences)
+
+    def sums(self, values: Floats | Weights | Mask, sentences: Positions) -> Floats:
+        """Add up a value per id within each run of sentences."""
+        return run_sums(values, self.sentence_offsets[sentences])
+
+    @cached_property
+    def units(self) -> Positions:
+        """The runs of sentences to sample by: the documents, or if few, 100 stretches of them.
+
+        Words cluster in documents, so neighbouring sentences are not independent evidence.
+        """
+        documents = merged_offsets(self.document_sentences, self.document_sentences[:1])
+        if documents.size > _ENOUGH_DOCUMENTS:
+            return documents
+        stretches = np.linspace(0, self.n_sentences, _STRETCHES + 1).astype(np.int64)
+        return merged_offsets(documents, stretches)
+
+    def split(self, every: int) -> tuple["MarkedText", "MarkedText"]:
+        """The text without each `every`-th unit, and those units; the last one if they are few."""
+        count = self.units.size - 1
+        held = np.arange(count) % every == min(every, max(count, 2)) - 1
+        return self._select(~held), self._select(held)
+
+    def _select(self, units: Mask) -> "MarkedText":
+        sentences = np.repeat(units, np.diff(self.units))
+        lengths = np.diff(self.sentence_offsets)
+        ids = self.ids[np.repeat(sentences, lengths)]
+        return MarkedText(
+            ids, offsets_of(lengths[sentences]), offsets_of(np.diff(self.units)[units])
+        )
