@@ -55,7 +55,7 @@ def training():
                     **versus(
                         f"{name}, {job}", ours.seconds, peer, time, aim if name == "GCIDE" else None
                     ),
-                    "Peak memory, ours / theirs": f"{megabytes(ours.peak_bytes)} / {megabytes(peak)}",
+                    "Peak memory": f"{megabytes(ours.peak_bytes)} / {megabytes(peak)}",
                     "Size": " / ".join(megabytes(size_of(folder / file)) for file in (own, other)),
                 }
 

@@ -70,3 +70,9 @@ def tom(data):
 @pytest.fixture(scope="session")
 def brown(data):
     return ls.read(data / "brown.zip", input_format="tagged")
+
+
+@pytest.fixture(scope="session")
+def brown_documents(brown):
+    """Lower case, a sentence a line."""
+    return [text.strip().lower() + "\n" for text in brown.texts()]

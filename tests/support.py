@@ -88,3 +88,37 @@ def treebank_paragraphs(path):
             elif line.startswith("# text = "):
                 documents[-1][-1].append(line.removeprefix("# text = ").rstrip("\n"))
     return documents
+
+
+def built_peer(name):
+    """A program that `benchmarks/install-peers` builds; the test is skipped without it."""
+    home = Path(os.environ.get("LEXISCOPE_PEERS", Path.home() / ".cache" / "lexiscope-peers"))
+    if not (home / "bin" / name).exists():
+        pytest.skip(f"{name} is not built")
+    return home / "bin" / name
+
+
+def zipfian_lines(seed, lines=300, words=60, length=9):
+    rng = random.Random(seed)
+    vocabulary, weights = [f"w{k}" for k in range(words)], [(k + 1) ** -1.3 for k in range(words)]
+    return [
+        " ".join(rng.choices(vocabulary, weights, k=rng.randint(1, length))) for _ in range(lines)
+    ]
+
+
+def trained(lines, **options):
+    return ls.lm.train(ls.from_texts(lines, input_format="tokens"), **options)
+
+
+def distribution(model, context):
+    return dict(model.predict(context, top=0).select("word", "probability").rows())
+
+
+def arpa_entries(path):
+    """Each n-gram of an ARPA file, with its log probability and back-off."""
+    entries = {}
+    for line in Path(path).read_text("utf-8").split("\n"):
+        if "\t" in line:
+            probability, gram, *backoff = line.split("\t")
+            entries[gram] = (float(probability), float(backoff[0]) if backoff else 0.0)
+    return entries

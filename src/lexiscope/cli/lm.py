@@ -1,5 +1,6 @@
 """Commands on n-gram language models."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import lexiscope as ls
 from lexiscope.cli import options as o
 from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
+from lexiscope.runtime.memory import spare_memory
 from lexiscope.runtime.notes import log
 
 _model = click.argument("model")
@@ -72,13 +74,14 @@ def train(source: list[str], output: str, read_options: dict[str, Any], **option
 
     With --input-format tokens and the other defaults, it is the model that KenLM's lmplz makes.
     """
+    spare_memory()
     from lexiscope.lm.model import NO_ARPA, is_arpa
 
     if is_arpa(output) and (options["cache"] or options["classes"]):
         raise ls.ParameterError(NO_ARPA)
     _check_target(output)
     options["dev"] = _read_second(options["dev"], read_options)
-    _save(ls.lm.train(ls.read(source, **read_options), **options), output)
+    _save(ls.lm.train([Path(path) for path in source], **options, **read_options), output)
 
 
 @command(_model, o.source, o.reading, o.table, example="lm eval novels.lm test.txt")

@@ -21,7 +21,7 @@ def read_strings(
 ) -> Corpus:
     if isinstance(texts, Mapping):
         names, texts = names or list(texts), list(texts.values())
-    column = _as_column([texts] if isinstance(texts, str) else texts)
+    column = as_column(texts)
     notes: tuple[str, ...] = ()
     if missing := column.null_count():
         notes = (f"Read {counted(missing, 'missing value')} as empty text",)
@@ -38,20 +38,26 @@ def string_batches(texts: pl.Series, text_format: TextFormat) -> Iterator[Batch]
     done = 0
     for long in [*np.flatnonzero(lengths > BLOCK_BYTES).tolist(), texts.len()]:
         for first, last in blocks(offsets_of(lengths[done:long] + len(SEPARATOR)), BLOCK_BYTES):
-            yield _packed(texts, lengths, done + first, done + last)
+            yield _packed(texts, done + first, done + last)
         if long < texts.len():
             text = texts.slice(long, 1).cast(pl.Binary).item()
             yield from batches(cut([text], text_format.find_cut, f"text {long + 1}"))
         done = long + 1
 
 
-def _packed(texts: pl.Series, lengths: Any, first: int, last: int) -> Batch:
-    joined = texts.slice(first, last - first).str.join(SEPARATOR.decode()).cast(pl.Binary).item()
-    block = TextBlock.of([joined], lengths[first:last])
+def block_of(texts: pl.Series) -> TextBlock:
+    joined = texts.str.join(SEPARATOR.decode()).cast(pl.Binary).item()
+    return TextBlock.of([joined], texts.str.len_bytes().to_numpy().astype(np.int64))
+
+
+def _packed(texts: pl.Series, first: int, last: int) -> Batch:
+    block = block_of(texts.slice(first, last - first))
     return Batch(block, np.ones(last - first, np.bool_), lambda k: (f"text {first + k + 1}", 1))
 
 
-def _as_column(texts: Any) -> pl.Series:
+def as_column(texts: Any) -> pl.Series:
+    """One string, or strings in any kind of list or column, as a Polars column."""
+    texts = [texts] if isinstance(texts, str) else texts
     if hasattr(texts, "columns"):
         raise ParameterError("from_texts takes one column of a table, such as table['text']")
     if hasattr(texts, "isna"):  # pandas marks a missing string in several ways
@@ -61,12 +67,12 @@ def _as_column(texts: Any) -> pl.Series:
             raise ParameterError(f"texts must be strings, and this column is {texts.dtype}")
         return texts.cast(pl.String)
     values = texts if isinstance(texts, list) else list(texts)
-    for kind in set(map(type, values)):
-        if kind is not type(None) and not issubclass(kind, str):
-            raise ParameterError(f"texts must be strings, not {kind.__name__}")
     try:
         return pl.Series(values, dtype=pl.String)
-    except (TypeError, UnicodeError) as error:
+    except (TypeError, UnicodeError, pl.exceptions.PolarsError) as error:
+        for value in values:
+            if not isinstance(value, str | None):
+                raise ParameterError(f"texts must be strings, not {type(value).__name__}") from None
         raise InputError(
             "a text has half of a surrogate pair, which is no character; decode it strictly"
         ) from error

@@ -101,6 +101,17 @@ def index(source: Source, output: PathLike, **read_options: Any) -> Corpus:
     return corpus
 
 
+def as_corpus(given: Corpus | Source | Iterable[str | None], **read_options: Any) -> Corpus:
+    """A corpus from itself, from a path or a list of `Path`s, or from a list of texts."""
+    if isinstance(given, Corpus):
+        if read_options:
+            raise ParameterError(f"{', '.join(read_options)} does not apply to a corpus")
+        return given
+    paths = isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike)
+    make: Any = read if paths or isinstance(given, str | os.PathLike) else from_texts
+    return make(given, **read_options)
+
+
 def source_paths(source: Source) -> list[str]:
     several = [source] if isinstance(source, str | os.PathLike) else source
     try:

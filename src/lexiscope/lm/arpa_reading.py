@@ -18,7 +18,7 @@ from lexiscope.lm.arpa_writing import COMMENT, LOG_ZERO
 from lexiscope.lm.ngram_model import NgramModel
 from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie, Trie
-from lexiscope.lm.vocabulary import END, MARKERS, MISSING, START, UNKNOWN, Vocabulary
+from lexiscope.lm.vocabulary import END, MARKERS, MISSING, START, UNKNOWN, Vocabulary, table_of
 from lexiscope.runtime.arrays import Bytes, Ids, Positions, Weights
 from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.runtime.notes import counted, log, progress
@@ -213,7 +213,7 @@ class _Reader:
         for ids, own in parts:
             numbers[ids] = own
         numbers[START, 0] = -np.inf
-        vocabulary = Vocabulary.from_interner(interner)
+        vocabulary = Vocabulary.from_table(*table_of(interner))
         self.alias = MISSING if seen[UNKNOWN] else int(vocabulary.ids(["<UNK>"], MISSING)[0])
         if self.alias != MISSING:
             numbers[UNKNOWN], numbers[self.alias] = numbers[self.alias], (-np.inf, 0)

@@ -16,7 +16,7 @@ from lexiscope.errors import InputError
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.preparation import Preparation, Texts
 from lexiscope.lm.sequence import MarkedText
-from lexiscope.lm.vocabulary import UNKNOWN, Vocabulary
+from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from lexiscope.runtime.arrays import Floats, Ids
 
 
@@ -35,7 +35,8 @@ class Member(NamedTuple):
 class CommonVocabulary:
     def __init__(self, models: Sequence[LanguageModel]) -> None:
         self.preparation = shared_preparation(models)
-        self.words = Vocabulary.of(pl.concat([model.vocabulary.words for model in models]))
+        every = pl.concat([model.vocabulary.words for model in models])
+        self.words = Vocabulary(every.unique(maintain_order=True)[len(MARKERS) :])
         self.members = []
         for model in models:
             own_id = model.vocabulary.ids(self.words.words)
@@ -43,7 +44,7 @@ class CommonVocabulary:
             self.members.append(Member(model, own_id, np.where(lacking, 1 / lacking.sum(), 1)))
 
     def marked(self, texts: Texts) -> MarkedText:
-        text = self.preparation.tokens(self.preparation.corpus(texts)).marked(self.words)
+        text = self.preparation.marked(texts, self.words)
         if not text.n_sentences:
             raise InputError("there is no text to score")
         return text

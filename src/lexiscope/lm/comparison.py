@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.formats.reading import as_corpus
 from lexiscope.lm import score_tables
 from lexiscope.lm.common_vocabulary import CommonVocabulary
 from lexiscope.lm.counting import count_trie
@@ -99,18 +99,17 @@ def training_and_test(
 ) -> tuple[Vocabulary, MarkedText, MarkedText]:
     """A vocabulary from the training text, and both texts in it; one in `every` parts is the test
     text if there is no other."""
-    corpus = texts if isinstance(texts, Corpus) else Preparation("text").corpus(texts)
+    corpus = as_corpus(texts)
     preparation = Preparation.of(corpus, **choices)
     tokens = preparation.tokens(corpus)
-    words = choose_vocabulary(tokens, preparation)
-    training = tokens.marked(words)
+    words, training = choose_vocabulary(tokens, preparation)
     if test is not None:
-        held_out = preparation.tokens(preparation.corpus(test)).marked(words)
+        held_out = preparation.marked(test, words)
     else:
         training, held_out = training.split(every)
         seen = np.arange(words.size) < len(MARKERS)
         seen[training.ids] = True
-        fewer = Vocabulary.of(words.words.filter(seen))
+        fewer = words.subset(seen)
         new_id, words = fewer.ids(words.words), fewer
         training, held_out = training.mapped(new_id), held_out.mapped(new_id)
     if not held_out.n_sentences:

@@ -16,6 +16,7 @@ from lexiscope.lm.trie import Trie, node_type
 from lexiscope.lm.vocabulary import END, START
 from lexiscope.runtime.arrays import GrowingArray, Ids, Integers, Keys, offsets_of, read_only
 from lexiscope.runtime.kernels import i64, kernel, prefetch
+from lexiscope.runtime.memory import release_memory
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.threads import run_all, stream
 
@@ -171,19 +172,24 @@ def count_trie(ids: Ids, n_words: int, order: int) -> CountedTrie:
     with progress("Counting", order - 1) as advance:
         for n in range(2, order + 1):
             shares = [share for part in run_all(settle, cuts, "Counting") for share in part]
-            level_counts, level_suffixes = GrowingArray(places.dtype), GrowingArray(places.dtype)
-            cuts = []
+            # There are no more n-grams than places, and the pages beyond them are never touched.
+            level, cuts, done = (
+                np.empty((2, sum(s.places.size for s in shares)), places.dtype),
+                [],
+                0,
+            )
             for growth in stream(partial(_grow, ids, node_at, n), shares):
                 children.widen(node_type(len(words) + growth.words.size))
                 children.append(len(words) + offsets_of(growth.family_sizes)[:-1])
-                done = len(level_counts)
-                cuts.append((done, growth.places, done + growth.words.size))
                 words.append(growth.words)
-                level_counts.append(growth.counts)
-                level_suffixes.append(growth.suffixes)
+                first, done = done, done + growth.words.size
+                level[0, first:done], level[1, first:done] = growth.counts, growth.suffixes
+                cuts.append((first, growth.places, done))
             levels.append(len(words))
-            counts.append(level_counts.view())
-            suffixes.append(level_suffixes.view())
+            counts.append(level[0, :done])
+            suffixes.append(level[1, :done])
+            del shares
+            release_memory()
             advance(1)
     children.append(np.array([len(words)]))
     unigrams[START] = 0

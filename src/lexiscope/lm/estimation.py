@@ -18,6 +18,7 @@ from lexiscope.lm.trie import BackoffTrie
 from lexiscope.lm.vocabulary import MARKERS, START
 from lexiscope.runtime.arrays import Floats, Integers, Mask, Positions, Weights
 from lexiscope.runtime.kernels import i64, kernel
+from lexiscope.runtime.memory import release_memory
 from lexiscope.runtime.notes import listed, log, progress
 from lexiscope.runtime.threads import run_all
 
@@ -110,6 +111,7 @@ def estimate(
             counted.counts[n - 1] = counts = np.empty(0)
             if n > 1:
                 counted.suffixes[n - 2] = np.empty(0)
+            release_memory()
             advance(1)
     if fixed and tell:
         log.warning(

@@ -77,8 +77,7 @@ def _judge(
     models: list[LanguageModel], low: float | None, high: float | None, texts: pl.Series
 ) -> Verdicts:
     """An empty text has no score, and so passes no bound."""
-    corpus = models[0].preparation.corpus(texts.fill_null(""))
-    own, *other = (model.score(corpus, per="document") for model in models)
+    own, *other = (model.score(texts, per="document") for model in models)
     scores = own["perplexity"]
     if other:
         scores = (own["cross_entropy_bits"] - other[0]["cross_entropy_bits"]).fill_nan(None)

@@ -36,7 +36,7 @@ def _opened(stored: store.Store) -> LanguageModel:
     shapes = [(array.dtype.str[1:], array.ndim) for array in (slots, text, offsets)]
     if shapes != [("u8", 1), ("u1", 1), ("i8", 1)] or slots.size.bit_count() != 1 or slots.size < 2:
         raise stored.damaged("its vocabulary is not one")
-    vocabulary, facts = Vocabulary(slots, text, offsets), stored.facts
+    vocabulary, facts = Vocabulary.from_table(slots, text, offsets), stored.facts
     ngrams = opened_trie(stored, "ngrams", facts["levels"], vocabulary.size)
     model = NgramModel(ngrams, vocabulary, Preparation(**facts["preparation"]), facts["settings"])
     if "adaptive" not in facts:

@@ -1,9 +1,10 @@
 """What every language model can do, given a way to score text and to predict the next word."""
 
 import math
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, overload
@@ -13,6 +14,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.formats.from_strings import as_column
 from lexiscope.formats.reading import Source
 from lexiscope.lm import score_tables
 from lexiscope.lm.preparation import SPACE, Preparation, Texts
@@ -20,9 +22,11 @@ from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.trie import Scores
 from lexiscope.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Ids, Positions, Weights
+from lexiscope.runtime.arrays import Ids, Positions, Weights, blocks, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log, progress
+from lexiscope.runtime.threads import run_all
+from lexiscope.text.blocks import BLOCK_BYTES
 
 MODEL = store.Kind("language model", 1, "train or convert it again", checked_bytes=1 << 24)
 NO_ARPA = "ARPA cannot hold a cache or word classes; save the model under a name without .arpa"
@@ -80,9 +84,6 @@ class LanguageModel(ABC):
         """`lexiscope.read`, cutting the text as the model's was unless the options say how."""
         return self.preparation.corpus(self.preparation.read(source, **read_options))
 
-    def marked(self, texts: Texts) -> MarkedText:
-        return self.preparation.tokens(self.preparation.corpus(texts)).marked(self.vocabulary)
-
     def evaluate(self, texts: Texts) -> pl.DataFrame:
         """How well the model predicts some text, in one row, as KenLM's `query` reckons it.
 
@@ -92,7 +93,7 @@ class LanguageModel(ABC):
             sentence ends), `unknown`, `unknown_rate`, `sentences` and `log10_probability`.
         """
         self.require_distribution("perplexity")
-        text = self.marked(texts)
+        text = self.preparation.marked(texts, self.vocabulary)
         if not text.n_sentences:
             raise InputError("there is no text to evaluate the model on")
         log10 = self.score_marked(text).log10
@@ -110,14 +111,29 @@ class LanguageModel(ABC):
             `unknown`. Stupid back-off has only a `log10_score`.
         """
         require_choice("unit", per, ("document", "sentence", "token"))
+        if per == "document" and not isinstance(texts, Corpus | os.PathLike | Mapping):
+            return self._honest(self._score_strings(as_column(texts).fill_null("")))
         corpus = self.preparation.corpus(texts)
         tokens = self.preparation.tokens(corpus)
-        text = tokens.marked(self.vocabulary)
+        text = tokens.marked(self.vocabulary.ids(tokens.spellings))
         scores = self.score_marked(text)
         if per == "token":
             return self._honest(score_tables.by_token(corpus, tokens, text, scores))
         make_table = score_tables.by_sentence if per == "sentence" else score_tables.by_document
         return self._honest(make_table(corpus, text, scores.log10))
+
+    def _score_strings(self, texts: pl.Series) -> pl.DataFrame:
+        """Documents are independent, so each thread takes a batch from its text to its sums."""
+
+        def score_batch(batch: tuple[int, int]) -> pl.DataFrame:
+            text = self.preparation.marked(texts[batch[0] : batch[1]], self.vocabulary)
+            return score_tables.sums(text, self.score_marked(text).log10, text.document_sentences)
+
+        batches = blocks(offsets_of(texts.str.len_bytes().to_numpy() + 2), BLOCK_BYTES) or [(0, 0)]
+        table = score_tables.with_rates(pl.concat(run_all(score_batch, batches, "Scoring")))
+        return table.insert_column(
+            0, pl.int_range(1, pl.len() + 1).cast(pl.String).alias("document")
+        )
 
     def _honest(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table without what only probabilities have, if the scores are not probabilities."""
@@ -139,8 +155,6 @@ class LanguageModel(ABC):
         if isinstance(texts, pl.Expr):
             scored = texts.map_batches(self.perplexity, pl.Float64, is_elementwise=True)
             return scored.alias("perplexity")
-        if isinstance(texts, pl.Series):
-            texts = texts.cast(pl.String).fill_null("")
         return self.score(texts, per="document")["perplexity"]
 
     def rank(self, alternatives: Sequence[str]) -> pl.DataFrame:

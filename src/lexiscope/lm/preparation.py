@@ -15,12 +15,14 @@ from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.format import TextFormat
+from lexiscope.formats.from_strings import block_of
 from lexiscope.formats.options import ReadOptions
 from lexiscope.formats.reading import Source, from_texts, is_stored, read, source_paths
+from lexiscope.formats.tokens import split_lines
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import END, MARKERS, START, Vocabulary
-from lexiscope.runtime.arrays import Integers, Mask, Positions, offsets_of
-from lexiscope.text.blocks import TextBlock
+from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, offsets_of
+from lexiscope.text.blocks import BLOCK_BYTES, TextBlock
 from lexiscope.text.normalizing import is_word, normalized
 
 UNITS = ("words", "characters")
@@ -39,8 +41,7 @@ class Tokens(NamedTuple):
     sentence_offsets: Positions
     document_sentences: Positions
 
-    def marked(self, vocabulary: Vocabulary) -> MarkedText:
-        word_of_type = vocabulary.ids(self.spellings)
+    def marked(self, word_of_type: Ids) -> MarkedText:
         return MarkedText.of(
             self.types, word_of_type, self.sentence_offsets, self.document_sentences
         )
@@ -105,6 +106,22 @@ class Preparation:
                 "read this text with the same --tokenizer"
             )
         return {"input_format": self.input_format, "token_pattern": self.token_pattern}
+
+    def marked(self, texts: Texts, vocabulary: Vocabulary) -> MarkedText:
+        """Any text in a vocabulary's ids."""
+        if self == Preparation() and isinstance(texts, pl.Series) and _is_small(texts):
+            # Tokens that need no preparing are looked up where they lie, with no corpus between.
+            block = block_of(texts)
+            fields, line_starts, first_lines = split_lines(block)
+            ids = vocabulary.find(block.data, *fields)
+            if not ((ids == START) | (ids == END)).any() and block.data.all():
+                offsets, documents = (
+                    np.append(line_starts, ids.size),
+                    np.append(first_lines, line_starts.size),
+                )
+                return MarkedText.of(ids, None, offsets, documents)
+        tokens = self.tokens(self.corpus(texts))
+        return tokens.marked(vocabulary.ids(tokens.spellings))
 
     def tokens(self, corpus: Corpus) -> Tokens:
         if self.unit == "characters":
@@ -178,6 +195,14 @@ class Preparation:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def _is_small(texts: pl.Series) -> bool:
+    return (
+        texts.dtype == pl.String
+        and not texts.has_nulls()
+        and texts.str.len_bytes().sum() < 8 * BLOCK_BYTES
+    )
 
 
 def _escaped(tokens: pl.Series) -> pl.Series:

@@ -11,7 +11,7 @@ from lexiscope.lm.preparation import Tokens
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.trie import Scores
 from lexiscope.lm.vocabulary import END, MARKERS, START, UNKNOWN
-from lexiscope.runtime.arrays import Positions, Weights, containing
+from lexiscope.runtime.arrays import Positions, Weights, containing, offsets_of
 
 BITS_PER_DIGIT = math.log2(10)
 
@@ -21,21 +21,25 @@ def _cross_entropy(log10: str, tokens: pl.Expr) -> pl.Expr:
     return pl.when(tokens > 0).then((0 - pl.col(log10)) * BITS_PER_DIGIT / tokens)
 
 
-def totals(text: MarkedText, log10: Weights, sentences: Positions) -> pl.DataFrame:
+def sums(text: MarkedText, log10: Weights, sentences: Positions) -> pl.DataFrame:
     """A row for each run of sentences."""
-    table = pl.DataFrame(
+    edges = text.sentence_offsets[sentences]
+    return pl.DataFrame(
         {
-            "tokens": np.diff(text.sentence_offsets[sentences] - sentences),
-            "unknown": np.diff(
-                np.searchsorted(
-                    np.flatnonzero(text.ids == UNKNOWN), text.sentence_offsets[sentences]
-                )
-            ),
+            "tokens": np.diff(edges - sentences),
+            "unknown": np.diff(offsets_of(text.ids == UNKNOWN).take(edges)),
             "log10_probability": text.sums(log10, sentences),
         }
     )
+
+
+def with_rates(table: pl.DataFrame) -> pl.DataFrame:
     bits = _cross_entropy("log10_probability", pl.col("tokens"))
     return table.with_columns(cross_entropy_bits=bits, perplexity=2.0**bits)
+
+
+def totals(text: MarkedText, log10: Weights, sentences: Positions) -> pl.DataFrame:
+    return with_rates(sums(text, log10, sentences))
 
 
 def evaluation(text: MarkedText, log10: Weights) -> pl.DataFrame:

@@ -33,9 +33,14 @@ class MarkedText:
 
     @classmethod
     def of(
-        cls, types: Integers, word_of_type: Ids, offsets: Positions, document_sentences: Positions
+        cls,
+        types: Integers,
+        word_of_type: Ids | None,
+        offsets: Positions,
+        document_sentences: Positions,
     ) -> "MarkedText":
-        """From unmarked tokens, the offsets of their sentences, and each type's word id."""
+        """From unmarked tokens, the offsets of their sentences, and each type's word id if the
+        tokens are not word ids already."""
         marked = offsets + 2 * np.arange(offsets.size)
         ids = np.empty(marked[-1], dtype=np.int32)
 
@@ -47,7 +52,8 @@ class MarkedText:
             )
             is_word = np.ones(part.size, dtype=np.bool_)
             is_word[edges[:-1]] = is_word[edges[1:] - 1] = False
-            part[np.flatnonzero(is_word)] = word_of_type.take(types[offsets[first] : offsets[last]])
+            own = types[offsets[first] : offsets[last]]
+            part[np.flatnonzero(is_word)] = own if word_of_type is None else word_of_type.take(own)
             part[edges[:-1]], part[edges[1:] - 1] = START, END
 
         run_all(fill, blocks(marked, BLOCK_TOKENS), "Preparing")

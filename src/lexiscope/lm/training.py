@@ -11,7 +11,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.indexing import count_ids
 from lexiscope.corpus.layer import Folding
 from lexiscope.errors import InputError, ParameterError, require_at_least
-from lexiscope.formats.reading import from_texts
+from lexiscope.formats.reading import Source, as_corpus
 from lexiscope.formats.word_lists import read_tokens
 from lexiscope.lm.counting import CountedTrie, count_trie
 from lexiscope.lm.estimation import estimate
@@ -22,15 +22,16 @@ from lexiscope.lm.preparation import Preparation, Texts, Tokens
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import DEFAULT_SMOOTHING, SMOOTHINGS, Tuning, smoothing_name
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie
-from lexiscope.lm.vocabulary import MARKERS, Vocabulary
+from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.memory import release_memory
 from lexiscope.runtime.ranking import by_falling_count
 
 WordList: TypeAlias = PathLike | Iterable[str]
 
 
 def train(
-    corpus: Corpus | Iterable[str],
+    corpus: Corpus | Source | Iterable[str],
     *,
     order: int = 5,
     smoothing: str = DEFAULT_SMOOTHING,
@@ -47,10 +48,13 @@ def train(
     layer: str = "word",
     fold_case: bool = False,
     drop_punctuation: bool = False,
+    **read_options: Any,
 ) -> LanguageModel:
     """Train an n-gram model. With the defaults, its numbers are those of KenLM's `lmplz`.
 
     Args:
+        corpus: A corpus; a path or a list of `Path`s, which are read with `read_options`; or a
+            list of texts.
         order: The longest n-grams.
         smoothing: One of `lexiscope.lm.smoothing.SMOOTHINGS`.
         prune: Drop the n-grams that occur this often or less: a count for each order, of which
@@ -75,15 +79,15 @@ def train(
     is_adaptive = cache or classes is not None
     if dev is not None and not is_adaptive and SMOOTHINGS[smoothing].takes != "dev":
         raise ParameterError(f"{smoothing} is not tuned on dev text; leave that out")
-    corpus = corpus if isinstance(corpus, Corpus) else from_texts(corpus)
+    corpus = as_corpus(corpus, **read_options)
     preparation = Preparation.of(
         corpus, layer=layer, unit=unit, fold_case=fold_case, drop_punctuation=drop_punctuation
     )
     tokens = preparation.tokens(corpus)
-    words = choose_vocabulary(tokens, preparation, min_count, max_vocabulary, vocabulary)
-    text = tokens.marked(words)
+    words, text = choose_vocabulary(tokens, preparation, min_count, max_vocabulary, vocabulary)
     del tokens, corpus
-    tuning_text = None if dev is None else preparation.tokens(preparation.corpus(dev)).marked(words)
+    release_memory()
+    tuning_text = None if dev is None else preparation.marked(dev, words)
     if tuning_text is not None and not tuning_text.n_sentences:
         raise InputError("the dev text is empty")
     settings: dict[str, Any] = {
@@ -120,13 +124,14 @@ def estimated(
     **parameters: Any,
 ) -> tuple[BackoffTrie, Vocabulary]:
     """The smoothed and pruned n-grams of some counts, and the words that are left."""
+    release_memory()
     held_out = HeldOut(text, dev, words.size, counted.trie.order)
     tuning = Tuning(words.size - 1, held_out, **parameters)
     ngrams, keep = estimate(counted, SMOOTHINGS[smoothing], tuning, prune)
     if keep is None:
         return ngrams, words
     kept = keep[: words.size]
-    return ngrams.subset(keep), words if kept.all() else Vocabulary.of(words.words.filter(kept))
+    return ngrams.subset(keep), words if kept.all() else words.subset(kept)
 
 
 def check_order(order: int) -> None:
@@ -156,8 +161,9 @@ def choose_vocabulary(
     min_count: int = 1,
     most: int | None = None,
     fixed: WordList | None = None,
-) -> Vocabulary:
-    """The words to know, commonest first, which keeps the busiest nodes together in memory."""
+) -> tuple[Vocabulary, MarkedText]:
+    """The words to know, and the text in their ids. The commonest come first, which keeps the
+    busiest nodes together in memory."""
     require_at_least(1, min_count=min_count, max_vocabulary=most)
     if tokens.types.size == 0:
         raise InputError("there are no tokens to train on")
@@ -180,4 +186,7 @@ def choose_vocabulary(
     wanted = counts >= min_count if fixed is None else words.is_in(given.implode()).to_numpy()
     order = by_falling_count(counts)
     order = order[(wanted & (words != MARKERS[0]).to_numpy())[order]]
-    return Vocabulary.of(words.gather(order[:most]))
+    order = order[:most]
+    ids = np.full(words.len(), UNKNOWN, dtype=np.int32)
+    ids[order] = np.arange(order.size) + len(MARKERS)
+    return Vocabulary(words.gather(order)), tokens.marked(ids.take(word_of_type))

@@ -25,15 +25,16 @@ from lexiscope.runtime.arrays import (
     offsets_of,
     read_only,
 )
-from lexiscope.runtime.kernels import helper, i64, kernel
+from lexiscope.runtime.kernels import helper, i64, kernel, prefetch
 from lexiscope.runtime.threads import run_all
 
 ABSENT = -1
 MAX_ORDER = 255
-WORK_ROWS = 7
+WORK_ROWS = 8
 """Rows of the scratch array that `score_window` takes."""
 
-_WINDOW = 1024
+_WINDOW = 512
+_AHEAD = 32
 _BLOCK = 1 << 17
 
 
@@ -43,11 +44,13 @@ def _descend(words: Ids, children: Integers, work: Positions, count: int) -> Non
     nodes, targets, sizes, active = work[0], work[1], work[2], work[3]
     waiting = 0
     for i in range(count):
+        prefetch(children, max(nodes[min(i + _AHEAD, count - 1)], 0))
         exists = (nodes[i] >= 0) & (nodes[i] < children.size - 1)
         parent = np.uint64(nodes[i] * exists)
         low = i64(children[parent])
         size = (min(i64(children[parent + np.uint64(exists)]), words.size) - low) * (low >= 0)
         nodes[i], sizes[i] = low * (size > 0), size
+        prefetch(words, nodes[i] + (max(size, 0) >> 1))
         active[np.uint64(waiting)] = i
         waiting += size > 1
     while waiting:
@@ -57,6 +60,7 @@ def _descend(words: Ids, children: Integers, work: Positions, count: int) -> Non
             half = sizes[j] >> 1
             nodes[j] += half & -i64(words[np.uint64(nodes[j] + half)] <= targets[j])
             sizes[j] -= half
+            prefetch(words, nodes[j] + (sizes[j] >> 1))
             active[np.uint64(waiting)] = j
             waiting += sizes[j] > 1
     for i in range(count):
@@ -92,28 +96,38 @@ def score_window(
     Leaves the longest n-gram that ends at each word in `work[5]`, and its order in `work[6]`.
     The search goes on past an absent n-gram, since pruning may have kept a longer one.
     """
-    nodes, targets, contexts, longest, orders = work[0], work[1], work[4], work[5], work[6]
+    nodes, targets, contexts, longest, orders, places = (
+        work[0],
+        work[1],
+        work[4],
+        work[5],
+        work[6],
+        work[7],
+    )
     for i in range(ids.size):
-        nodes[i] = targets[i] = longest[i] = ids[i]
-        scores[i], orders[i] = 0, 1
+        nodes[i] = longest[i] = ids[i]
+        scores[i], orders[i], places[i] = 0, 1, i
+    live = ids.size
     for length in range(2, order + 1):
-        any_context = ABSENT
-        for i in range(ids.size - 1, 0, -1):
-            nodes[i] = contexts[i] = nodes[i - 1] | -i64(ids[i] == START)
-            any_context &= nodes[i]
-        nodes[0] = contexts[0] = ABSENT
-        if any_context < 0:
+        searched, live = live, 0
+        for k in range(searched):  # each n-gram that was found is the context of the next word
+            node, following = nodes[k], places[k] + 1
+            word, row = ids[np.uint64(min(following, ids.size - 1))], np.uint64(live)
+            nodes[row], contexts[row], places[row], targets[row] = node, node, following, word
+            live += (node >= 0) & (node < backoffs.size) & (following < ids.size) & (word != START)
+        if live == 0:
             break
-        _descend(words, children, work, ids.size)
-        for i in range(ids.size):
-            found, context = nodes[i] >= 0, contexts[i]
-            backs_off = (not found) & (context >= 0) & (context < backoffs.size)
-            penalty = backoffs[np.uint64(context * backs_off)]
-            scores[i] = (
-                scores[i] + penalty if backs_off else (np.float32(0) if found else scores[i])
-            )
-            longest[i] = nodes[i] if found else longest[i]
-            orders[i] = length if found else orders[i]
+        _descend(words, children, work, live)
+        for k in range(live):
+            prefetch(backoffs, contexts[k] * (nodes[k] < 0))
+        for k in range(live):
+            place, absent = np.uint64(places[k]), nodes[k] >> 63
+            penalty = backoffs[np.uint64(contexts[k] & absent)]
+            scores[place] = scores[place] + penalty if absent else np.float32(0)
+            longest[place] = longest[place] & absent | nodes[k] & ~absent
+            orders[place] = orders[place] & absent | length & ~absent
+    for i in range(ids.size):
+        prefetch(probabilities, longest[i])
     for i in range(ids.size):
         scores[i] = 0 if ids[i] == START else scores[i] + probabilities[np.uint64(longest[i])]
 

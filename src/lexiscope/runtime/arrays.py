@@ -95,8 +95,11 @@ def merged_offsets(first: Positions, second: Positions) -> Positions:
 def run_sums(values: NDArray[Any], offsets: Integers) -> Floats:
     """The sum of each run of an offset array that starts at 0; an empty run gives 0."""
     sums = np.zeros(offsets.size - 1)
-    filled = np.flatnonzero(offsets[1:] > offsets[:-1])
-    sums[filled] = np.add.reduceat(values, offsets[filled].astype(np.int64), dtype=np.float64)
+    for first, last in blocks(offsets, 1 << 16):  # widening all at once would leave the cache
+        edges = offsets[first : last + 1].astype(np.int64)
+        filled = np.flatnonzero(edges[1:] > edges[:-1])
+        part = values[edges[0] : edges[-1]].astype(np.float64)
+        sums[first + filled] = np.add.reduceat(part, edges[filled] - edges[0])
     return sums
 
 
