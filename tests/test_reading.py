@@ -145,6 +145,8 @@ def test_tagged_format(write):
     table = ls.tokenize(ls.read(path, input_format="tagged"))
     assert table["token"].to_list() == ["1-1/2", "cups", "/", "and/or", "it"]
     assert table["xpos"].to_list() == ["cd", "nns", "in", "CC", "PRP"]
+    penn = "======\n\n[ 1\\/2/CD ]\nran/VBD|VBN\n"
+    assert sentences_of(ls.read(write("c.pos", penn))) == [[["1/2"], ["ran"]]]
     with pytest.raises(ls.InputError, match=r"b\.txt, line 3: 'oops' has no tag"):
         ls.read(write("b.txt", "a/x b/y\n\nc/z oops\n"), input_format="tagged")
 

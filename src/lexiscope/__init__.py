@@ -18,17 +18,24 @@ if TYPE_CHECKING:
     from lexiscope import lm as lm
     from lexiscope import plots as plots
     from lexiscope.corpus.corpus import Corpus as Corpus
+    from lexiscope.corpus.views import join as join
+    from lexiscope.counts.matrix import matrix as matrix
     from lexiscope.errors import InputError as InputError
     from lexiscope.errors import LexiscopeError as LexiscopeError
     from lexiscope.errors import ParameterError as ParameterError
+    from lexiscope.formats.converting import convert as convert
+    from lexiscope.formats.frequency_lists import read_frequency_list as read_frequency_list
     from lexiscope.formats.reading import from_texts as from_texts
     from lexiscope.formats.reading import index as index
     from lexiscope.formats.reading import read as read
-    from lexiscope.formats.table_writing import write_table as write_table
+    from lexiscope.formats.tables.writing import write_table as write_table
     from lexiscope.lexis.collocations import collocations as collocations
     from lexiscope.lexis.concordance import concordance as concordance
+    from lexiscope.lexis.conditional import ambiguity as ambiguity
+    from lexiscope.lexis.conditional import conditional as conditional
     from lexiscope.lexis.dispersion import dispersion as dispersion
     from lexiscope.lexis.diversity import diversity as diversity
+    from lexiscope.lexis.frequencies import crosstab as crosstab
     from lexiscope.lexis.frequencies import frequencies as frequencies
     from lexiscope.lexis.frequencies import spectrum as spectrum
     from lexiscope.lexis.laws import growth as growth
@@ -41,14 +48,19 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "corpus.corpus": ["Corpus"],
+    "corpus.views": ["join"],
+    "counts.matrix": ["matrix"],
     "errors": ["InputError", "LexiscopeError", "ParameterError"],
+    "formats.converting": ["convert"],
+    "formats.frequency_lists": ["read_frequency_list"],
     "formats.reading": ["from_texts", "index", "read"],
-    "formats.table_writing": ["write_table"],
+    "formats.tables.writing": ["write_table"],
     "lexis.collocations": ["collocations"],
     "lexis.concordance": ["concordance"],
+    "lexis.conditional": ["ambiguity", "conditional"],
     "lexis.dispersion": ["dispersion"],
     "lexis.diversity": ["diversity"],
-    "lexis.frequencies": ["frequencies", "spectrum"],
+    "lexis.frequencies": ["crosstab", "frequencies", "spectrum"],
     "lexis.laws": ["growth", "zipf"],
     "lexis.overview": ["info", "lengths", "tokenize"],
     "reporting.demo": ["demo"],

@@ -17,7 +17,7 @@ BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Start here": [corpora.demo, corpora.report],
-    "Corpora": [corpora.info, corpora.index, corpora.tokenize],
+    "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
     "Words": lexis.COMMANDS,
     "Models": [lm.lm],
 }

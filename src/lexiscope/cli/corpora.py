@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import click
+
 import lexiscope as ls
 from lexiscope.cli import options as o
 from lexiscope.cli.options import command
@@ -39,6 +41,7 @@ def report(source: list[str], output: str, read_options: dict[str, Any], **optio
     o.source,
     o.flag("--per-document", "A row for each document."),
     o.case_sensitive,
+    o.by,
     o.reading,
     o.table,
     example="info novels/ --per-document",
@@ -65,3 +68,44 @@ def index(source: list[str], output: str, read_options: dict[str, Any]) -> None:
 def tokenize(corpus: "ls.Corpus", out: Output) -> None:
     """List the tokens, with their sentences and offsets."""
     out.show(ls.tokenize(corpus, top=out.rows))
+
+
+@command(
+    o.source,
+    o.target("The ending picks the format; - is standard output.", required=True),
+    o.option(
+        "--output-format",
+        type=o.Registered("lexiscope.formats.targets:OUTPUT_FORMATS"),
+        help="One of {names}.",
+    ),
+    o.option(
+        "--scheme", type=click.Choice(["iob2", "iob1", "bioes"]), default="iob2", help="For iob."
+    ),
+    o.reading,
+    example="convert treebank.conllu -o treebank.vrt\nconvert letters/ -o letters.jsonl",
+)
+def convert(corpus: "ls.Corpus", output: str, **options: Any) -> None:
+    """Write a corpus in another format."""
+    ls.convert(corpus, output, **options)
+    log.info("Wrote %s.", output)
+
+
+@command(
+    o.source,
+    o.target("The folder for the stored parts.", "DIR", required=True),
+    o.several(
+        "--shares", "X,X,...", "Two make train and test, three add dev; 8,1,1 by default.", float
+    ),
+    o.several("--by", "FIELD", "Give each part its share of each value of these fields."),
+    o.seed,
+    o.reading,
+    example="split reviews/ --by folder -o parts",
+)
+def split(corpus: "ls.Corpus", output: str, shares: list[float], **options: Any) -> None:
+    """Deal the documents at random into train, dev and test corpora."""
+    parts = corpus.split(shares, **options) if shares else corpus.split(**options)
+    usual = {2: ["train", "test"], 3: ["train", "dev", "test"]}
+    Path(output).mkdir(exist_ok=True)
+    for name, part in zip(usual.get(len(parts)) or range(1, len(parts) + 1), parts, strict=True):
+        part.save(target := Path(output, f"{name}.lsx"))
+        log.info("Stored %s in %s.", counted(part.n_documents, "document"), target)

@@ -8,23 +8,28 @@ import lexiscope as ls
 from lexiscope.cli import options as o
 from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
+from lexiscope.runtime.notes import log
 
 _n = o.number("--n", 1, "Words in each term.")
+_terms = o.option("--terms", metavar="A,B,...|FILE", help="Only these words or phrases.")
+_stem = o.option("--stem", metavar="LANGUAGE", help="Count Snowball stems.")
 _fit = o.flag("--fit", "Give the fitted parameters and the goodness of fit.")
 _query = click.argument("query")
-_analysis = o.together(o.reading, o.table, o.plot)
+_analysis = o.together(o.by, o.reading, o.table, o.plot)
 
 
 @command(
     o.source,
     _n,
+    _terms,
     o.number("--min-count", 1, "Leave out rarer terms."),
     o.stopwords,
-    o.option("--stem", metavar="LANGUAGE", help="Count Snowball stems."),
+    _stem,
     o.number("--parts", None, "Measure dispersion over N equal parts, not documents.", minimum=2),
     o.terms,
     _analysis,
-    example="freq novels/ --stopwords english\nfreq novels/ --n 3 -o trigrams.csv",
+    example="freq novels/ --stopwords english\nfreq novels/ --n 3 -o trigrams.csv\n"
+    "freq brown/ --metadata genres.csv --by genre --terms can,could,may,might,must,will",
 )
 def freq(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     """List words or n-grams by frequency, with their dispersion.
@@ -34,7 +39,9 @@ def freq(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     """
     table = ls.frequencies(corpus, top=out.rows, **options)
     out.draw(lambda plots: plots.frequencies(table))
-    out.show(table)
+    if options["by"] and options["terms"] and out.for_reading:
+        table = ls.crosstab(table)
+    out.show(table, whole=True)
 
 
 @command(
@@ -56,7 +63,7 @@ def kwic(corpus: "ls.Corpus", out: Output, query: str, **options: Any) -> None:
     table = ls.concordance(corpus, query, top=out.rows, **options)
     matching = {name: options[name] for name in ("layer", "case_sensitive", "punctuation")}
     out.draw(lambda plots: plots.concordance(corpus, query, **matching))
-    out.show(table)
+    out.show(table, whole=True)
 
 
 @command(
@@ -77,7 +84,7 @@ def collocations(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     """Rank pairs of adjacent words by their association."""
     table = ls.collocations(corpus, top=out.rows, **options)
     out.draw(lambda plots: plots.collocations(table, measure=options["measure"]))
-    out.show(table)
+    out.show(table, whole=True)
 
 
 @command(
@@ -107,6 +114,7 @@ def spectrum(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     o.flag("--per-document", "A row for each document."),
     o.number("--window", 100, "Words in MATTR's moving window.", minimum=2),
     o.case_sensitive,
+    o.by,
     o.reading,
     o.table,
     example="diversity novels/ --per-document",
@@ -122,9 +130,9 @@ def diversity(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     _analysis,
     example="lengths novels/ --unit sentences --plot lengths.svg",
 )
-def lengths(corpus: "ls.Corpus", out: Output, unit: str) -> None:
+def lengths(corpus: "ls.Corpus", out: Output, unit: str, by: list[str]) -> None:
     """Count words by their characters, or sentences by their words."""
-    table = ls.lengths(corpus, unit=unit)
+    table = ls.lengths(corpus, unit=unit, by=by)
     out.draw(lambda plots: plots.lengths(table, unit=unit))
     out.show(table)
 
@@ -143,7 +151,7 @@ def zipf(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
     See also growth, for Heaps's law.
     """
     out.draw(lambda plots: plots.zipf(ls.zipf(corpus, **options)))
-    out.show(ls.zipf(corpus, fit=fit, top=out.rows, **options))
+    out.show(ls.zipf(corpus, fit=fit, top=out.rows, **options), whole=True)
 
 
 @command(
@@ -161,4 +169,61 @@ def growth(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
     out.show(ls.growth(corpus, fit=fit, **options))
 
 
-COMMANDS = [freq, kwic, collocations, dispersion, spectrum, diversity, lengths, zipf, growth]
+@command(
+    o.source,
+    o.option("--given", default="word", metavar="LAYER", help="The layer of the condition."),
+    o.flag("--previous", "The condition is the token before."),
+    _terms,
+    o.number("--min-count", 1, "Leave out rarer rows."),
+    o.terms,
+    o.by,
+    o.reading,
+    o.table,
+    example=(
+        "conditional brown/ --layer xpos --terms run,set\nconditional "
+        "novels/ --previous --terms very"
+    ),
+)
+def conditional(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Count the tags of each word, or the words after it."""
+    out.show(ls.conditional(corpus, top=out.rows, **options), whole=True)
+
+
+@command(
+    o.source,
+    o.option("--layer", default="xpos", metavar="NAME", help="The layer of tags."),
+    o.case_sensitive,
+    o.punctuation,
+    o.by,
+    o.reading,
+    o.table,
+    example="ambiguity brown/ --layer coarse",
+)
+def ambiguity(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Count the words that have one tag, two tags and so on."""
+    out.show(ls.ambiguity(corpus, **options))
+
+
+@command(
+    o.source,
+    o.target("An .npz file, which scipy.sparse.load_npz reads.", required=True),
+    _n,
+    o.number("--min-count", 1, "Leave out rarer terms."),
+    o.number("--min-documents", 1, "Leave out terms that fewer documents have."),
+    o.stopwords,
+    _stem,
+    o.terms,
+    o.reading,
+    example="matrix novels/ --min-documents 2 -o novels.npz",
+)
+def matrix(corpus: "ls.Corpus", output: str, **options: Any) -> None:
+    """Write the document-term matrix."""
+    found = ls.matrix(corpus, **options)
+    found.save(output)
+    log.info("Wrote %s: %s documents by %s terms.", output, *(f"{n:,}" for n in found.counts.shape))
+
+
+COMMANDS = [
+    *(freq, kwic, collocations, dispersion, spectrum, diversity, lengths, zipf, growth),
+    *(conditional, ambiguity, matrix),
+]

@@ -36,15 +36,6 @@ def _save(model: "ls.lm.LanguageModel", output: str) -> None:
     log.info("Wrote %s. Its n-grams by order: %s.", output, sizes)
 
 
-def _read_second(source: str | None, read_options: dict[str, Any]) -> "ls.Corpus | None":
-    """A dev or test text, cut into tokens as SOURCE is."""
-    from lexiscope.formats.reading import is_stored
-
-    if source is None:
-        return None
-    return ls.read(source, **({} if is_stored(source) else {**read_options, "include": ()}))
-
-
 @command(
     o.source,
     _new_model,
@@ -55,7 +46,7 @@ def _read_second(source: str | None, read_options: dict[str, Any]) -> "ls.Corpus
         default="modified-kneser-ney",
         help="One of {names}.",
     ),
-    o.several("--prune", int, "N,N,...", "For each order, drop n-grams with this count or less."),
+    o.several("--prune", "N,N,...", "For each order, drop n-grams with this count or less.", int),
     o.number("--min-count", 1, "Count rarer words as <unk>."),
     o.number("--max-vocabulary", None, "Count all but the N commonest words as <unk>."),
     o.option("--vocabulary", metavar="FILE", help="Know exactly the words in this file."),
@@ -80,7 +71,7 @@ def train(source: list[str], output: str, read_options: dict[str, Any], **option
     if is_arpa(output) and (options["cache"] or options["classes"]):
         raise ls.ParameterError(NO_ARPA)
     _check_target(output)
-    options["dev"] = _read_second(options["dev"], read_options)
+    options["dev"] = o.read_second(options["dev"], read_options)
     _save(ls.lm.train([Path(path) for path in source], **options, **read_options), output)
 
 
@@ -168,8 +159,8 @@ def info(model: str, out: Output) -> None:
 @command(
     o.source,
     _test,
-    o.several("--smoothing", str, "S,S,...", "By default seven well-known ones."),
-    o.several("--order", int, "N,N,...", "By default 1 to 4."),
+    o.several("--smoothing", "S,S,...", "By default seven well-known ones."),
+    o.several("--order", "N,N,...", "By default 1 to 4.", int),
     o.option(
         "--model",
         "--models",
@@ -194,7 +185,7 @@ def compare(source: list[str], out: Output, read_options: dict[str, Any], **opti
     """
     models = options["models"] = {name: ls.lm.load(name) for name in options["models"]}
     read = next(iter(models.values())).read if models else ls.read
-    options["test"] = _read_second(options["test"], read_options)
+    options["test"] = o.read_second(options["test"], read_options)
     table = ls.lm.compare(read(source, **read_options), **options)
     out.draw(lambda plots: plots.compare(table))
     out.show(table)
@@ -215,7 +206,7 @@ def adjusted_counts(
     source: list[str], out: Output, read_options: dict[str, Any], **options: Any
 ) -> None:
     """Give the table of r against r*, by each estimator."""
-    options["test"] = _read_second(options["test"], read_options)
+    options["test"] = o.read_second(options["test"], read_options)
     table = ls.lm.adjusted_counts(ls.read(source, **read_options), **options)
     out.draw(lambda plots: plots.adjusted_counts(table))
     out.show(table)
@@ -225,7 +216,7 @@ def adjusted_counts(
     click.argument("models", nargs=-1, required=True, metavar="MODEL..."),
     _new_model,
     o.option("--dev", metavar="SOURCE", help="Tune the weights on this text."),
-    o.several("--weights", float, "X,X,...", "The weights themselves; by default they are equal."),
+    o.several("--weights", "X,X,...", "The weights themselves; by default they are equal.", float),
     o.reading,
     example="lm mix news.arpa talk.arpa --dev dev.txt -o mixed.arpa",
 )

@@ -1,6 +1,7 @@
 """The options that commands share, and the decorator that makes a command of a function."""
 
 import logging
+import re
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import fields
@@ -82,32 +83,25 @@ def number(name: str, default: int | None, help: str, minimum: int = 1, **more: 
     return option(name, type=int, default=default, metavar="N", callback=check, help=help, **more)
 
 
-class Several(click.ParamType):  # type: ignore[type-arg]
-    """Values with commas or spaces between them."""
+def several(
+    name: str, metavar: str, help: str, each: Callable[[str], Any] = str, **settings: Any
+) -> Decorator:
+    """An option that takes values with commas between them, and may be repeated."""
 
-    name = "list"
-
-    def __init__(self, each: Callable[[str], Any] = str) -> None:
-        self.each = each
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if isinstance(value, tuple):
-            return value
+    def parse(_context: click.Context, _option: click.Parameter, lists: Any) -> tuple[Any, ...]:
+        parts = (
+            part.strip()
+            for text in lists
+            for part in re.split("," if each is str else "[, ]", text)
+        )
         try:
-            return tuple(map(self.each, value.replace(",", " ").split()))
+            return tuple(map(each, filter(None, parts)))
         except ValueError:
-            self.fail(f"{value!r} is not a list of numbers such as 1,2,3", param, ctx)
+            raise click.BadParameter(
+                "it must be numbers with commas between, as in 1,2,3"
+            ) from None
 
-
-def several(name: str, each: Callable[[str], Any], metavar: str, help: str) -> Decorator:
-    """An option that takes a list, and may be repeated."""
-
-    def flatten(_context: click.Context, _option: click.Parameter, lists: Any) -> tuple[Any, ...]:
-        return tuple(value for values in lists for value in values)
-
-    return option(
-        name, type=Several(each), multiple=True, metavar=metavar, callback=flatten, help=help
-    )
+    return option(name, multiple=True, metavar=metavar, callback=parse, help=help, **settings)
 
 
 def real(name: str, default: float | None, help: str) -> Decorator:
@@ -145,7 +139,7 @@ reading = together(
     _reading(
         "--input-format",
         type=Registered("lexiscope.formats.options:INPUT_FORMATS"),
-        help="One of {names}.",
+        help="By default by each file's ending. One of {names}.",
     ),
     _reading("--include", metavar="GLOB", multiple=True, help="Read only files of this name."),
     _reading("--split", metavar="REGEX", help="Start a new document at each matching line."),
@@ -155,6 +149,24 @@ reading = together(
     ),
     _reading("--tokenizer", metavar="MODULE:FUNCTION", help="Your own tokenizer."),
     _reading("--token-pattern", metavar="REGEX", help="Take its matches as the tokens."),
+    _reading("--text-column", metavar="NAME", help="The texts' column in a table, if not obvious."),
+    _reading("--columns", metavar="A,B,...", default="", help="The layers in iob or vrt columns."),
+    _reading(
+        "--on-error",
+        type=click.Choice(["skip", "stop"]),
+        default="skip",
+        help="What to do at a damaged file among others.",
+    ),
+    _reading("--metadata", metavar="FILE", help="A table with a row of fields for each document."),
+    _reading(
+        "--name-pattern", metavar="PATTERN", help="Fields in file names: {year}-{author}.txt."
+    ),
+    _reading(
+        "--where",
+        metavar="FIELD=VALUE",
+        multiple=True,
+        help="Keep these documents. Also a,b or 1800..1850, and != < <= > >=.",
+    ),
 )
 table = together(
     option(
@@ -184,6 +196,7 @@ case_sensitive = flag("--case-sensitive", "Keep upper and lower case apart.")
 punctuation = flag("--punctuation", "Take punctuation and symbols as words too.")
 terms = together(layer, case_sensitive, punctuation)
 stopwords = option("--stopwords", metavar="LANGUAGE|FILE", help="A stop list, such as english.")
+by = several("--by", "FIELD", "Give a result for each value of these fields.")
 seed = number("--seed", 0, "The seed of the random choices.", minimum=0)
 _quiet = option(
     "-q", "--quiet", is_flag=True, help="No progress, settings or commentary.", section=WRITING
@@ -227,6 +240,24 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
     return make
 
 
+def read_second(source: str | None, read_options: dict[str, Any]) -> "ls.Corpus | None":
+    """A further text, such as a reference, cut into tokens as SOURCE is."""
+    from lexiscope.formats.reading import is_stored
+
+    if source is None:
+        return None
+    alike = (
+        "input_format",
+        "keep_boilerplate",
+        "tokenizer",
+        "token_pattern",
+        "text_column",
+        "columns",
+        "on_error",
+    )
+    return ls.read(source, **{name: read_options[name] for name in alike if not is_stored(source)})
+
+
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
@@ -259,7 +290,7 @@ def _settings_line(context: click.Context) -> str:
     for name in _names_in(context, "Options") + _names_in(context, READING):
         value = context.params[name]
         if name in ("case_sensitive", "punctuation") or (
-            value not in (None, (), "") and value is not False
+            value not in (None, (), "", "skip") and value is not False
         ):
             text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
             text = text.lower() if isinstance(value, bool) else shlex.quote(text)

@@ -27,7 +27,7 @@ class Output:
     def check(self) -> None:
         """Refuse targets that cannot be written, before the work and not after it."""
         if self.to_file:
-            from lexiscope.formats.table_writing import table_format
+            from lexiscope.formats.tables.writing import table_format
 
             if self.format == "table":
                 raise ParameterError("--format table is for the screen; with -o use csv or xlsx")
@@ -48,16 +48,24 @@ class Output:
             return self.top
         return TERMINAL_ROWS if sys.stdout.isatty() and not self.to_file else 0
 
-    def show(self, table: "pl.DataFrame") -> None:
-        from lexiscope.formats.table_writing import write_table
+    def show(self, table: "pl.DataFrame", *, whole: bool = False) -> None:
+        """Print or write a table; `whole` if the analysis has applied `rows` already."""
+        from lexiscope.formats.tables.writing import write_table
         from lexiscope.runtime.ranking import row_limit
 
-        table = table.head(row_limit(self.rows, table.height, "rows"))
+        table = table if whole else table.head(row_limit(self.rows, table.height, "rows"))
         if self.to_file:
             write_table(table, str(self.output), format=self.format)
             log.info("Wrote %s to %s.", counted(table.height, "row"), self.output)
         else:
             _print(table, self.format or ("table" if sys.stdout.isatty() else "tsv"))
+
+    @property
+    def for_reading(self) -> bool:
+        """Whether a person, not a program, gets the table."""
+        return self.format == "table" or (
+            not self.format and not self.to_file and sys.stdout.isatty()
+        )
 
     def show_lines(self, lines: Iterable[str]) -> None:
         """Running text, which a table would cut short."""
@@ -80,7 +88,7 @@ class Output:
 
 
 def _print(table: "pl.DataFrame", format: str) -> None:
-    from lexiscope.formats.table_writing import WRITERS
+    from lexiscope.formats.tables.writing import WRITERS
 
     on_screen = sys.stdout.isatty()
     if format == "table":

@@ -1,14 +1,15 @@
 """Blocks, each with ids of its own, joined into one corpus."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
-from lexiscope.corpus.layer import Layer
+from lexiscope.corpus.layer import NO_VALUE, Layer
 from lexiscope.runtime.arrays import GrowingArray, Ids, Mask, Positions, narrowest
 from lexiscope.text.interning import Interner
 from lexiscope.text.normalizing import composed
@@ -21,6 +22,14 @@ class Column(NamedTuple):
     types: Interner
 
 
+class Section(NamedTuple):
+    """A document that starts inside a file, as CoNLL-U's and VRT's do."""
+
+    sentence: int
+    piece: int
+    facts: dict[str, Any]
+
+
 class CodedBlock(NamedTuple):
     """A block of text as ids. Positions count from the block's own start."""
 
@@ -29,21 +38,32 @@ class CodedBlock(NamedTuple):
     sentence_starts: Positions
     piece_sentences: Positions
     """The first sentence of each piece of the block."""
+    sections: Sequence[Section] = ()
+    verbatim: Mapping[str, Column] = {}
 
 
 class _LayerBuilder:
     """Keeps its ids as narrow as the vocabulary so far allows."""
 
-    def __init__(self) -> None:
-        self._types = Interner()
+    def __init__(self, missing: str) -> None:
+        self._types, self._missing = Interner(), missing
         self._ids = GrowingArray(narrowest(0))
 
-    def add(self, column: Column) -> None:
-        shared_id = self._types.merge(column.types)
-        self._ids.widen(narrowest(self._types.size - 1))
-        self._ids.append(shared_id.astype(self._ids.dtype).take(column.ids))
+    def add(self, column: Column, start: int) -> None:
+        self._fill(start)
+        self._append(self._types.merge(column.types), column.ids)
 
-    def finish(self, *, compose: bool) -> Layer:
+    def _fill(self, size: int) -> None:
+        """Give the missing value to the tokens of files that lacked this layer."""
+        if lacking := size - len(self._ids):
+            self._append(self._types.add_strings([self._missing]), np.zeros(lacking, np.int32))
+
+    def _append(self, shared_id: Ids, ids: Ids) -> None:
+        self._ids.widen(narrowest(self._types.size - 1))
+        self._ids.append(shared_id.astype(self._ids.dtype).take(ids))
+
+    def finish(self, size: int, *, compose: bool = False) -> Layer:
+        self._fill(size)
         ids, vocabulary = self._ids.view(), self._types.strings()
         if compose and (spellings := composed(vocabulary)) is not vocabulary:
             vocabulary = spellings.unique(maintain_order=True)
@@ -58,37 +78,66 @@ class CorpusBuilder:
     """Takes blocks in order, so ids follow first appearance whatever the number of threads."""
 
     def __init__(self) -> None:
-        self._layers: dict[str, _LayerBuilder] = defaultdict(_LayerBuilder, word=_LayerBuilder())
-        self._spacing = _LayerBuilder()
+        self._layers = defaultdict(partial(_LayerBuilder, NO_VALUE), word=_LayerBuilder(NO_VALUE))
+        self._verbatim: dict[str, _LayerBuilder] = defaultdict(partial(_LayerBuilder, ""))
+        self._spacing = _LayerBuilder("")
         self._sentence_starts: list[Positions] = []
-        self._document_sentences: list[Positions] = []
-        self._tokens = self._sentences = 0
+        self._document_sentences: list[Positions] = [np.zeros(0, dtype=np.int64)]
+        self._sections: list[Section] = []  # with the number of their file's row as `piece`
+        self._tokens = self._sentences = self._rows = 0
+        self._compose = False
 
-    def add(self, block: CodedBlock, opens_document: Mask) -> None:
+    def add(self, block: CodedBlock, opens_document: Mask, *, compose: bool) -> None:
         """Append a block. A piece that opens no document goes on with the one before."""
-        for name, column in block.layers.items():
-            self._layers[name].add(column)
-        self._spacing.add(block.spacing)
+        for builders, columns in ((self._layers, block.layers), (self._verbatim, block.verbatim)):
+            for name, column in columns.items():
+                builders[name].add(column, self._tokens)
+        self._spacing.add(block.spacing, self._tokens)
         self._sentence_starts.append(block.sentence_starts + self._tokens)
         self._document_sentences.append(block.piece_sentences[opens_document] + self._sentences)
+        rows = self._rows + np.cumsum(opens_document) - 1
+        for sentence, piece, facts in block.sections:
+            self._sections.append(Section(sentence + self._sentences, int(rows[piece]), facts))
+        self._rows += int(opens_document.sum())
         self._tokens += block.spacing.ids.size
         self._sentences += block.sentence_starts.size
+        self._compose |= compose
 
-    def finish(
-        self,
-        documents: pl.DataFrame,
-        settings: Mapping[str, Any],
-        notes: tuple[str, ...],
-        *,
-        compose: bool,
-    ) -> Corpus:
-        """The corpus; with `compose`, its values are put in NFC."""
+    def finish(self, documents: pl.DataFrame, settings: Mapping[str, Any]) -> Corpus:
+        """The corpus, given a row for each piece that opened a document."""
+        starts, size = np.concatenate(self._document_sentences), self._tokens
+        if self._sections:
+            documents, starts = _with_sections(documents, starts, self._sections)
         return Corpus(
-            {name: layer.finish(compose=compose) for name, layer in self._layers.items()},
-            self._spacing.finish(compose=False),
-            np.concatenate([*self._sentence_starts, [self._tokens]]),
-            np.concatenate([*self._document_sentences, [self._sentences]]),
+            {name: a.finish(size, compose=self._compose) for name, a in self._layers.items()},
+            self._spacing.finish(size),
+            np.concatenate([*self._sentence_starts, [size]]),
+            np.append(starts, self._sentences),
             documents,
             settings,
-            notes,
+            verbatim={name: layer.finish(size) for name, layer in self._verbatim.items()},
         )
+
+
+def _with_sections(
+    files: pl.DataFrame, starts: Positions, sections: list[Section]
+) -> tuple[pl.DataFrame, Positions]:
+    """The documents, where each file's sections take its place, and have its facts as well."""
+    inner_starts, owners = (np.array([section[k] for section in sections]) for k in range(2))
+    inner = pl.DataFrame(
+        [{"document": None, **section.facts} for section in sections], infer_schema_length=None
+    )
+    outer = files[owners].with_columns(file=pl.col("document"))
+    unnamed = pl.format("{}#{}", "file", pl.int_range(1, pl.len() + 1).over("file"))
+    outer = outer.with_columns(document=unnamed)
+    inner = outer.with_columns(
+        column.cast(pl.String).fill_null(outer[column.name].cast(pl.String))
+        if column.name in outer
+        else column
+        for column in inner
+    )
+    keeps_start = np.ones(starts.size, dtype=np.bool_)  # what a file has before its first section
+    keeps_start[owners[inner_starts == starts[owners]]] = False
+    order = np.argsort(np.concatenate([np.flatnonzero(keeps_start), owners]), kind="stable")
+    table = pl.concat([files.filter(keeps_start), inner], how="diagonal_relaxed")
+    return table[order], np.concatenate([starts[keeps_start], inner_starts])[order]

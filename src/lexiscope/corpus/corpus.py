@@ -1,6 +1,6 @@
 """The `Corpus`: token layers, spacing, sentences and documents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.layer import Layer
-from lexiscope.errors import ParameterError, require_choice
+from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.runtime.arrays import Counts, Positions, blocks, merged_offsets, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 from lexiscope.runtime.strings import cut_text, packed
 from lexiscope.runtime.threads import run_all
+from lexiscope.text.tagsets import coarse_class, tagset_of
 
 BLOCK_TOKENS = 1 << 18
 """How many tokens an analysis takes at a time: few enough to stay in the processor's cache."""
@@ -38,6 +40,8 @@ class Corpus:
     """How the texts were read."""
     notes: tuple[str, ...] = ()
     """What reading left out."""
+    verbatim: Mapping[str, Layer] = field(default_factory=dict)
+    """What a file had around its tokens, such as CoNLL-U's comments, kept to write it again."""
 
     @property
     def n_tokens(self) -> int:
@@ -79,8 +83,50 @@ class Corpus:
         return np.diff(offsets_of(counts)[np.searchsorted(edges, offsets)])
 
     def layer(self, name: str) -> Layer:
-        require_choice("layer", name, self.layers)
-        return self.layers[name]
+        """A layer by name. With Brown, Penn or UD tags there is `coarse` too: their twelve
+        classes."""
+        require_choice("layer", name, self.layer_names)
+        return self.layers.get(name) or self._coarse
+
+    @property
+    def layer_names(self) -> list[str]:
+        derived = ["coarse"] if {"xpos", "upos"} & self.layers.keys() else []
+        return list(dict.fromkeys([*self.layers, *derived]))
+
+    @cached_property
+    def _coarse(self) -> Layer:
+        for layer in filter(None, map(self.layers.get, ("upos", "xpos"))):
+            if tagset := tagset_of(tags := layer.vocabulary.to_list()):
+                return layer.respelt(pl.Series([coarse_class(tag, tagset) for tag in tags]))
+        raise InputError("there are no coarse classes, as the tags are not Brown's, Penn's or UD's")
+
+    def where(self, *conditions: str | pl.Expr, **values: Any) -> "Corpus":
+        """The documents whose fields meet all the conditions, as a view of this corpus.
+
+        `where(author="twain")`, `where(genre=["news", "fiction"])`, `where(year=range(1800,
+        1850))`, `where("year=1800..1849")`, `where("date>=1990-06")`, `where(pl.col("year") % 4 ==
+        0)`.
+        """
+        from lexiscope.corpus.conditions import where
+
+        return where(self, conditions, values)
+
+    def groups(self, by: Fields) -> Iterator[tuple[dict[str, Any], "Corpus"]]:
+        """The values of some fields, as a dict, with their subcorpus; for each combination."""
+        from lexiscope.corpus.views import groups
+
+        return groups(self, as_list(by))
+
+    def split(
+        self, shares: Sequence[float] = (8, 1, 1), *, by: Fields = (), seed: int = 0
+    ) -> list["Corpus"]:
+        """The documents dealt at random into parts, such as train, dev and test.
+
+        With `by`, each part gets its share of each group.
+        """
+        from lexiscope.corpus.views import split
+
+        return split(self, shares, as_list(by), seed)
 
     def text(self, document: int | str = 0) -> str:
         """A document's text up to its last token, by its name or its number from 0."""

@@ -1,13 +1,29 @@
 """One value per token, such as its spelling or its tag, as ids into a vocabulary."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
-from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, ranges
+from lexiscope.runtime.arrays import (
+    Ids,
+    Integers,
+    Mask,
+    Positions,
+    containing,
+    narrowest,
+    offsets_of,
+    ranges,
+    read_only,
+)
 from lexiscope.text.normalizing import is_word, normalized
+
+NO_VALUE = "_"
+"""What a token has in a layer that its file did not give."""
+
+Derived = TypeVar("Derived")
 
 
 class PositionIndex(NamedTuple):
@@ -15,14 +31,6 @@ class PositionIndex(NamedTuple):
 
     offsets: Integers
     positions: Integers
-
-    def count(self, types: Integers) -> int:
-        return int((self.offsets[types + 1] - self.offsets[types]).sum(dtype=np.int64))
-
-    def find(self, types: Integers) -> Positions:
-        """Every position of any of these types, ascending."""
-        places = ranges(self.offsets[types], self.offsets[types + 1])
-        return np.sort(self.positions.take(places)).astype(np.int64)
 
 
 class Folding(NamedTuple):
@@ -51,11 +59,26 @@ class Layer:
     def __init__(
         self, ids: Integers, vocabulary: pl.Series, index: PositionIndex | None = None
     ) -> None:
-        self.ids = ids
-        self.ids.flags.writeable = False
-        self.vocabulary = vocabulary
+        self.ids, self.vocabulary = read_only(ids), vocabulary
         self._index = index
-        self._foldings: dict[bool, Folding] = {}
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
+        """Something that follows from the vocabulary alone, and so is shared with all views."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
+
+    @property
+    def is_word(self) -> Mask:
+        """For each type, whether it is a word and not punctuation or a symbol."""
+        return self.derived("is_word", lambda: is_word(self.vocabulary).to_numpy())
+
+    def folding(self, *, case_sensitive: bool) -> Folding:
+        return self.derived(
+            ("folding", case_sensitive),
+            lambda: Folding.of(normalized(self.vocabulary, case_sensitive=case_sensitive)),
+        )
 
     @property
     def index(self) -> PositionIndex:
@@ -65,17 +88,73 @@ class Layer:
             self._index = PositionIndex(*build_index(self.ids, self.vocabulary.len()))
         return self._index
 
-    @cached_property
-    def is_word(self) -> Mask:
-        """For each type, whether it is a word and not punctuation or a symbol."""
-        return is_word(self.vocabulary).to_numpy()
+    def cost(self, types: Mask) -> int:
+        """How many positions `find` looks at, which is at least as many as it gives."""
+        chosen, offsets = np.flatnonzero(types), self.index.offsets
+        return int((offsets[chosen + 1] - offsets[chosen]).sum(dtype=np.int64))
 
-    def folding(self, *, case_sensitive: bool) -> Folding:
-        if case_sensitive not in self._foldings:
-            spellings = normalized(self.vocabulary, case_sensitive=case_sensitive)
-            self._foldings[case_sensitive] = Folding.of(spellings)
-        return self._foldings[case_sensitive]
+    def find(self, types: Mask) -> Positions:
+        """Every position of any of these types, ascending."""
+        if self.cost(types) > self.ids.size // _SCAN_FROM:
+            return self._scan(types)
+        chosen, (offsets, positions) = np.flatnonzero(types), self.index
+        return np.sort(positions.take(ranges(offsets[chosen], offsets[chosen + 1]))).astype(
+            np.int64
+        )
+
+    def _scan(self, types: Mask) -> Positions:
+        starts = range(0, self.ids.size + 1, _SCAN_BLOCK)
+        found = (np.flatnonzero(types.take(self.ids[k : k + _SCAN_BLOCK])) + k for k in starts)
+        return np.concatenate(list(found))
 
     def values(self, start: int = 0, stop: int | None = None) -> pl.Series:
         """The values of a range of tokens, as strings."""
         return self.vocabulary.gather(self.ids[start:stop])
+
+    def respelt(self, spellings: pl.Series) -> "Layer":
+        """This layer with another spelling for each type; types that are spelt alike merge."""
+        new_id, vocabulary = Folding.of(spellings)
+        return Layer(new_id.astype(narrowest(vocabulary.len() - 1)).take(self.ids), vocabulary)
+
+    def compact(self) -> "Layer":
+        """This layer with only the types that occur in it."""
+        return self
+
+
+_SCAN_FROM = 12
+"""When more than one token in this many is a hit, reading them all beats sorting the index."""
+_SCAN_BLOCK = 1 << 18
+
+
+class LayerView(Layer):
+    """Some ranges of a layer's tokens, in order. They are gathered only when they are needed."""
+
+    def __init__(self, whole: Layer, starts: Positions, stops: Positions) -> None:
+        self.vocabulary, self._derived, self._index = whole.vocabulary, whole._derived, None
+        self._whole, self._starts, self._stops = whole, starts, stops
+        self._offsets = offsets_of(stops - starts)
+
+    @cached_property
+    def ids(self) -> Integers:  # type: ignore[override]
+        whole = self._whole.ids
+        if self._starts.size * 200 > self._offsets[-1]:
+            return read_only(whole.take(ranges(self._starts, self._stops)))
+        parts = map(slice, self._starts.tolist(), self._stops.tolist())
+        return read_only(np.concatenate([whole[:0], *(whole[part] for part in parts)]))
+
+    def cost(self, types: Mask) -> int:
+        return self._whole.cost(types)
+
+    def find(self, types: Mask) -> Positions:
+        if self.cost(types) >= self._offsets[-1] // (4 * _SCAN_FROM):
+            return self._scan(types)
+        found = self._whole.find(types)
+        runs = containing(self._starts, found)
+        inside = (runs >= 0) & (found < self._stops[runs])
+        return (found + (self._offsets[:-1] - self._starts)[runs])[inside]
+
+    def compact(self) -> Layer:
+        used = np.zeros(self.vocabulary.len(), dtype=np.bool_)
+        used[self.ids] = True
+        new_id = (np.cumsum(used) - 1).astype(narrowest(int(used.sum()) - 1))
+        return Layer(new_id.take(self.ids), self.vocabulary.filter(used))

@@ -1,7 +1,5 @@
 """Ranges of tokens as text again, spaced as they were but on one line."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import polars as pl
 
@@ -15,29 +13,27 @@ from lexiscope.runtime.threads import run_all
 class _Spellings:
     """Each type twice, bare and after a space, so that one gather gives the pieces of a line."""
 
-    def __init__(self, word: Layer, spacing: Layer) -> None:
+    def __init__(self, word: Layer) -> None:
         self.pieces = pl.concat([word.vocabulary, " " + word.vocabulary], rechunk=True)
         self.lengths = self.pieces.str.len_bytes().to_numpy()
-        is_visible = spacing.vocabulary.str.contains(r"[\s\p{Cc}\u1361]").to_numpy()
-        self.shift_of_gap = is_visible * np.int64(word.vocabulary.len())
-
-
-_spellings: WeakKeyDictionary[Corpus, _Spellings] = WeakKeyDictionary()
 
 
 def passages(corpus: Corpus, starts: Positions, stops: Positions) -> pl.Series:
     """The text from each start to its stop. Any run of white space becomes one space."""
     word = corpus.layers["word"]
-    if corpus not in _spellings:
-        _spellings[corpus] = _Spellings(word, corpus.spacing)
-    spellings = _spellings[corpus]
+    spellings = word.derived("spellings", lambda: _Spellings(word))
+    gaps = corpus.spacing.vocabulary
+    is_visible = corpus.spacing.derived(
+        "visible", lambda: gaps.str.contains(r"[\s\p{Cc}\u1361]").to_numpy()
+    )
+    shift_of_gap = is_visible * np.int64(word.vocabulary.len())
     offsets = offsets_of(stops - starts)
 
     def render(block: tuple[int, int]) -> pl.Series:
         first, last = block
         positions = ranges(starts[first:last], stops[first:last])
         edges = offsets[first : last + 1] - offsets[first]
-        shifts = spellings.shift_of_gap.take(corpus.spacing.ids.take(positions))
+        shifts = shift_of_gap.take(corpus.spacing.ids.take(positions))
         shifts[edges[edges < positions.size]] = 0  # no space before a passage
         pieces = (shifts + word.ids.take(positions)).astype(np.uint32)
         bounds = offsets_of(spellings.lengths.take(pieces)).take(edges)

@@ -1,10 +1,10 @@
 """A corpus to its stored form and back. `docs/architecture.md` describes the format."""
 
 import numpy as np
-import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer, PositionIndex
+from lexiscope.corpus.views import compact
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Integers, Positions, narrowest
 from lexiscope.runtime.files import PathLike
@@ -13,20 +13,21 @@ CORPUS = store.Kind("corpus", 1, "index the texts again", checked_bytes=1 << 28)
 
 
 def save_corpus(corpus: Corpus, path: PathLike) -> None:
+    corpus = compact(corpus)
     parts: dict[str, store.Part] = {
         "documents": corpus.documents,
         "document_sentences": _narrowed(corpus.document_sentences),
         "sentence_offsets": _narrowed(corpus.sentence_offsets),
-        "spacing.ids": corpus.spacing.ids,
-        "spacing.vocabulary": corpus.spacing.vocabulary.to_frame("value"),
     }
-    for name, layer in corpus.layers.items():
-        parts[f"layer.{name}.ids"] = layer.ids
-        parts[f"layer.{name}.vocabulary"] = layer.vocabulary.to_frame("value")
-        parts[f"layer.{name}.index_offsets"] = layer.index.offsets
-        parts[f"layer.{name}.index_positions"] = layer.index.positions
-    facts = {"layers": list(corpus.layers), "settings": corpus.settings, "notes": corpus.notes}
-    store.save(path, CORPUS, facts, parts)
+    searched = {f"layer.{name}": layer for name, layer in corpus.layers.items()}
+    verbatim = {f"verbatim.{name}": layer for name, layer in corpus.verbatim.items()}
+    for name, layer in {"spacing": corpus.spacing, **searched, **verbatim}.items():
+        parts[f"{name}.ids"] = layer.ids
+        parts[f"{name}.vocabulary"] = layer.vocabulary.to_frame("value")
+        if name in searched:
+            parts[f"{name}.index_offsets"], parts[f"{name}.index_positions"] = layer.index
+    facts = {"layers": list(corpus.layers), "verbatim": list(corpus.verbatim)}
+    store.save(path, CORPUS, {**facts, "settings": corpus.settings, "notes": corpus.notes}, parts)
 
 
 def open_corpus(path: PathLike) -> Corpus:
@@ -38,15 +39,18 @@ def open_corpus(path: PathLike) -> Corpus:
     if (document_sentences.size - 1, document_sentences[-1]) != (documents.height, n_sentences):
         raise stored.damaged("its documents and sentences do not agree")
     try:
+        facts = stored.facts
         layers = {
-            name: _layer(stored, f"layer.{name}", n_tokens) for name in stored.facts["layers"]
+            name: _layer(stored, f"layer.{name}", n_tokens) for name in ("word", *facts["layers"])
         }
-        settings, notes = dict(stored.facts["settings"]), tuple(stored.facts["notes"])
-        layers["word"]
+        verbatim = {
+            name: _layer(stored, f"verbatim.{name}", n_tokens) for name in facts["verbatim"]
+        }
+        described = documents, dict(facts["settings"]), tuple(facts["notes"])
     except (KeyError, TypeError, ValueError) as error:
         raise stored.damaged(f"{store.HEADER} is incomplete") from error
-    spacing = Layer(_per_token(stored, "spacing.ids", n_tokens), _vocabulary(stored, "spacing"))
-    return Corpus(layers, spacing, sentence_offsets, document_sentences, documents, settings, notes)
+    spacing = _layer(stored, "spacing", n_tokens)
+    return Corpus(layers, spacing, sentence_offsets, document_sentences, *described, verbatim)
 
 
 def _narrowed(offsets: Positions) -> Integers:
@@ -67,11 +71,9 @@ def _per_token(stored: store.Store, name: str, n_tokens: int) -> Integers:
     return array
 
 
-def _vocabulary(stored: store.Store, name: str) -> pl.Series:
-    return stored.table(f"{name}.vocabulary").to_series().rechunk()
-
-
 def _layer(stored: store.Store, name: str, n_tokens: int) -> Layer:
-    positions = _per_token(stored, f"{name}.index_positions", n_tokens)
-    index = PositionIndex(stored.array(f"{name}.index_offsets"), positions)
-    return Layer(_per_token(stored, f"{name}.ids", n_tokens), _vocabulary(stored, name), index)
+    vocabulary, index = stored.table(f"{name}.vocabulary").to_series().rechunk(), None
+    if name.startswith("layer."):
+        positions = _per_token(stored, f"{name}.index_positions", n_tokens)
+        index = PositionIndex(stored.array(f"{name}.index_offsets"), positions)
+    return Layer(_per_token(stored, f"{name}.ids", n_tokens), vocabulary, index)

@@ -14,7 +14,22 @@ from lexiscope.text.normalizing import normalized, stemmed
 MASKED = -1
 """The id of a token that is not counted. It keeps its place, so it makes no false neighbours."""
 
-_LABEL_LAYERS = frozenset({"upos", "xpos", "coarse", "feats", "deprel", "chunk", "entity"})
+_LABEL_LAYERS = frozenset(
+    {
+        "upos",
+        "xpos",
+        "coarse",
+        "feats",
+        "deprel",
+        "chunk",
+        "entity",
+        "entity2",
+        "deps",
+        "misc",
+        "tree",
+        "speaker",
+    }
+)
 _COUNTING_BLOCK = 1 << 21
 
 
@@ -88,8 +103,8 @@ class Terms:
         return pl.select(term=pl.concat_str(words, separator=" ")).to_series()
 
 
-def types_among(layer: Layer, words: Collection[str]) -> Mask:
-    """For each type of a layer, whether it is one of these words, in any case."""
-    term_of_type, terms = layer.folding(case_sensitive=False)
-    wanted = normalized(pl.Series(list(words), dtype=pl.String), case_sensitive=False)
+def types_among(layer: Layer, words: Collection[str], *, case_sensitive: bool = False) -> Mask:
+    """For each type of a layer, whether it is one of these words."""
+    term_of_type, terms = layer.folding(case_sensitive=case_sensitive)
+    wanted = normalized(pl.Series(list(words), dtype=pl.String), case_sensitive=case_sensitive)
     return terms.is_in(wanted.implode()).to_numpy()[term_of_type]

@@ -98,18 +98,28 @@ def count_ngrams(terms: Terms, n: int, part_offsets: Positions) -> NgramCounts:
     while not packer.fits():
         packer.shorten()
     keys = np.concatenate(packer.keys(n, with_part=True))
+    grams, counts, by_part = tally(keys, packer.part_bits)
+    return NgramCounts(packer.unpack(grams, n), counts, by_part)
+
+
+def tally(keys: Integers, part_bits: int) -> tuple[Integers, Counts, PartCounts]:
+    """The distinct items of keys that end in a part, with their counts. Sorts the keys in place."""
     sort_in_place(keys)
     entry_offsets = run_offsets(keys)
     entries = keys.take(entry_offsets[:-1])
-    del keys
-    grams = entries >> packer.part_bits
-    offsets = run_offsets(grams)
-    parts = (entries & (1 << packer.part_bits) - 1).astype(np.int64)
-    return NgramCounts(
-        packer.unpack(grams.take(offsets[:-1]), n),
-        np.diff(entry_offsets.take(offsets)),
-        PartCounts(offsets, parts, np.diff(entry_offsets)),
-    )
+    items = entries >> part_bits
+    offsets = run_offsets(items)
+    parts = (entries & (1 << part_bits) - 1).astype(np.int64)
+    counts = np.diff(entry_offsets.take(offsets))
+    return items.take(offsets[:-1]), counts, PartCounts(offsets, parts, np.diff(entry_offsets))
+
+
+def count_hits(hits: list[Positions], part_offsets: Positions) -> NgramCounts:
+    """Counts by part for several queries, as if each that has a hit were a unigram."""
+    bits = part_offsets.size.bit_length()
+    keys = [k << bits | containing(part_offsets, starts) for k, starts in enumerate(hits)]
+    queries, counts, by_part = tally(np.concatenate(keys), bits)
+    return NgramCounts([queries.astype(np.int32)], counts, by_part)
 
 
 class _Packer:

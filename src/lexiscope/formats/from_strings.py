@@ -1,6 +1,8 @@
 """Strings in memory to a corpus. Short ones are packed into blocks with no loop over them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,40 +10,71 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError
+from lexiscope.formats.annotated.spacy_docs import as_verticals, is_doc
 from lexiscope.formats.format import Batch, TextFormat, batches, build
-from lexiscope.formats.options import ReadOptions
+from lexiscope.formats.options import LINE_FORMATS, ReadOptions
 from lexiscope.formats.pieces import cut
+from lexiscope.formats.tables.columns import flattened, names_column, text_column_of
+from lexiscope.formats.tables.documents import document_rows
+from lexiscope.formats.tables.field_types import typed
+from lexiscope.formats.tables.reading import as_frame, is_frame
 from lexiscope.runtime.arrays import blocks, offsets_of
 from lexiscope.runtime.notes import counted, log
 from lexiscope.text.blocks import BLOCK_BYTES, SEPARATOR, TextBlock
 
 
-def read_strings(
-    texts: Iterable[str | None], names: Iterable[str] | None, options: ReadOptions
-) -> Corpus:
+def read_strings(texts: Any, names: Iterable[str] | None, options: ReadOptions) -> Corpus:
+    if options.input_format not in (None, "text", *LINE_FORMATS):
+        raise ParameterError(
+            f"strings can be text, tokens or tagged; for {options.input_format} use a file"
+        )
+    text_format, facts = options.text_format, pl.DataFrame()
     if isinstance(texts, Mapping):
         names, texts = names or list(texts), list(texts.values())
-    column = as_column(texts)
+    if is_frame(texts):
+        table = flattened(as_frame(texts))
+        column = text_column_of(table.head(1000), options.text_column, "the table")
+        texts, facts = document_rows(table, column, names_column(table.drop(column)))
+        names = facts["document"] if names is None and "document" in facts else names
+    elif is_doc(texts) or isinstance(texts, Iterator | list | tuple):
+        texts = [texts] if is_doc(texts) else texts if isinstance(texts, list) else list(texts)
+        if texts and is_doc(texts[0]):
+            texts, text_format = as_verticals(texts)
+    strings = as_column(texts)
     notes: tuple[str, ...] = ()
-    if missing := column.null_count():
+    if missing := strings.null_count():
         notes = (f"Read {counted(missing, 'missing value')} as empty text",)
         log.warning("%s", *notes)
-    text_format = options.text_format()
-    documents = _names(names, column.len()).to_frame("document")
-    builder = build(string_batches(column.fill_null(""), text_format), text_format)
-    return builder.finish(documents, options.settings(), notes, compose=text_format.compose)
+    documents = _names(names, strings.len()).to_frame("document")
+    documents = typed(documents.with_columns(facts.drop("document", strict=False)))
+    builder = build(string_batches(strings.fill_null(""), text_format))
+    return replace(builder.finish(documents, options.settings({text_format.name})), notes=notes)
 
 
-def string_batches(texts: pl.Series, text_format: TextFormat) -> Iterator[Batch]:
+def string_batches(
+    texts: pl.Series, text_format: TextFormat, file: str | None = None
+) -> Iterator[Batch]:
     """The texts as blocks; one longer than a block is cut as a file would be."""
     lengths = texts.str.len_bytes().to_numpy().astype(np.int64)
+
+    def origin(first: int, piece: int) -> tuple[str, int]:
+        return file or f"text {first + piece + 1}", 1
+
     done = 0
     for long in [*np.flatnonzero(lengths > BLOCK_BYTES).tolist(), texts.len()]:
         for first, last in blocks(offsets_of(lengths[done:long] + len(SEPARATOR)), BLOCK_BYTES):
-            yield _packed(texts, done + first, done + last)
+            block, opens = (
+                block_of(texts[done + first : done + last]),
+                np.ones(last - first, np.bool_),
+            )
+            yield Batch(text_format, block, opens, partial(origin, done + first))
         if long < texts.len():
-            text = texts.slice(long, 1).cast(pl.Binary).item()
-            yield from batches(cut([text], text_format.find_cut, f"text {long + 1}"))
+            pieces = cut(
+                [texts.slice(long, 1).cast(pl.Binary).item()],
+                text_format.find_cut,
+                origin(long, 0)[0],
+            )
+            yield from batches((text_format, piece) for piece in pieces)
         done = long + 1
 
 
@@ -50,16 +83,13 @@ def block_of(texts: pl.Series) -> TextBlock:
     return TextBlock.of([joined], texts.str.len_bytes().to_numpy().astype(np.int64))
 
 
-def _packed(texts: pl.Series, first: int, last: int) -> Batch:
-    block = block_of(texts.slice(first, last - first))
-    return Batch(block, np.ones(last - first, np.bool_), lambda k: (f"text {first + k + 1}", 1))
-
-
 def as_column(texts: Any) -> pl.Series:
     """One string, or strings in any kind of list or column, as a Polars column."""
     texts = [texts] if isinstance(texts, str) else texts
-    if hasattr(texts, "columns"):
-        raise ParameterError("from_texts takes one column of a table, such as table['text']")
+    if is_frame(texts):
+        raise ParameterError("give one column of the table, such as table['text']")
+    if hasattr(texts, "to_pylist"):  # Arrow
+        texts = pl.Series(texts)
     if hasattr(texts, "isna"):  # pandas marks a missing string in several ways
         texts = texts.astype(object).where(~texts.isna(), None)
     if isinstance(texts, pl.Series):

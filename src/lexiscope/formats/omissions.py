@@ -2,28 +2,50 @@
 
 from collections import defaultdict
 
+from lexiscope.errors import InputError
 from lexiscope.runtime.notes import counted, listed, log
+
+_MOST_FAILURES = 20
 
 
 class Omissions:
-    def __init__(self) -> None:
-        self._files: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    def __init__(self, *, stop: bool = False) -> None:
+        self._files: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
+        self._stop = stop
+        self.failures: dict[str, InputError] = {}
 
     def skip(self, name: str, reason: str, *, minor: bool = False) -> None:
         """Record a file that was not read. A `minor` one is no text that a user would miss."""
-        self._files[f"Skipped {{}} ({reason})", minor].append(name)
+        self.note(name, f"Skipped {{}} ({reason})", minor=minor)
 
-    def note(self, name: str, message: str) -> None:
+    def note(self, name: str, message: str, *, minor: bool = False) -> None:
         """Record something about a file; `{}` in the message stands for the number of files."""
-        self._files[message, False].append(name)
+        self._files[message, minor][name] = None
+
+    def fail(self, label: str, error: InputError) -> None:
+        """Record a file that is damaged or malformed; or stop, if that is what was asked for."""
+        if self._stop:
+            raise error
+        self.failures.setdefault(label, error)
+
+    def _notes(self) -> list[tuple[str, bool]]:
+        notes = [
+            (f"{message.replace('{}', counted(len(names), 'file'))}: {listed(list(names))}", minor)
+            for (message, minor), names in self._files.items()
+        ]
+        if self.failures:
+            causes = [f"\n  {error}" for error in self.failures.values()]
+            heading = (
+                f"Skipped {counted(len(causes), 'bad file')} (--on-error stop would stop there):"
+            )
+            rest = f"\n  and {len(causes) - _MOST_FAILURES:,} more" * (len(causes) > _MOST_FAILURES)
+            notes.append((heading + "".join(causes[:_MOST_FAILURES]) + rest, False))
+        return notes
 
     def notes(self) -> tuple[str, ...]:
-        """A line for each kind of omission."""
-        return tuple(
-            f"{message.replace('{}', counted(len(names), 'file'))}: {listed(names)}"
-            for (message, _), names in self._files.items()
-        )
+        """A note for each kind of omission."""
+        return tuple(note for note, _ in self._notes())
 
     def tell(self) -> None:
-        for (_, minor), note in zip(self._files, self.notes(), strict=True):
+        for note, minor in self._notes():
             (log.info if minor else log.warning)("%s", note)

@@ -23,6 +23,7 @@ class Piece(NamedTuple):
     line: int
     """The line of that file on which it starts."""
     opens_document: bool
+    speaker: str | None = None
 
 
 def count_lines(text: bytes | bytearray) -> int:
@@ -71,9 +72,12 @@ def split_at(
         edges = [*matches, len(lines)]
         before = b"".join(lines[: edges[0]])
         if before if started else before.strip():
-            yield Piece(before, piece.label, piece.line, not started), None
+            yield piece._replace(text=before, opens_document=not started), None
             started = True
         for first, last in zip(matches, edges[1:], strict=True):
             text = b"".join(lines[first:last])
-            yield Piece(text, piece.label, piece.line + first, True), bare[first].strip()
+            yield (
+                Piece(text, piece.label, piece.line + first, True, piece.speaker),
+                bare[first].strip(),
+            )
             started = True

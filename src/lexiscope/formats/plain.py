@@ -1,13 +1,14 @@
 """The `text` format: running text, which we cut into tokens and sentences."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.formats.format import TextFormat, interned
+from lexiscope.formats.opened import Document, Opened
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import kernel
 from lexiscope.text.blocks import TextBlock, TokenSpans
@@ -70,6 +71,12 @@ def _code(find_tokens: Callable[[TextBlock], TokenSpans], block: TextBlock) -> C
     return CodedBlock({"word": words}, spacing, sentences, np.searchsorted(sentences, piece_starts))
 
 
-def plain_format(find_tokens: Callable[[TextBlock], TokenSpans] = scan) -> TextFormat:
-    # Nothing says that a user's tokenizer is safe to call from two threads.
-    return TextFormat(partial(_code, find_tokens), _find_cut, concurrent=find_tokens is scan)
+def plain_format(find_tokens: Callable[[TextBlock], TokenSpans]) -> TextFormat:
+    return TextFormat("text", partial(_code, find_tokens), _find_cut)
+
+
+PLAIN = plain_format(scan)
+
+
+def read_text(file: Opened) -> Iterator[Document]:
+    yield Document(file.chunks())

@@ -2,13 +2,18 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import as_list
 from lexiscope.corpus.storage import CORPUS, open_corpus
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.corpus.views import join
+from lexiscope.errors import ParameterError
+from lexiscope.formats.metadata import with_folders, with_name_fields, with_table
 from lexiscope.formats.options import ReadOptions
+from lexiscope.formats.tables.reading import is_frame
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 
@@ -28,13 +33,20 @@ def read(
     keep_boilerplate: bool = False,
     tokenizer: "Tokenizer | str | None" = None,
     token_pattern: str | None = None,
+    text_column: str | None = None,
+    columns: str | Sequence[str] = (),
+    on_error: str = "skip",
+    metadata: Any = None,
+    name_pattern: str | None = None,
+    where: str | Sequence[str] = (),
+    running_text: str = "text",
 ) -> Corpus:
     """Read texts, or open a stored corpus.
 
     Args:
-        source: A file, folder, glob, zip or tar archive, or `-` for standard input; a list of
-            these; or one stored corpus. Files may be compressed.
-        input_format: `text` (the default), `tokens` or `tagged`.
+        source: A file, folder, glob, zip or tar archive, stored corpus, or `-` for standard
+            input; or a list of these. Files may be compressed.
+        input_format: By default each file's ending tells it; `docs/reading.md` lists them.
         include: Read only the files whose name matches one of these globs.
         split: Start a new document at each line in which this regular expression matches.
         encoding: The files' encoding, if it should not be detected.
@@ -42,33 +54,69 @@ def read(
         tokenizer: A function, or its `module:name`, from a text to its tokens, as strings or as
             (start, stop) offsets.
         token_pattern: A regular expression whose matches are the tokens.
+        text_column: The column with the texts in a table of documents, if it is not obvious.
+        columns: The layers in the columns of `iob` or `vrt`, such as `word,lemma,xpos`; `-`
+            leaves one out.
+        on_error: `skip` a damaged or malformed file among others, and name it; or `stop`.
+        metadata: A table, or its file, with a row of fields for each document.
+        name_pattern: Take fields from the file names, as in `{year}-{president}.txt`.
+        where: Keep the documents that meet these conditions; see `Corpus.where`.
+        running_text: `tokens` takes as cut already whatever would be read as running text.
 
     What was left out is logged as a warning and kept in `corpus.notes`.
     """
-    patterns = (include,) if isinstance(include, str) else tuple(include)
+    if is_frame(source):
+        raise ParameterError("read takes files; for a table in memory use from_texts")
+    names = columns.replace(",", " ").split() if isinstance(columns, str) else columns
     options = ReadOptions(
-        input_format, patterns, split, encoding, keep_boilerplate, tokenizer, token_pattern
+        input_format,
+        tuple(as_list(include)),
+        split,
+        encoding,
+        keep_boilerplate,
+        tokenizer,
+        token_pattern,
+        text_column,
+        tuple(names),
+        on_error,
+        running_text,
     )
-    sources = source_paths(source)
-    if stored := [path for path in sources if is_stored(path)]:
-        if len(sources) > 1:
-            raise InputError(f"{stored[0]} is a stored corpus, so it must be the only source")
-        if given := options.given():
-            raise ParameterError(
-                f"{', '.join(given)} cannot change the stored corpus {stored[0]}; "
-                "give it when the texts are indexed"
-            )
-        return open_corpus(Path(stored[0]).expanduser())
+    side_table = [os.fspath(metadata)] if isinstance(metadata, str | os.PathLike) else []
+    corpus = _from_sources(source_paths(source), options, side_table)
+    if name_pattern is not None:
+        corpus = with_name_fields(corpus, name_pattern)
+    if metadata is not None:
+        corpus = with_table(corpus, metadata)
+    described = {"name_pattern": name_pattern, "metadata": side_table and Path(side_table[0]).name}
+    corpus = replace(
+        corpus, settings={**corpus.settings, **{k: v for k, v in described.items() if v}}
+    )
+    return corpus.where(*as_list(where)) if where else corpus
 
-    from lexiscope.formats.from_files import read_files  # a stored corpus needs no kernels
 
-    return read_files(sources, options)
+def _from_sources(sources: list[str], options: ReadOptions, not_texts: list[str]) -> Corpus:
+    stored = {path: open_corpus(Path(path).expanduser()) for path in sources if is_stored(path)}
+    files = [path for path in sources if path not in stored]
+    if files:
+        from lexiscope.formats.from_files import read_files  # a stored corpus needs no kernels
+
+        stored[" ".join(files)] = with_folders(read_files(files, options, not_texts))
+    elif given := options.given():
+        raise ParameterError(
+            f"{', '.join(given)} cannot change the stored corpus {sources[0]}; "
+            "give it when the texts are indexed"
+        )
+    if len(stored) == 1:
+        return next(iter(stored.values()))
+    short = {Path(path).stem: corpus for path, corpus in stored.items()}
+    return join(short if len(short) == len(stored) else stored)
 
 
 def from_texts(
-    texts: Iterable[str | None],
+    texts: Any,
     *,
     names: Iterable[str] | None = None,
+    text_column: str | None = None,
     input_format: str | None = None,
     tokenizer: "Tokenizer | str | None" = None,
     token_pattern: str | None = None,
@@ -76,17 +124,20 @@ def from_texts(
     """Make a corpus with a document for each string.
 
     Args:
-        texts: Strings, in a list, a Polars or pandas column, or any iterable; or a dict from
-            names to strings. A missing value is an empty document.
+        texts: Strings, in a list, a column or any iterable; a dict from names to strings; a
+            table of Polars, pandas or Arrow, whose other columns become fields; or spaCy `Doc`s,
+            with their annotation. A missing value is an empty document.
         names: The documents' names; by default 1, 2, 3 and so on.
-        input_format, tokenizer, token_pattern: As for `read`.
+        text_column, input_format, tokenizer, token_pattern: As for `read`.
 
     >>> from_texts(["One text.", "Another."])
     <Corpus of 2 documents and 5 tokens; layers: word>
     """
     from lexiscope.formats.from_strings import read_strings
 
-    options = ReadOptions(input_format, tokenizer=tokenizer, token_pattern=token_pattern)
+    options = ReadOptions(
+        input_format, tokenizer=tokenizer, token_pattern=token_pattern, text_column=text_column
+    )
     return read_strings(texts, names, options)
 
 

@@ -1,34 +1,33 @@
 """From what a user names (files, folders, globs, archives, `-`) to streams of bytes."""
 
 import glob
-import io
 import os
 import re
-import signal
-import sys
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from lzma import LZMAError
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
-
-from xopen import xopen
+from typing import IO
 
 from lexiscope.errors import InputError
 from lexiscope.formats.omissions import Omissions
+from lexiscope.formats.streams import (
+    COMPRESSED,
+    STDIN,
+    Meter,
+    decompressed,
+    open_raw,
+    plain_name,
+    reading_errors,
+)
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.store import is_store
 
-STDIN = "-"
-_COMPRESSED = r"\.(gz|bz2|xz|zst)"
-_TAR = re.compile(rf"\.(tar({_COMPRESSED})?|tgz|tbz2?|txz)$", re.IGNORECASE)
+_TAR = re.compile(rf"\.(tar({COMPRESSED})?|tgz|tbz2?|txz)$", re.IGNORECASE)
 _SYSTEM = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini", re.IGNORECASE)
-_ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|CONTENTS")
+_ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|CONTENTS|cats\.txt")
 
 
 @dataclass(frozen=True)
@@ -43,66 +42,18 @@ class SourceFile:
     alone: bool
     """Whether it is all that the user named, so that a fault in it cannot be a skip."""
     report_progress: Callable[[], None]
-
-
-def plain_name(name: str) -> str:
-    """A file name without the ending of its compression."""
-    return re.sub(f"{_COMPRESSED}$", "", name, flags=re.IGNORECASE)
-
-
-@contextmanager
-def reading_errors(label: str) -> Iterator[None]:
-    """Turn the errors of the system and of decompressors into one that names the file."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"cannot read {label}: {error.strerror}") from error
-        damage = (OSError, EOFError, LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
-        if isinstance(error, damage) or type(error).__name__ in ("IsalError", "ZstdError", "error"):
-            raise InputError(
-                f"cannot read {label}: it is damaged or cut short ({error})"
-            ) from error
-        raise
-
-
-@contextmanager
-def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
-    """One file, or standard input, decompressed if need be."""
-    with reading_errors(str(path)), _open_raw(path) as raw, _decompressed(raw) as stream:
-        yield stream
+    path: Path | None = None
+    """Where it is, if it is a plain file on disk."""
 
 
 def source_files(
-    sources: Sequence[str], include: Sequence[str], omissions: Omissions
+    sources: Sequence[str],
+    include: Sequence[str],
+    omissions: Omissions,
+    not_texts: Sequence[str] = (),
 ) -> Iterator[SourceFile]:
-    """Every file that the sources name or hold, in a fixed order."""
-    return _Walk(include, omissions).files(sources)
-
-
-def _open_raw(path: str | Path) -> Any:
-    if path != STDIN:
-        return Path(path).open("rb")
-    if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C
-        signal.siginterrupt(signal.SIGINT, True)
-    return nullcontext(sys.stdin.buffer)
-
-
-class _Unnamed(io.RawIOBase):
-    """A stream without its file name, so that compression is judged by the contents."""
-
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._stream.readinto(buffer)
-
-
-def _decompressed(raw: IO[bytes]) -> Any:
-    return xopen(io.BufferedReader(_Unnamed(raw)), "rb", threads=0)
+    """Every file that the sources name or hold, in a fixed order; but none of `not_texts`."""
+    return _Walk(include, omissions, not_texts).files(sources)
 
 
 def _natural(name: str) -> list[str | int]:
@@ -120,13 +71,18 @@ def _is_archive(name: str) -> bool:
 
 
 class _Walk:
-    def __init__(self, include: Sequence[str], omissions: Omissions) -> None:
+    def __init__(
+        self, include: Sequence[str], omissions: Omissions, not_texts: Sequence[str]
+    ) -> None:
+        self._not_texts = {Path(path).expanduser().resolve() for path in not_texts}
         self._include = [pattern.casefold() for pattern in include]
         self._omissions = omissions
 
     def files(self, sources: Sequence[str]) -> Iterator[SourceFile]:
         named = [path for source in sources for path in self._expand(source)]
         paths = list(dict.fromkeys(self._on_disk(named)))
+        if names := {path.name for path in self._not_texts}:
+            paths = [p for p in paths if p.name not in names or p.resolve() not in self._not_texts]
         folders = [p if p.is_dir() else p.parent for p in map(_absolute, named)]
         root = os.path.commonpath(folders) if folders else ""
         sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
@@ -135,10 +91,13 @@ class _Walk:
                 is_stdin = str(path) == STDIN
                 name = "stdin" if is_stdin else _absolute(path).relative_to(root).as_posix()
                 label = "standard input" if is_stdin else str(path)
-                with reading_errors(label), _open_raw(STDIN if is_stdin else path) as raw:
-                    meter = _Meter(raw, size, advance)
-                    yield from self._contents(raw, name, label, named == [path], meter.report)
-                    meter.finish()
+                try:
+                    with reading_errors(label), open_raw(STDIN if is_stdin else path) as raw:
+                        meter = Meter(raw, label, size, advance)
+                        yield from self._contents(meter, name, label, named == [path], path)
+                        meter.finish()
+                except InputError as error:
+                    self._omissions.fail(label, error)
 
     def _expand(self, source: str) -> list[Path]:
         if source == STDIN:
@@ -209,21 +168,27 @@ class _Walk:
         return True
 
     def _contents(
-        self, raw: IO[bytes], name: str, label: str, alone: bool, report: Callable[[], None]
+        self, meter: Meter, name: str, label: str, alone: bool, path: Path
     ) -> Iterator[SourceFile]:
         if not _is_archive(name):
-            with _decompressed(raw) as stream:
-                yield SourceFile(_printable(name), _printable(label), stream, alone, report)
+            with decompressed(meter.raw, meter) as stream:
+                on_disk = path if meter.size and plain_name(name) == name else None
+                yield SourceFile(
+                    _printable(name), _printable(label), stream, alone, meter.report, on_disk
+                )
             return
         members = self._zip_members if name.lower().endswith(".zip") else self._tar_members
-        for member, packed in members(raw, label):
+        for member, packed in members(meter, label):
             inside = PurePosixPath(member).as_posix()
-            names = inside if alone else f"{name}/{inside}", f"{label}/{inside}"
-            with reading_errors(names[1]), packed, _decompressed(packed) as stream:
-                yield SourceFile(_printable(names[0]), _printable(names[1]), stream, False, report)
+            own_name, own_label = map(
+                _printable, (inside if alone else f"{name}/{inside}", f"{label}/{inside}")
+            )
+            with reading_errors(own_label), packed, decompressed(packed, meter) as stream:
+                yield SourceFile(own_name, own_label, stream, False, meter.report)
+            meter.count_unpacked(0)  # the rest of an archive that has gone too far is not tried
 
-    def _zip_members(self, raw: IO[bytes], label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with zipfile.ZipFile(raw) as archive:
+    def _zip_members(self, meter: Meter, label: str) -> Iterator[tuple[str, IO[bytes]]]:
+        with zipfile.ZipFile(meter.raw) as archive:
             for entry in sorted(archive.infolist(), key=lambda entry: _natural(entry.filename)):
                 if not entry.is_dir() and self._wanted(entry.filename):
                     try:
@@ -235,8 +200,11 @@ class _Walk:
                         ) from error
                     yield entry.filename, packed
 
-    def _tar_members(self, raw: IO[bytes], _label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with _decompressed(raw) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
+    def _tar_members(self, meter: Meter, _label: str) -> Iterator[tuple[str, IO[bytes]]]:
+        with (
+            decompressed(meter.raw, meter) as stream,
+            tarfile.open(fileobj=stream, mode="r|") as archive,
+        ):
             for entry in archive:
                 if entry.isdir() or not self._wanted(entry.name):
                     continue
@@ -248,20 +216,3 @@ class _Walk:
 
 def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
-
-
-class _Meter:
-    """Progress through one file on disk, by how far it has been read."""
-
-    def __init__(self, raw: IO[bytes], size: int, advance: Callable[[float], None]) -> None:
-        self._raw, self._size, self._advance, self._done = raw, size, advance, 0
-
-    def report(self) -> None:
-        self._reach(self._raw.tell() if self._size and not self._raw.closed else 0)
-
-    def finish(self) -> None:
-        self._reach(self._size)
-
-    def _reach(self, position: int) -> None:
-        self._advance(max(position - self._done, 0))
-        self._done = max(position, self._done)

@@ -10,6 +10,8 @@ from xopen import xopen
 
 from lexiscope.runtime.files import PathLike, replacing
 
+OUTPUT_FORMATS = ("conllu", "iob", "tagged", "trees", "vrt", "tokens", "text", "jsonl", "parquet")
+
 
 @contextmanager
 def writing_bytes(path: PathLike) -> Iterator[IO[bytes]]:

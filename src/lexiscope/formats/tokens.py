@@ -92,5 +92,4 @@ def _code(block: TextBlock) -> CodedBlock:
     return CodedBlock({"word": words}, spacing, lines.starts, lines.piece_lines)
 
 
-def tokens_format() -> TextFormat:
-    return TextFormat(_code, line_cut, compose=False)
+TOKENS = TextFormat("tokens", _code, line_cut, compose=False)

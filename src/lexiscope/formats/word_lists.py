@@ -30,6 +30,17 @@ def stop_words(given: StopWords) -> list[str]:
     return read_words(given)
 
 
+def term_list(given: PathLike | Iterable[str]) -> list[str]:
+    """Words or phrases: as strings, in one string with commas between, or a line each in a file."""
+    if not isinstance(given, str | os.PathLike):
+        terms = list(given)
+    elif os.path.isfile(given) and (not isinstance(given, str) or re.search(r"[./\\]", given)):
+        terms = re.split(r"[\r\n]+", _text_of(given))
+    else:
+        terms = os.fspath(given).split(",")
+    return list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
+
+
 def read_words(path: PathLike) -> list[str]:
     """The words in a file, between line ends, spaces or commas. `# ` and `|` start a comment."""
     return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", _text_of(path)))
@@ -42,7 +53,7 @@ def read_tokens(path: PathLike) -> list[str]:
 
 def _text_of(path: PathLike) -> str:
     from lexiscope.formats.decoding import read_text
-    from lexiscope.formats.sources import open_bytes
+    from lexiscope.formats.streams import open_bytes
 
     with open_bytes(Path(path)) as stream:
         return read_text(stream, os.fspath(path))

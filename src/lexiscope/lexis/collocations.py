@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms, types_among
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_at_least
@@ -12,6 +14,7 @@ from lexiscope.runtime.ranking import by_falling_score, row_limit
 from lexiscope.stats.association import Contingency, measure_named
 
 
+@by_group
 def collocations(
     corpus: Corpus,
     *,
@@ -22,6 +25,7 @@ def collocations(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """Pairs of adjacent words, the most strongly associated first.
 

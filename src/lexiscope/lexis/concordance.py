@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError, require_at_least
@@ -20,6 +22,7 @@ _SORT_DEPTH = 5
 """How many tokens `left` and `right` compare."""
 
 
+@by_group
 def concordance(
     corpus: Corpus,
     query: str,
@@ -32,6 +35,7 @@ def concordance(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """A line for each hit of a word or a phrase. In a word, `*` is any letters and `?` is one.
 

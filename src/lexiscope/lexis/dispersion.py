@@ -4,11 +4,14 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.query.plain import search
 from lexiscope.runtime.arrays import containing
 from lexiscope.stats import descriptive
 
 
+@by_group
 def dispersion(
     corpus: Corpus,
     query: str,
@@ -17,6 +20,7 @@ def dispersion(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """How often a query matches in each document, those without a hit included.
 

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
 from lexiscope.errors import require_at_least
 from lexiscope.lexis.overview import beside_metadata, word_lengths
@@ -16,8 +18,14 @@ _COUNTS = ("words", "types", "hapaxes")
 _MEASURES = ("ttr", "mattr", "mtld", "hdd", "yule_k", "word_length", "sentence_length")
 
 
+@by_group
 def diversity(
-    corpus: Corpus, *, per_document: bool = False, window: int = 100, case_sensitive: bool = False
+    corpus: Corpus,
+    *,
+    per_document: bool = False,
+    window: int = 100,
+    case_sensitive: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """Lexical diversity and mean lengths, of the corpus or with `per_document` of each document.
 

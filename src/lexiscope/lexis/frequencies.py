@@ -1,14 +1,21 @@
 """Word and n-gram lists, and the frequency of frequencies."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
-from lexiscope.counts.ngrams import count_ngrams
-from lexiscope.errors import require_at_least
-from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.counts.ngrams import count_hits, count_ngrams
+from lexiscope.errors import ParameterError, require_at_least
+from lexiscope.formats.word_lists import StopWords, stop_words, term_list
+from lexiscope.query.plain import search
 from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
+from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import by_falling_count, row_limit
 from lexiscope.stats.dispersion import deviation_of_proportions, juilland_d
@@ -16,10 +23,12 @@ from lexiscope.stats.dispersion import deviation_of_proportions, juilland_d
 PARTS_OF_ONE_DOCUMENT = 10
 
 
+@by_group
 def frequencies(
     corpus: Corpus,
     *,
     n: int = 1,
+    terms: PathLike | Iterable[str] | None = None,
     min_count: int = 1,
     top: int | None = None,
     stopwords: StopWords = None,
@@ -28,11 +37,14 @@ def frequencies(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """The words or n-grams of a corpus, commonest first; equal counts are in code-point order.
 
     Args:
         n: Words in each term. An n-gram never spans punctuation, a stop word or a sentence end.
+        terms: Count only these words or phrases, which may have wildcards, in this order and even
+            if absent: a list, a string with commas between them, or a file with one a line.
         min_count: Leave out rarer terms.
         top: Rows to give; None or 0 is all.
         stopwords: Words not to count: a language, a file or the words themselves.
@@ -42,6 +54,7 @@ def frequencies(
         layer: The layer to count.
         case_sensitive: Keep upper and lower case apart.
         punctuation: Count punctuation and symbols too.
+        by: Give the table for each value of these fields, as all analyses can.
 
     Returns:
         `rank`, `term`, `count`, `per_million` (words, stop words among them; tokens if
@@ -49,19 +62,30 @@ def frequencies(
     """
     require_at_least(1, n=n, min_count=min_count)
     require_at_least(2, parts=parts)
-    terms = Terms.of(
-        corpus,
-        layer=layer,
-        case_sensitive=case_sensitive,
-        punctuation=punctuation,
-        stem=stem,
-        stopwords=stop_words(stopwords),
-    )
+    matching: dict[str, Any] = {
+        "layer": layer,
+        "case_sensitive": case_sensitive,
+        "punctuation": punctuation,
+    }
     part_offsets = _part_offsets(corpus, parts)
     cells = merged_offsets(part_offsets, corpus.document_offsets)
-    grams = count_ngrams(terms, n, cells)
+    if terms is None:
+        counted = Terms.of(corpus, **matching, stem=stem, stopwords=stop_words(stopwords))
+        grams = count_ngrams(counted, n, cells)
+    elif stem or stopwords or min_count > 1:
+        raise ParameterError("terms are counted as they are, with no stem, stop list or min_count")
+    else:
+        if not (queries := term_list(terms)):
+            raise ParameterError("the list of terms is empty")
+        grams = count_hits([search(corpus, query, **matching).starts for query in queries], cells)
     order = by_falling_count(grams.counts)
-    order = order[: row_limit(top, int(np.count_nonzero(grams.counts >= min_count)), "terms")]
+    order = order[
+        : row_limit(
+            top if terms is None else None,
+            int(np.count_nonzero(grams.counts >= min_count)),
+            "terms",
+        )
+    ]
     if order.size < grams.counts.size // 2:
         grams, order = grams.select(order), np.arange(order.size)
 
@@ -69,10 +93,13 @@ def frequencies(
     by_part = grams.regrouped(containing(part_offsets, cells[:-1]))
     by_document = grams.regrouped(containing(corpus.document_offsets, cells[:-1]))
     counts = grams.counts.take(order)
-    return pl.DataFrame(
+    places = [column.take(order) for column in grams.columns]
+    table = pl.DataFrame(
         {
             "rank": np.arange(1, order.size + 1),
-            "term": terms.spell([column.take(order) for column in grams.columns]),
+            "term": counted.spell(places)
+            if terms is None
+            else pl.Series(queries).gather(places[0]),
             "count": counts,
             "per_million": counts * 1e6 / max(sizes.sum(), 1),
             "documents": np.diff(by_document.offsets).take(order),
@@ -81,6 +108,23 @@ def frequencies(
         },
         nan_to_null=True,
     )
+    if terms is None:
+        return table
+    table = pl.DataFrame({"term": queries}).join(
+        table, on="term", how="left", maintain_order="left"
+    )
+    table = table.with_columns(pl.col("count", "per_million", "documents").fill_null(0))
+    return table.select("rank", pl.exclude("rank")).head(top or len(queries))
+
+
+def crosstab(table: pl.DataFrame, values: str = "count") -> pl.DataFrame:
+    """The table of `frequencies` with `by`, laid out with a row per group and a column per term."""
+    fields = table.columns[: table.get_column_index("rank")]
+    if not fields:
+        raise ParameterError("a crosstab is of frequencies by a field")
+    term = pl.col("term")
+    named = table.with_columns(term=pl.when(term.is_in(fields)).then(term + " ").otherwise(term))
+    return named.pivot("term", index=fields, values=values)
 
 
 def _part_offsets(corpus: Corpus, parts: int | None) -> Positions:
@@ -101,6 +145,7 @@ def _part_sizes(corpus: Corpus, offsets: Positions, punctuation: bool) -> Counts
     )
 
 
+@by_group
 def spectrum(
     corpus: Corpus,
     *,
@@ -108,6 +153,7 @@ def spectrum(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """The frequency of frequencies: how many words or n-grams occur once, twice and so on.
 

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.errors import InputError, require_at_least
 from lexiscope.runtime.arrays import Counts, Positions
@@ -17,6 +19,7 @@ _FEWEST_RANKS = 3
 _FEWEST_RELIABLE_RANKS = 20
 
 
+@by_group
 def zipf(
     corpus: Corpus,
     *,
@@ -26,6 +29,7 @@ def zipf(
     layer: str = "word",
     case_sensitive: bool = False,
     punctuation: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """Rank against frequency, with the counts that Zipf's and Mandelbrot's laws predict.
 
@@ -69,6 +73,7 @@ def zipf(
     )
 
 
+@by_group
 def growth(
     corpus: Corpus,
     *,
@@ -76,6 +81,7 @@ def growth(
     points: int = 100,
     layer: str = "word",
     case_sensitive: bool = False,
+    by: Fields = (),
 ) -> pl.DataFrame:
     """The size of the vocabulary as the corpus is read in order, with Heaps's law fitted to it.
 

@@ -1,26 +1,35 @@
 """What a corpus holds: its size, its tokens, and the lengths of its words and sentences."""
 
+import hashlib
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.terms import Terms
+from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
+from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.grouping import by_group
+from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_choice
-from lexiscope.runtime.arrays import Counts, Positions, containing, offsets_of
+from lexiscope.runtime.arrays import Counts, Positions, blocks, containing, offsets_of, ranges
+from lexiscope.runtime.notes import listed, log
 from lexiscope.runtime.ranking import row_limit
 
 UNITS = ("words", "sentences")
 
 
+@by_group
 def info(
-    corpus: Corpus, *, per_document: bool = False, case_sensitive: bool = False
+    corpus: Corpus, *, per_document: bool = False, case_sensitive: bool = False, by: Fields = ()
 ) -> pl.DataFrame:
     """The size of a corpus in one row, or with `per_document` a row for each with its metadata.
 
     Returns:
         `documents`, `sentences`, `tokens` (with punctuation), `words` (tokens with a letter or a
-        digit), `types` (distinct words) and `hapaxes` (words that occur once).
+        digit), `types` (distinct words) and `hapaxes` (words that occur once); and the
+        `duplicates`, which have the same words as an earlier document, or for each document which
+        it is a `duplicate_of`.
     """
     whole = np.array([0, corpus.n_tokens])
     offsets = corpus.document_offsets if per_document else whole
@@ -37,9 +46,35 @@ def info(
             "hapaxes": np.bincount(parts[counts == 1], minlength=size),
         }
     )
+    originals = _originals(corpus)
+    if copies := corpus.documents["document"].filter(originals.is_not_null()).to_list():
+        pairs = [f"{a} = {b}" for a, b in zip(copies[:6], originals.drop_nulls(), strict=False)]
+        log.info("Duplicates, %s in all: %s", f"{len(copies):,}", listed(pairs + copies[6:]))
     if per_document:
-        return beside_metadata(corpus, sizes)
-    return sizes.insert_column(0, pl.Series("documents", [corpus.n_documents]))
+        return beside_metadata(corpus, sizes.with_columns(duplicate_of=originals))
+    return sizes.select(
+        pl.lit(corpus.n_documents, pl.Int64).alias("documents"),
+        pl.all(),
+        duplicates=pl.lit(len(copies), pl.Int64),
+    )
+
+
+def _originals(corpus: Corpus) -> pl.Series:
+    """For each document, the first with the same words in the same order, if that is another."""
+    terms, sizes, offsets = Terms.of(corpus), corpus.document_words, corpus.document_offsets
+    names = corpus.documents["document"]
+    first_with: dict[bytes, int] = {}
+    originals: list[int | None] = [None] * corpus.n_documents
+    same_size = np.flatnonzero(pl.Series(sizes).is_duplicated().to_numpy() & (sizes > 0))
+    for first, last in blocks(offsets_of(np.diff(offsets)[same_size]), BLOCK_TOKENS):
+        documents = same_size[first:last]
+        ids = terms.at(ranges(offsets[documents], offsets[documents + 1]))
+        words, edges = ids.compress(ids != MASKED).data, offsets_of(sizes[documents]).tolist()
+        for number, (start, stop) in zip(documents.tolist(), pairwise(edges), strict=True):
+            digest = hashlib.sha256(words[start:stop]).digest()
+            if (original := first_with.setdefault(digest, number)) != number:
+                originals[number] = original
+    return names.gather(pl.Series(originals, dtype=pl.UInt32))
 
 
 def beside_metadata(corpus: Corpus, table: pl.DataFrame) -> pl.DataFrame:
@@ -84,7 +119,8 @@ def tokenize(corpus: Corpus, *, top: int | None = None) -> pl.DataFrame:
     )
 
 
-def lengths(corpus: Corpus, *, unit: str = "words") -> pl.DataFrame:
+@by_group
+def lengths(corpus: Corpus, *, unit: str = "words", by: Fields = ()) -> pl.DataFrame:
     """How many words have each length in characters, or sentences each length in words.
 
     A letter with its marks is one character. Sentences without a word are not counted.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.formats.records import Sieve, Verdicts, sift
+from lexiscope.formats.tables.records import Sieve, Verdicts, sift
 from lexiscope.lm.common_vocabulary import shared_preparation
 from lexiscope.lm.loading import as_model
 from lexiscope.lm.model import LanguageModel

@@ -85,7 +85,12 @@ class Preparation:
         """`lexiscope.read`, cutting the text as the model's was unless the options say how."""
         chosen = any(options.get(name) for name in ("input_format", "tokenizer", "token_pattern"))
         if not chosen and not any(map(is_stored, source_paths(source))):
-            options = {**options, **self._reading()}
+            own = self._reading()
+            options = {
+                **options,
+                "running_text": own["input_format"],
+                "token_pattern": own["token_pattern"],
+            }
         return read(source, **options)
 
     def corpus(self, texts: Texts) -> Corpus:
@@ -158,7 +163,7 @@ class Preparation:
 
     @cached_property
     def _format(self) -> TextFormat:
-        return ReadOptions(**self._reading()).text_format()
+        return ReadOptions(**self._reading()).text_format
 
     def sentences(self, text: str, *, unfinished: bool = False) -> list[list[str]]:
         """The prepared sentences of one short text, without the fixed costs of a corpus.

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.plots.groups import one_group, rates_by_group
 from lexiscope.plots.style import (
     BLUE,
     GREEN,
@@ -26,17 +27,21 @@ _STRIP_WIDTH = 560
 
 
 def frequencies(table: pl.DataFrame) -> Chart:
-    """Bars for the commonest terms."""
+    """Bars for the commonest terms. By a number or a date, a trend; by another field, a grid."""
+    if fields := table.columns[: table.get_column_index("rank")]:
+        return rates_by_group(table, fields)
     return bars(table, "term", "count", "Count", "Most frequent terms")
 
 
 def collocations(table: pl.DataFrame, *, measure: str = "Score") -> Chart:
     """Bars for the strongest collocations."""
+    one_group(table, "term")
     return bars(table, "term", "score", measure, "Strongest collocations")
 
 
 def spectrum(table: pl.DataFrame) -> Chart:
     """The frequency of frequencies, on logarithmic axes."""
+    one_group(table, "count")
     counts, types = (int(table[name].to_numpy().max(initial=1)) for name in ("count", "types"))
     chart = data(table.select("count", "types")).mark_circle(color=BLUE, size=22, opacity=0.7)
     chart = chart.encode(
@@ -48,6 +53,7 @@ def spectrum(table: pl.DataFrame) -> Chart:
 
 def lengths(table: pl.DataFrame, *, unit: str = "words") -> Chart:
     """A histogram of word or sentence lengths, less the longest half per cent."""
+    one_group(table, "length")
     shown = table.filter(pl.col("share").cum_sum() - pl.col("share") < 0.995)
     shown = shown.select("share", start=pl.col("length") - 0.45, end=pl.col("length") + 0.45)
     title = "Characters in the word" if unit == "words" else "Words in the sentence"
@@ -68,6 +74,7 @@ def _series(names: list[str], colours: list[str], corner: str) -> alt.Color:
 
 def zipf(table: pl.DataFrame) -> Chart:
     """Count against rank on logarithmic axes, with both fitted laws."""
+    one_group(table, "rank")
     rows = np.unique(np.geomspace(1, table.height, 220).round().astype(np.int64)) - 1
     names = {"count": "Observed", "zipf": "Zipf", "mandelbrot": "Mandelbrot"}
     shown = table[rows].select("rank", *(pl.col(old).alias(new) for old, new in names.items()))
@@ -88,6 +95,7 @@ def zipf(table: pl.DataFrame) -> Chart:
 
 def growth(table: pl.DataFrame) -> Chart:
     """Types and hapaxes against the words read, with Heaps's law."""
+    one_group(table, "words")
     names = {"types": "Types", "heaps": "Heaps's law", "hapaxes": "Types seen once"}
     shown = table.gather_every(table.height // 500 + 1).rename(names).cast(pl.Float64)
     shown = shown.unpivot(list(names.values()), index="words", variable_name="series")
@@ -102,6 +110,7 @@ def growth(table: pl.DataFrame) -> Chart:
 
 def dispersion(table: pl.DataFrame) -> Chart:
     """The rate in each document: bars if they are few, and otherwise a histogram."""
+    one_group(table, "document")
     if table.height <= MOST_ROWS:
         return bars(table, "document", "per_million", "Per million words", "Rate by document")
     counts, edges = np.histogram(table["per_million"].drop_nulls().to_numpy(), bins=30)

@@ -57,9 +57,8 @@ def search(
     slots = [slot for piece in pieces for slot in matcher.slots(piece)]
 
     source, word = corpus.layer(layer), corpus.layers["word"]
-    types = [np.flatnonzero(slot.types) for slot in slots]
-    rarest = min(range(len(slots)), key=lambda k: source.index.count(types[k]))
-    starts = source.index.find(types[rarest]) - rarest
+    rarest = min(range(len(slots)), key=lambda k: source.cost(slots[k].types))
+    starts = source.find(slots[rarest].types) - rarest
     if len(slots) > 1:
         sentences = containing(corpus.sentence_offsets, starts + rarest)
         first, last = corpus.sentence_offsets[sentences], corpus.sentence_offsets[sentences + 1]

@@ -1,6 +1,7 @@
 """A user's own tokenizer in place of the scanner. Sentences are still found by our rules."""
 
 import pkgutil
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
@@ -12,6 +13,8 @@ from lexiscope.text.blocks import TextBlock, TokenSpans, byte_offsets
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str] | Iterable[tuple[int, int]]]
 """Takes a text and gives its tokens in order, as strings or as (start, stop) offsets."""
+
+_one_at_a_time = threading.RLock()  # nothing says that a user's function is safe on two threads
 
 
 def named_tokenizer(name: str) -> Tokenizer:
@@ -41,7 +44,8 @@ def scan_with(tokenizer: Tokenizer, block: TextBlock) -> TokenSpans:
     found = []
     for start, stop in zip(block.starts.tolist(), block.stops.tolist(), strict=True):
         text = block.decode(start, stop)
-        spans = np.array(list(_spans(text, tokenizer(text))), dtype=np.int64).reshape(-1, 2)
+        with _one_at_a_time:
+            spans = np.array(list(_spans(text, tokenizer(text))), dtype=np.int64).reshape(-1, 2)
         found.append(start + byte_offsets(text)[spans])
     return TokenSpans(*np.ascontiguousarray(np.concatenate(found).T, dtype=np.int32))
 

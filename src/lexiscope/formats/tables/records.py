@@ -11,11 +11,11 @@ from typing import Any
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.columns import text_column_of
 from lexiscope.formats.decoding import check_encoding, decode
-from lexiscope.formats.json_lines import Records, lines_of, well_formed
 from lexiscope.formats.pieces import Piece, cut, line_cut
-from lexiscope.formats.sources import STDIN, open_bytes, plain_name
+from lexiscope.formats.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.tables.columns import text_column_of
+from lexiscope.formats.tables.json_lines import Records, lines_of, well_formed
 from lexiscope.formats.targets import writing_bytes
 from lexiscope.runtime.files import PathLike, replacing
 from lexiscope.runtime.threads import stream

@@ -1,16 +1,21 @@
 """The `tagged` format: a sentence a line, of `word/TAG` or `word_TAG` tokens."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock
+from lexiscope.formats.annotated.trees import unescaped_slashes
+from lexiscope.formats.decoding import NotText
 from lexiscope.formats.format import Malformed, TextFormat, interned
+from lexiscope.formats.opened import Document, Opened
 from lexiscope.formats.pieces import line_cut
 from lexiscope.formats.tokens import line_spacing, split_lines
-from lexiscope.runtime.arrays import Bytes, Ids, Positions
+from lexiscope.runtime.arrays import Bytes, Ids, Positions, offsets_of
 from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.text.blocks import TextBlock
 
-_SLASH, _UNDERSCORE = b"/_"
+_SLASH, _UNDERSCORE, _EQUALS, _LEFT, _RIGHT = b"/_=[]"
 
 
 @helper
@@ -43,22 +48,28 @@ def _find_separators(data: Bytes, starts: Ids, stops: Ids, lines: Positions, pla
 
 def _code(block: TextBlock) -> CodedBlock:
     (starts, stops), line_starts, piece_lines = split_lines(block)
-    lines = np.append(line_starts, starts.size)
+    # Penn's tagged files have bare chunk brackets, and rules of = between their paragraphs.
+    first, lengths = block.data[starts], stops - starts
+    is_rule = (first == _EQUALS) & (lengths > 3) & (block.data[stops - 1] == _EQUALS)
+    is_token = ~(is_rule | (lengths == 1) & ((first == _LEFT) | (first == _RIGHT)))
+    lines = offsets_of(is_token)[np.append(line_starts, starts.size)]
+    starts, stops = starts.compress(is_token), stops.compress(is_token)
     places = np.empty_like(starts)
     if (bad := _find_separators(block.data, starts, stops, lines, places)) >= 0:
         token = block.decode(starts[bad], stops[bad])[:40]
-        raise Malformed(int(starts[bad]), f"{token!r} has no tag; tokens must be word/TAG")
+        raise Malformed(starts[bad], f"{token!r} has no tag; tokens must be word/TAG")
     filled = np.flatnonzero(np.diff(lines))
-    layers = {"word": interned(block, starts, places), "xpos": interned(block, places + 1, stops)}
+    words = unescaped_slashes(interned(block, starts, places))
+    layers = {"word": words, "xpos": interned(block, places + 1, stops, 100)}
     spacing = line_spacing(starts.size, lines[filled])
     return CodedBlock(layers, spacing, lines[filled], np.searchsorted(filled, piece_lines))
 
 
-def _objection(start: bytes) -> str | None:
-    tokens = start[:2000].split()
-    tagged = sum(b"/" in token or b"_" in token for token in tokens)
-    return "not word/TAG text" if 2 * tagged < len(tokens) else None
+TAGGED = TextFormat("tagged", _code, line_cut)
 
 
-def tagged_format() -> TextFormat:
-    return TextFormat(_code, line_cut, objection=_objection)
+def read_tagged(file: Opened) -> Iterator[Document]:
+    tokens = [token for token in file.start()[:1000].split() if token.strip(b"[]=")]
+    if not file.alone and 2 * sum(b"/" in t or b"_" in t for t in tokens) < len(tokens):
+        raise NotText(file.label, "not word/TAG text")
+    yield Document(file.chunks(), TAGGED)

@@ -1,0 +1,52 @@
+"""The names of documents and of their fields."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import polars as pl
+
+from lexiscope.errors import ParameterError
+from lexiscope.runtime.notes import listed
+
+if TYPE_CHECKING:
+    from lexiscope.corpus.corpus import Corpus
+
+SPEAKER = "speaker"
+"""The one layer that serves as a field too, since it never changes within a sentence."""
+
+Fields: TypeAlias = str | Sequence[str]
+
+
+def _plain(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def column_named(name: str, columns: Sequence[str]) -> str | None:
+    """The column of this name, exactly or else apart from case and spacing."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if _plain(column) == _plain(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def field_named(corpus: "Corpus", name: str) -> str:
+    fields = list(dict.fromkeys(corpus.documents.columns + [SPEAKER] * (SPEAKER in corpus.layers)))
+    if (found := column_named(name, fields)) is None:
+        raise ParameterError(
+            f"there is no field {name!r}; the corpus has {listed(fields, 30)}. "
+            "--metadata and --name-pattern give it more"
+        )
+    return found
+
+
+def as_list(fields: Fields | None) -> list[str]:
+    return [fields] if isinstance(fields, str) else list(fields or ())
+
+
+def distinct_names(documents: pl.DataFrame) -> pl.DataFrame:
+    """The table with (2), (3) and so on after a name that has been used."""
+    while documents["document"].n_unique() < documents.height:
+        name, copy = pl.col("document"), pl.int_range(1, pl.len() + 1).over("document")
+        numbered = pl.when(copy > 1).then(pl.format("{} ({})", name, copy)).otherwise(name)
+        documents = documents.with_columns(document=numbered)
+    return documents

@@ -1,0 +1,49 @@
+"""Running an analysis on each group of a corpus."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import as_list
+from lexiscope.errors import InputError
+from lexiscope.runtime.notes import log, progress, quiet
+
+Analysis = TypeVar("Analysis", bound=Callable[..., pl.DataFrame])
+
+
+def by_group(analysis: Analysis) -> Analysis:
+    """Make an analysis's parameter `by` work: its rows for each group, after the group's values."""
+
+    @wraps(analysis)
+    def grouped(corpus: Corpus, *arguments: Any, by: Any = (), **options: Any) -> pl.DataFrame:
+        if not (fields := as_list(by)) or not corpus.n_documents:
+            return analysis(corpus, *arguments, **options)
+        tables = []
+        with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
+            for values, part in corpus.groups(fields):
+                try:
+                    table = analysis(part, *arguments, **options)
+                except InputError as error:
+                    group = ", ".join(f"{name}={value}" for name, value in values.items())
+                    raise InputError(f"{group}: {error}") from error
+                tables.append(labelled(table, values, corpus))
+                advance(part.n_tokens)
+        if options.get("top"):
+            log.info("At most %s rows of each group; --top 0 gives all.", options["top"])
+        return pl.concat(tables, how="vertical_relaxed")
+
+    return cast(Analysis, grouped)
+
+
+def labelled(table: pl.DataFrame, values: dict[str, Any], corpus: Corpus) -> pl.DataFrame:
+    """A group's table after columns of its values. One that the table has per document moves."""
+    labels = []
+    for name, value in values.items():
+        dtype = corpus.documents.schema.get(name, pl.String)
+        if name in table and "document" in table and table[name].dtype == dtype:
+            table = table.drop(name)
+        labels.append(pl.Series(f"{name}_group" if name in table else name, [value], dtype=dtype))
+    return pl.DataFrame(labels)[[0] * table.height].hstack(table)

@@ -1,0 +1,181 @@
+"""CoNLL-U, the format of Universal Dependencies. What is read is written again byte for byte.
+
+The tokens are the words. Comments, ranges (`3-4`) and empty nodes (`5.1`) are kept verbatim with
+the word that follows them, or after the last word of a sentence.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.builder import CodedBlock, Column, Section
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.passages import passages
+from lexiscope.formats.annotated import vertical
+from lexiscope.formats.annotated.token_rows import TokenRows, facts_of, one_line
+from lexiscope.formats.annotated.vertical import Fields, Lines
+from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
+from lexiscope.formats.opened import Document, Opened
+from lexiscope.runtime.arrays import Integers, Mask, Positions, containing, ranges
+from lexiscope.text.blocks import TextBlock
+
+LAYERS = ("word", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+_IN_MISC = {"chunk": "Chunk", "entity": "NER"}
+CONLLU_LAYERS = (*LAYERS, *_IN_MISC)
+_BEFORE, _AFTER = "conllu_before", "conllu_after"
+_ID = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?|[0-9]+\.[0-9]+")
+_NO_SPACE = "SpaceAfter=No"
+
+
+def _ids(fields: Fields, lines: Lines, rows: Positions) -> tuple[Positions, Positions]:
+    """Each line's word number, or 0; and for a range, how many words it has."""
+    column = fields.column(0)
+    parsed = [_ID.fullmatch(text) for text in column.types.string_list()]
+    bad = np.array([found is None for found in parsed], dtype=np.bool_)[column.ids]
+    if (faulty := np.flatnonzero(bad | (fields.found < 10))).size:
+        row = faulty[0]
+        cause = f"it has {fields.found[row]} of the 10 fields, which tabs must separate"
+        cause = cause if fields.found[row] < 10 else "its first field is no word number"
+        raise Malformed(lines.starts[rows[row]], f"this is not CoNLL-U: {cause}")
+    numbers = [(int(found[1] or 0), int(found[2] or 0)) for found in parsed if found]
+    first, last = np.array(numbers, dtype=np.int64).reshape(-1, 2).T
+    return (first * (last == 0))[column.ids], np.maximum(last - first + 1, 0)[column.ids] * (
+        last > 0
+    )[column.ids]
+
+
+def _has_no_space(misc: Column) -> Mask:
+    found = [_NO_SPACE in text.split("\t")[0].split("|") for text in misc.types.string_list()]
+    return np.array(found, dtype=np.bool_)[misc.ids]
+
+
+def _gaps(fields: Fields, is_word: Mask, widths: Positions, misc: Column) -> Integers:
+    """Whether a space stood before each word. The words of a range touch if they spell it."""
+    joined = _has_no_space(misc)
+    lengths = (fields.stops[1] - fields.starts[1]).astype(np.int64)
+    touches_next, totals = joined[is_word], np.append(0, np.cumsum(lengths[is_word]))
+    rows = np.flatnonzero(widths)
+    firsts = np.minimum(np.cumsum(is_word)[rows], totals.size - 2)
+    lasts = np.clip(firsts + widths[rows] - 1, firsts, totals.size - 2)
+    spelt = totals[lasts + 1] - totals[firsts] == lengths[rows]
+    touches_next[ranges(firsts[spelt], lasts[spelt])] = True
+    touches_next[lasts] = joined[rows]
+    return np.where(np.append(False, touches_next)[:-1], vertical.NO_GAP, vertical.SPACE)
+
+
+def _sections(lines: Lines, sentence_lines: Positions) -> list[Section]:
+    sections: list[Section] = []
+    for line in np.flatnonzero(lines.begin_with(b"# newdoc") | lines.begin_with(b"# meta::")):
+        key, _, value = (part.strip() for part in lines.text(line)[2:].partition("="))
+        sentence, piece = int(np.searchsorted(sentence_lines, line)), lines.piece(line)
+        if key.startswith("newdoc"):
+            sections.append(Section(sentence, piece, {"document": value or None}))
+        elif sections and sections[-1][:2] == (sentence, piece) and key != "meta::document":
+            sections[-1].facts[key.removeprefix("meta::")] = value
+    return sections
+
+
+def _code(block: TextBlock) -> CodedBlock:
+    lines = Lines.of(block)
+    rows = np.flatnonzero(~lines.blank & ~lines.begin_with(b"#"))
+    fields = lines.fields(rows, 10)
+    numbers, widths = _ids(fields, lines, rows)
+    is_word = numbers > 0
+    word_lines = rows[is_word]
+    sentences = vertical.after_blank_lines(lines, word_lines)
+    lengths = np.diff(sentences, append=word_lines.size)
+    expected = np.arange(word_lines.size) - np.repeat(sentences, lengths) + 1
+    if (wrong := np.flatnonzero(numbers[is_word] != expected)).size:
+        cause = f"word {expected[wrong[0]]} should come here; a blank line must end each sentence"
+        raise Malformed(lines.starts[word_lines[wrong[0]]], cause)
+    if not word_lines.size and rows.size:
+        raise Malformed(lines.starts[rows[0]], "this sentence has no words")
+
+    words = Fields(block, fields.starts[:, is_word], fields.stops[:, is_word], fields.found)
+    misc = fields.column(9)
+    layers = {name: words.column(field) for field, name in enumerate(LAYERS[:-1], 1)}
+    layers["misc"] = Column(misc.ids[is_word], misc.types)
+    gaps = _gaps(fields, is_word, widths, misc)
+    gaps[sentences] = np.where(
+        gaps[sentences] == vertical.NO_GAP, vertical.NO_GAP, vertical.LINE_BREAK
+    )
+
+    # A sentence's comments reach back to the last word, less what trails it and the blank line.
+    blanks, lasts = np.flatnonzero(lines.blank), sentences + lengths - 1
+    ends = word_lines + 1
+    ends[lasts] = blanks[np.searchsorted(blanks, word_lines[lasts])]
+    froms = np.append(0, ends)[:-1]
+    filled = np.flatnonzero(~lines.blank)
+    froms[sentences] = filled[np.searchsorted(filled, froms[sentences])]
+    spans = {_BEFORE: (froms, word_lines), _AFTER: (word_lines + 1, ends)}
+    verbatim = {
+        name: respelt(interned(block, lines.starts[a], lines.starts[b], 12), b"\r", _unix_lines)
+        for name, (a, b) in spans.items()
+    }
+    piece_sentences = np.searchsorted(sentences, lines.piece_tokens(word_lines))
+    sections = _sections(lines, word_lines[sentences])
+    return CodedBlock(
+        layers, vertical.spacing(gaps), sentences, piece_sentences, sections, verbatim
+    )
+
+
+def _unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+CONLLU = TextFormat("conllu", _code, vertical.blank_line_cut, compose=False)
+
+
+def read_conllu(file: Opened) -> Iterator[Document]:
+    yield Document(file.chunks(), CONLLU)
+
+
+def conllu_lines(rows: TokenRows) -> pl.Series:
+    """For each token, its line with whatever stands before and after it."""
+    corpus, table = rows.corpus, rows.table(CONLLU_LAYERS)
+    own = pl.lit(False)
+    if _BEFORE in corpus.verbatim:
+        table = table.with_columns(
+            **{name: corpus.verbatim[name].values(*rows.span) for name in (_BEFORE, _AFTER)}
+        )
+        own = pl.lit(corpus.settings.get("input_format") == "conllu") | (
+            pl.col(_BEFORE).first().over("sentence") != ""
+        )
+    else:
+        table = table.with_columns(**{_BEFORE: pl.lit(""), _AFTER: pl.lit("")})
+    extras = [
+        pl.format(f"{key}={{}}", name) for name, key in _IN_MISC.items() if name in corpus.layers
+    ]
+    touching = pl.when(~pl.col("space_after")).then(pl.lit(_NO_SPACE))
+    made = pl.concat_str(*extras, touching, separator="|", ignore_nulls=True).replace("", "_")
+    misc = pl.when(own | (pl.col("misc") != "_")).then("misc").otherwise(made)
+    comments = (
+        pl.lit("") if corpus.settings.get("input_format") == "conllu" else pl.lit(_comments(rows))
+    )
+    before = pl.when(own).then(_BEFORE).otherwise(comments)
+    fields = pl.concat_str("number", *LAYERS[:-1], misc, separator="\t")
+    end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(""))
+    return table.select(before + fields + "\n" + pl.col(_AFTER) + end).to_series()
+
+
+def _comments(rows: TokenRows) -> pl.Series:
+    """For each token, the comments that a new file has before it."""
+    corpus: Corpus = rows.corpus
+    starts, stops = (corpus.sentence_offsets[rows.sentences + k] for k in range(2))
+    documents = containing(corpus.document_offsets, starts)
+    names = one_line(corpus.documents["document"].gather(documents))
+    numbers = pl.Series(rows.sentences - corpus.document_sentences[documents] + 1).cast(pl.String)
+    lines = "# sent_id = " + names.str.replace_all(r"[\s/]", "_") + "-" + numbers + "\n# text = "
+    lines += one_line(passages(corpus, starts, stops)) + "\n"
+    opening = np.flatnonzero(starts == corpus.document_offsets[documents])
+    headers = [
+        f"# newdoc id = {name}\n"
+        + "".join(f"# meta::{key} = {value}\n" for key, value in facts.items())
+        for name, facts in zip(
+            names.gather(opening), facts_of(corpus, documents[opening]), strict=True
+        )
+    ]
+    lines = lines.scatter(opening, pl.Series(headers, dtype=pl.String) + lines.gather(opening))
+    return rows.at_sentence_starts(lines)

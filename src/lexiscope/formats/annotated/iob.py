@@ -1,0 +1,101 @@
+"""Columns with a token a line and a blank line after each sentence, as in the CoNLL shared tasks.
+
+Chunks and entities may be in IOB1, IOB2 or BIOES, and are held as IOB2.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.builder import CodedBlock, Column, Section
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.formats.annotated import vertical
+from lexiscope.formats.annotated.column_names import IGNORED, SPAN_LAYERS, column_names
+from lexiscope.formats.annotated.token_rows import TokenRows
+from lexiscope.formats.annotated.vertical import Lines
+from lexiscope.formats.format import Malformed, TextFormat, listed_column
+from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.tokens import line_spacing
+from lexiscope.runtime.arrays import Positions
+from lexiscope.text.blocks import TextBlock
+from lexiscope.text.spans import is_span_tag, spans_of, tags_of
+
+_DOCUMENT_START = "-DOCSTART-"
+_COMMENT = re.compile(r"# (newdoc|newpar|[\w.:]+( id)? = )")
+"""A line that starts with # is otherwise the token #."""
+IOB_LAYERS = ("word", "xpos", *SPAN_LAYERS)
+
+
+def _code(names: tuple[str, ...], spaces: bool, block: TextBlock) -> CodedBlock:
+    lines = Lines.of(block)
+    is_token, openings = ~lines.blank, []
+    for line in np.flatnonzero(
+        lines.begin_with(b"# ") | lines.begin_with(_DOCUMENT_START.encode())
+    ):
+        text = lines.text(line)
+        if text.startswith((_DOCUMENT_START, "# newdoc")):
+            openings.append((line, text.partition("=")[2].strip() or None))
+        is_token[line] = text[0] == "#" and not _COMMENT.match(text)
+    rows = np.flatnonzero(is_token)
+    fields = lines.fields(rows, len(names), spaces=spaces)
+    if (wrong := np.flatnonzero(fields.found != len(names))).size:
+        cause = f"it has {fields.found[wrong[0]]} columns, and {len(names)} are expected"
+        raise Malformed(lines.starts[rows[wrong[0]]], cause)
+    sentences = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
+    layers = {name: fields.column(k) for k, name in enumerate(names) if name != IGNORED}
+    for name in set(SPAN_LAYERS) & layers.keys():
+        layers[name] = _as_iob2(layers[name], sentences, lines.starts[rows])
+    sections = [
+        Section(int(np.searchsorted(rows[sentences], line)), lines.piece(line), {"document": name})
+        for line, name in openings
+    ]
+    pieces = np.searchsorted(sentences, lines.piece_tokens(rows))
+    return CodedBlock(layers, line_spacing(rows.size, sentences), sentences, pieces, sections)
+
+
+def _as_iob2(column: Column, sentences: Positions, offsets: Positions) -> Column:
+    tags = column.types.string_list()
+    for k, tag in enumerate(tags):
+        if not is_span_tag(tag):
+            raise Malformed(offsets[(column.ids == k).argmax()], f"{tag[:40]!r} is no IOB tag")
+    ids, tags = tags_of(spans_of(column.ids, tags, sentences), column.ids.size, "iob2", sentences)
+    used, ids = np.unique(ids, return_inverse=True)
+    return listed_column([tags[k] for k in used], ids)
+
+
+@cache
+def _format(names: tuple[str, ...], spaces: bool) -> TextFormat:
+    return TextFormat("iob", partial(_code, names, spaces), vertical.blank_line_cut)
+
+
+def read_iob(file: Opened) -> Iterator[Document]:
+    lines = [line for line in file.first_lines()[:1000] if line.strip()]
+    lines = [
+        line for line in lines if not (_COMMENT.match(line) or line.startswith(_DOCUMENT_START))
+    ]
+    spaces = not any("\t" in line.strip() for line in lines[:1])
+    rows = [re.split("[ \t]+", line.strip(" \t")) if spaces else line.split("\t") for line in lines]
+    yield Document(file.chunks(), _format(column_names(file, rows), spaces))
+
+
+def iob_layers(corpus: Corpus) -> list[str]:
+    tags = next(([name] for name in ("xpos", "upos") if name in corpus.layers), [])
+    return ["word", *tags, *(name for name in SPAN_LAYERS if name in corpus.layers)]
+
+
+def iob_lines(rows: TokenRows, scheme: str) -> pl.Series:
+    corpus, names = rows.corpus, iob_layers(rows.corpus)
+    table, starts = rows.table(names), corpus.sentence_offsets[rows.sentences] - rows.span[0]
+    for name in set(SPAN_LAYERS) & set(names):
+        layer = corpus.layers[name]
+        spans = spans_of(layer.ids[slice(*rows.span)], layer.vocabulary.to_list(), starts)
+        ids, tags = tags_of(spans, table.height, scheme, starts)
+        table = table.with_columns(pl.Series(name, tags).gather(ids))
+    marker = "\t".join([_DOCUMENT_START, *("O" if n in SPAN_LAYERS else "-X-" for n in names[1:])])
+    opening = pl.when(pl.col("opens") & (corpus.n_documents > 1)).then(pl.lit(f"{marker}\n\n"))
+    line = pl.concat_str(names, separator="\t") + "\n"
+    blank = pl.when("last").then(pl.lit("\n"))
+    return table.select(pl.concat_str(opening, line, blank, ignore_nulls=True)).to_series()

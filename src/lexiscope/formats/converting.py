@@ -1,0 +1,101 @@
+"""A corpus to a file in any of the formats that can hold it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.annotated import conllu, iob, trees, vrt
+from lexiscope.formats.annotated.token_rows import TokenRows
+from lexiscope.formats.options import format_by_ending
+from lexiscope.formats.streams import plain_name
+from lexiscope.formats.tables.writing import WRITERS
+from lexiscope.formats.targets import OUTPUT_FORMATS, writing_bytes
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import listed, log, progress
+from lexiscope.text.spans import SCHEMES
+
+
+def output_format_of(output: PathLike, output_format: str | None) -> str:
+    name = plain_name(str(output))
+    by_ending = {".txt": "text", ".conll": "iob", ".tok": "tokens"}.get(Path(name).suffix.lower())
+    if (found := output_format or by_ending or format_by_ending(name)) is None:
+        raise ParameterError(f"cannot tell the format of {output}; name it with --output-format")
+    require_choice("output format", found, OUTPUT_FORMATS)
+    return found
+
+
+def convert(
+    corpus: Corpus, output: PathLike, *, output_format: str | None = None, scheme: str = "iob2"
+) -> None:
+    """Write a corpus as one file. A note names the layers that the format cannot hold.
+
+    Args:
+        output: A file, which is compressed if its ending says so, or `-`.
+        output_format: `conllu`, `iob`, `tagged`, `trees`, `vrt`, `tokens`, `text`, or a table of
+            the documents and their fields as `jsonl` or `parquet`. By default, by the ending.
+        scheme: How `iob` marks spans: `iob2`, `iob1` or `bioes`.
+    """
+    name = output_format_of(output, output_format)
+    require_choice("scheme", scheme, SCHEMES)
+    kept, needed, lines = _writer(corpus, name, scheme)
+    if lacking := [layer for layer in needed if layer not in corpus.layers]:
+        raise InputError(
+            f"{name} needs the layer {lacking[0]}; there is only {listed(list(corpus.layers), 20)}"
+        )
+    with writing_bytes(output) as file:
+        if lines is None:
+            texts = corpus.texts().str.strip_chars_start()
+            if name == "text":
+                file.write((texts + "\n").str.join("\n").item().encode())
+            else:
+                WRITERS[name](corpus.documents.drop("text", strict=False).with_columns(texts), file)
+        else:
+            file.write(vrt.vrt_header(corpus).encode() * (name == "vrt"))
+            file.writelines(_written(corpus, lines))
+    if lost := [layer for layer in corpus.layers if layer not in kept]:
+        log.warning("The format %s has no place for %s.", name, listed(lost, 20))
+
+
+_Lines = Callable[[TokenRows], pl.Series]
+
+
+def _writer(
+    corpus: Corpus, name: str, scheme: str
+) -> tuple[Iterable[str], Iterable[str], _Lines | None]:
+    """The layers that a format keeps and needs, and what makes its lines."""
+    tagged = [
+        "word",
+        "upos" if "upos" in corpus.layers and not _has_values(corpus, "xpos") else "xpos",
+    ]
+    columns = iob.iob_layers(corpus)
+    writers: dict[str, tuple[Iterable[str], Iterable[str], _Lines | None]] = {
+        "conllu": (conllu.CONLLU_LAYERS, (), conllu.conllu_lines),
+        "iob": (columns, () if columns[1:] else ["entity"], partial(iob.iob_lines, scheme=scheme)),
+        "trees": (trees.TREE_LAYERS, trees.TREE_LAYERS, trees.tree_lines),
+        "vrt": (corpus.layers, (), vrt.vrt_lines),
+        "tagged": (tagged, tagged, partial(_sentence_lines, layers=tagged)),
+        "tokens": (["word"], (), partial(_sentence_lines, layers=["word"])),
+    }
+    return writers.get(name, (["word"], (), None))
+
+
+def _has_values(corpus: Corpus, name: str) -> bool:
+    return name in corpus.layers and bool((corpus.layers[name].vocabulary != "_").any())
+
+
+def _sentence_lines(rows: TokenRows, layers: list[str]) -> pl.Series:
+    # A no-break space keeps a token with a space in it one token.
+    token = pl.concat_str(layers, separator="/").str.replace_all(" ", "\u00a0", literal=True)
+    end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(" "))
+    return rows.table(layers).select(token + end).to_series()
+
+
+def _written(corpus: Corpus, lines: _Lines) -> Iterator[bytes]:
+    with progress("Writing", corpus.n_tokens) as advance:
+        for rows in TokenRows.all_of(corpus):
+            yield lines(rows).str.join("").cast(pl.Binary).item()
+            advance(rows.span[1] - rows.span[0])

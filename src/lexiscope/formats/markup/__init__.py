@@ -1,0 +1,1 @@
+"""Documents whose text must be taken out of markup or page layout."""

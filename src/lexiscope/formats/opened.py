@@ -1,0 +1,66 @@
+"""A file as the reader of a format gets it, and the two things that a reader can give."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+import polars as pl
+
+from lexiscope.formats.decoding import decode
+from lexiscope.formats.format import TextFormat
+from lexiscope.formats.omissions import Omissions
+from lexiscope.formats.options import ReadOptions
+from lexiscope.formats.sources import SourceFile
+
+
+class Document(NamedTuple):
+    chunks: Iterable[bytes]
+    """Its text, in UTF-8."""
+    text_format: TextFormat | None = None
+    """None for running text, which is cut as the options say."""
+    facts: Mapping[str, Any] = {}
+    speeches: Sequence[tuple[str, str]] = ()
+    """In place of `chunks`, for a play: each speaker and text."""
+
+
+class Rows(NamedTuple):
+    """Some rows of a table of documents."""
+
+    texts: pl.Series
+    facts: pl.DataFrame
+
+
+class Opened:
+    def __init__(self, file: SourceFile, options: ReadOptions, omissions: Omissions) -> None:
+        self.label, self.name, self.alone, self.path = file.label, file.name, file.alone, file.path
+        self.options = options
+        self.stream: IO[bytes] = file.stream
+        self.encoding: str | None = None
+        self._omissions = omissions
+        self._decoded: tuple[bytes, Iterator[bytes]] | None = None
+
+    def start(self) -> bytes:
+        """The first 64 KB or so of the text, in UTF-8."""
+        if self._decoded is None:
+            self.encoding, chunks = decode(self.stream, self.label, self.options.encoding)
+            self._decoded = next(chunks), chunks
+        return self._decoded[0]
+
+    def first_lines(self) -> list[str]:
+        """The whole lines of `start`."""
+        lines = self.start().splitlines()
+        return [
+            line.decode(errors="ignore")
+            for line in lines[: -1 if len(self.start()) > 30_000 else None]
+        ]
+
+    def chunks(self) -> Iterator[bytes]:
+        start = self.start()
+        return chain([start], self._decoded[1] if self._decoded else ())
+
+    def utf8(self) -> bytes:
+        return b"".join(self.chunks())
+
+    def note(self, message: str, *, minor: bool = False) -> None:
+        """Tell of something that was left out or guessed; `{}` stands for the number of files."""
+        self._omissions.note(self.name, message, minor=minor)

@@ -1,0 +1,72 @@
+"""Finding columns in users' tables."""
+
+import polars as pl
+import polars.selectors as cs
+
+from lexiscope.corpus.fields import column_named
+from lexiscope.errors import InputError
+from lexiscope.runtime.notes import listed
+
+_TEXT_NAMES = ("text", "content", "body", "full_text", "fulltext", "raw_content")
+_ID_NAMES = ("document", "id", "doc_id", "document_id", "docid", "filename", "file", "name")
+_WORDS_OF_A_TEXT = 20
+_CLEAR_LEAD = 3
+"""A column is plainly the text if its strings have this many times the words of any other's."""
+
+
+def flattened(table: pl.DataFrame) -> pl.DataFrame:
+    """A table of plain values: `meta.source` for a nested field, and a list as its JSON."""
+    while nested := [name for name, dtype in table.schema.items() if dtype == pl.Struct]:
+        table = table.unnest(nested, separator=".")
+    as_json = [
+        pl.when(pl.col(name).is_not_null())
+        .then(pl.struct(v=pl.col(name)).struct.json_encode().str.slice(5).str.strip_suffix("}"))
+        .alias(name)
+        for name, dtype in table.schema.items()
+        if dtype.is_nested()
+    ]
+    table = table.with_columns(*as_json, (cs.categorical() | cs.enum()).cast(pl.String))
+    return table.with_columns(cs.binary().bin.encode("hex"), cs.decimal().cast(pl.Float64))
+
+
+def _words(sample: pl.DataFrame) -> dict[str, int]:
+    """How many words each column of strings has; none, if they are lists."""
+    is_list = cs.string().str.contains(r'^\[(\]$|["{\[].*\]$)').all()
+    counts = sample.select(cs.string().str.count_matches(r"\p{Han}|[^\s\p{Han}]+").sum() * ~is_list)
+    return counts.row(0, named=True) if counts.width else {}
+
+
+def plainly_text(table: pl.DataFrame) -> bool:
+    """Whether a table found among other files is one of texts, and not one of facts about them."""
+    words = _words(sample := table.head(1000))
+    named = any(column_named(name, list(words)) for name in _TEXT_NAMES)
+    return named or max(words.values(), default=0) >= _WORDS_OF_A_TEXT * sample.height
+
+
+def names_column(table: pl.DataFrame) -> str | None:
+    """The column that names the documents, if one does."""
+    for name in filter(None, (column_named(name, table.columns) for name in _ID_NAMES)):
+        if table[name].n_unique() == table.height and not table[name].has_nulls():
+            return name
+    return None
+
+
+def text_column_of(sample: pl.DataFrame, given: str | None, label: str) -> str:
+    """The column with the texts: the one given, or one that plainly is, by name or by length."""
+    if given is not None:
+        if (found := column_named(given, sample.columns)) is None:
+            raise InputError(
+                f"{label} has no column {given!r}; it has {listed(sample.columns, 20)}"
+            )
+        return found
+    words = _words(sample)
+    for name in _TEXT_NAMES:
+        if found := column_named(name, list(words)):
+            return found
+    ranked = sorted(words, key=lambda name: -words[name])
+    if len(ranked) == 1 or (ranked and words[ranked[0]] > _CLEAR_LEAD * words[ranked[1]]):
+        return ranked[0]
+    raise InputError(
+        f"cannot tell which column of {label} has the text; "
+        f"name one of {listed(ranked or sample.columns, 20)} with --text-column"
+    )

@@ -1,0 +1,82 @@
+"""Numbers and dates in columns of strings. A column changes only if all of it plainly is one."""
+
+import re
+
+import polars as pl
+
+from lexiscope.runtime.notes import log
+
+_ALWAYS_TEXT = ("document", "file", "folder", "heading", "title", "encoding")
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", "unknown", "n.d."]
+_WHOLE = r"(?:0|[1-9]\d{0,14})"
+"""With a leading zero, or too long for a float, it is a code and not a number."""
+_TIME = r"[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm]|Z|UTC|[+-]\d\d:?\d\d)?$"
+_PLAIN_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%b-%Y")
+
+
+def typed(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with each column of numbers or dates as such."""
+    strings = [c for c in table if c.dtype == pl.String and c.name.lower() not in _ALWAYS_TEXT]
+    return table.with_columns(typed_column(column) for column in strings)
+
+
+def typed_column(column: pl.Series) -> pl.Series:
+    if not column.head(1000).str.contains("[0-9]").any() and column.head(1000).count():
+        return column
+    distinct = column.drop_nulls().unique()
+    values = distinct.str.strip_chars()
+    given = ~values.str.to_lowercase().is_in(_MISSING)
+    distinct, values = distinct.filter(given), values.filter(given)
+    if values.is_empty() or not values.str.contains("[0-9]").all():
+        return column
+    parsed = as_numbers(values)
+    if parsed is None:
+        parsed = _as_dates(values, column.name)
+    return column if parsed is None else column.replace_strict(distinct, parsed, default=None)
+
+
+def as_numbers(values: pl.Series) -> pl.Series | None:
+    """Numbers with a decimal point or comma, and perhaps grouped thousands; else None.
+
+    `1,234` and `1.234` are read as in English unless another value shows that they cannot be.
+    """
+    values = values.str.replace("−", "-", literal=True)
+    for group, point in (
+        (",", "."),
+        (".", ","),
+        ("[ \u00a0\u202f']", "."),
+        ("[ \u00a0\u202f']", ","),
+    ):
+        mark = re.escape(group) if len(group) == 1 else group
+        digits = rf"(?:{_WHOLE}|[1-9]\d{{0,2}}(?:{mark}\d{{3}}){{1,4}})"
+        number = rf"^[-+]?(?:{digits}(?:\{point}\d+)?|\{point}\d+)(?:[eE][-+]?\d\d?)?$".replace(
+            r"\,", ","
+        ).replace(r"\d", "[0-9]")
+        if values.str.contains(number).all():
+            plain = values.str.replace_all(mark, "").str.replace(point, ".", literal=True)
+            return plain.cast(pl.Float64 if plain.str.contains("[.eE]").any() else pl.Int64)
+    return None
+
+
+def _as_dates(values: pl.Series, name: str) -> pl.Series | None:
+    days = values.str.replace(_TIME, "").str.replace(r"(\d)(?:st|nd|rd|th)\b", "$1")
+    if not (days.str.contains(r"\b[0-9]{4}\b") & (days.str.len_bytes() <= 20)).all():
+        return None
+
+    def parsed(*formats: str) -> pl.Series:
+        tries = (pl.lit(days).str.to_date(format, strict=False) for format in formats)
+        plausible = (pl.when(day.dt.year() >= 1000).then(day) for day in tries)
+        return pl.select(pl.coalesce(plausible)).to_series()
+
+    day_first = parsed(*_PLAIN_DATES, "%d.%m.%Y", "%d/%m/%Y", "%d-%m-%Y")
+    month_first = parsed(*_PLAIN_DATES, "%d.%m.%Y", "%m/%d/%Y", "%m-%d-%Y")
+    readings = [dates for dates in (day_first, month_first) if not dates.has_nulls()]
+    if len(readings) == 2 and not day_first.equals(month_first):
+        example = values.filter(day_first != month_first)[0]
+        log.warning(
+            "Kept %s as text: %s may be day or month first. Write dates as 1850-03-31.",
+            name,
+            example,
+        )
+        return None
+    return readings[0] if readings else None
