@@ -16,7 +16,13 @@ import lexiscope as ls
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(console|pycon)\n(.*?)^```$")
-EXAMPLE_DATA = {"novels": "gutenberg"}
+EXAMPLE_DATA = {
+    "novels": "gutenberg",
+    "brown.zip": "brown.zip",
+    "ewt-dev.conllu.gz": "ud/en_ewt-ud-dev.conllu.gz",
+    "inaugural.zip": "speeches/inaugural.zip",
+    "sotu.zip": "speeches/state_of_the_union.zip",
+}
 
 
 def console_transcript(block, cli):

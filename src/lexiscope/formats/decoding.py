@@ -9,6 +9,23 @@ import chardet
 from lexiscope.errors import InputError, ParameterError
 
 DETECTION_BYTES = 64 << 20
+# Left to choose among all code pages, chardet takes half of all small Windows tables for DOS ones.
+_LIKELY = (
+    *(
+        "ascii",
+        "utf-8",
+        "utf-8-sig",
+        "utf-16",
+        "utf-16-le",
+        "utf-16-be",
+        "utf-32",
+        "utf-32-le",
+        "utf-32-be",
+    ),
+    *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
+    *(f"iso8859-{part}" for part in (1, 2, 5, 6, 7)),
+    *("koi8-r", "koi8-u", "mac-roman", "euc-jp", "iso2022-jp", "gb18030", "big5"),
+)
 _CHUNK = 1 << 16  # what decoding makes of this much stays in the cache
 
 
@@ -37,7 +54,7 @@ def decode(stream: IO[bytes], label: str, encoding: str | None) -> tuple[str, It
             head,
             max_bytes=len(head) or 1,
             compat_names=False,
-            encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+            include_encodings=_LIKELY,
         )["encoding"]
         if encoding is None:
             raise NotText(label, "not text")

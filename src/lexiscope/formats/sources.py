@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -85,11 +86,12 @@ class _Walk:
             paths = [p for p in paths if p.name not in names or p.resolve() not in self._not_texts]
         folders = [p if p.is_dir() else p.parent for p in map(_absolute, named)]
         root = os.path.commonpath(folders) if folders else ""
-        sizes = [path.stat().st_size if path.is_file() else 0 for path in paths]
+        root = os.path.join(root, "")  # noqa: PTH118 (strings, as `Path` costs more than a small file)
+        sizes = list(map(_size, paths))
         with progress("Reading", sum(sizes) or None) as advance:
             for path, size in zip(paths, sizes, strict=True):
                 is_stdin = str(path) == STDIN
-                name = "stdin" if is_stdin else _absolute(path).relative_to(root).as_posix()
+                name = "stdin" if is_stdin else _below(root, path)
                 label = "standard input" if is_stdin else str(path)
                 try:
                     with reading_errors(label), open_raw(STDIN if is_stdin else path) as raw:
@@ -117,28 +119,28 @@ class _Walk:
         seen: set[Path] = set()
         for path in named:
             if path.is_dir():
-                yield from self._in_folder(path, path, seen)
+                yield from self._in_folder(path, "", seen)
             elif str(path) == STDIN or _is_archive(path.name) or self._included(path.as_posix()):
                 yield path
 
-    def _in_folder(self, folder: Path, top: Path, seen: set[Path]) -> Iterator[Path]:
+    def _in_folder(self, folder: Path, prefix: str, seen: set[Path]) -> Iterator[Path]:
         if folder.resolve() in seen:  # a link back into what is being read
             return
         seen.add(folder.resolve())
         if is_store(folder):
             self._omissions.skip(_printable(str(folder)), "stored by Lexiscope")
             return
-        with reading_errors(str(folder)):
-            names = sorted((path.name for path in folder.iterdir()), key=_natural)
-        for path in (folder / name for name in names):
-            relative = path.relative_to(top).as_posix()
-            if path.is_dir():
-                if not self._hidden(path.name, relative):
-                    yield from self._in_folder(path, top, seen)
-            elif not path.is_file():
+        with reading_errors(str(folder)), os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: _natural(entry.name))
+        for entry in entries:
+            path, relative = folder / entry.name, prefix + entry.name
+            if entry.is_dir():
+                if not self._hidden(entry.name, relative):
+                    yield from self._in_folder(path, f"{relative}/", seen)
+            elif not entry.is_file():
                 self._omissions.skip(_printable(relative), "a broken link or not a file")
-            elif _is_archive(path.name):
-                if not self._hidden(path.name, relative):
+            elif _is_archive(entry.name):
+                if not self._hidden(entry.name, relative):
                     yield path
             elif self._wanted(relative):
                 yield path
@@ -212,6 +214,19 @@ class _Walk:
                     yield entry.name, packed
                 else:
                     self._omissions.skip(_printable(entry.name), "a link inside an archive")
+
+
+def _size(path: Path) -> int:
+    """0 for a pipe, and for a file whose fault will show when it is opened."""
+    try:
+        facts = path.stat()
+    except OSError:
+        return 0
+    return facts.st_size if stat.S_ISREG(facts.st_mode) else 0
+
+
+def _below(root: str, path: Path) -> str:
+    return os.path.abspath(path).removeprefix(root).replace(os.sep, "/")  # noqa: PTH100
 
 
 def _absolute(path: Path) -> Path:

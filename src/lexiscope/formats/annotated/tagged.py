@@ -69,7 +69,7 @@ TAGGED = TextFormat("tagged", _code, line_cut)
 
 
 def read_tagged(file: Opened) -> Iterator[Document]:
-    tokens = [token for token in file.start()[:1000].split() if token.strip(b"[]=")]
-    if not file.alone and 2 * sum(b"/" in t or b"_" in t for t in tokens) < len(tokens):
+    start = file.start()[:1000]
+    if not file.alone and 3 * (start.count(b"/") + start.count(b"_")) < len(start.split()):
         raise NotText(file.label, "not word/TAG text")
     yield Document(file.chunks(), TAGGED)

@@ -107,15 +107,23 @@ def _header(work: Element) -> dict[str, Any]:
     return facts | {name_of(e): e.get("key") for e in (() if description is None else description)}
 
 
+def _label(speech: Element) -> str:
+    label = line_of(speech.find("{*}speaker")).rstrip(".:")
+    return label.title() if label.isupper() else label
+
+
 class _Speakers:
     """Follows who is speaking. Stage directions and headings have no speaker."""
 
     def __init__(self, root: Element) -> None:
-        people = root.iter("{*}person", "{*}personGrp")
-        self._names = {
-            p.get(f"{_XML}id"): line_of(next(p.iter("{*}persName", "{*}name"), None))
-            for p in people
-        }
+        self._names: dict[str, str] = {}
+        for speech in root.iter("{*}sp"):
+            if len(who := speech.get("who", "").split()) == 1:
+                self._names.setdefault(who[0].removeprefix("#"), _label(speech))
+        for person in root.iter("{*}person", "{*}personGrp"):
+            name = line_of(next(person.iter("{*}persName", "{*}name"), None))
+            if name[:1].isupper():  # and not a description, such as "both attending the queen"
+                self._names[person.get(f"{_XML}id")] = name
         self._stack, self.any = [NO_VALUE], False
 
     @property
@@ -129,8 +137,7 @@ class _Speakers:
             self._stack.pop()
             return
         who = [reference.removeprefix("#") for reference in element.get("who", "").split()]
-        label = line_of(element.find("{*}speaker")).rstrip(".:")
-        names = " & ".join(self._names.get(each) or each for each in who) or label
+        names = " & ".join(self._names.get(each) or each for each in who) or _label(element)
         self._stack.append(names if names and name != "stage" else NO_VALUE)
         self.any |= self.current != NO_VALUE
 

@@ -16,6 +16,8 @@ _CLEAR_LEAD = 3
 
 def flattened(table: pl.DataFrame) -> pl.DataFrame:
     """A table of plain values: `meta.source` for a nested field, and a list as its JSON."""
+    if all(dtype == pl.String or dtype.is_integer() for dtype in table.dtypes):
+        return table
     while nested := [name for name, dtype in table.schema.items() if dtype == pl.Struct]:
         table = table.unnest(nested, separator=".")
     as_json = [
@@ -31,7 +33,8 @@ def flattened(table: pl.DataFrame) -> pl.DataFrame:
 
 def _words(sample: pl.DataFrame) -> dict[str, int]:
     """How many words each column of strings has; none, if they are lists."""
-    is_list = cs.string().str.contains(r'^\[(\]$|["{\[].*\]$)').all()
+    sample = sample.select(cs.string().str.head(2000))
+    is_list = cs.string().str.contains(r'^\[(\]$|"|\{"|\[["{\d])').all()
     counts = sample.select(cs.string().str.count_matches(r"\p{Han}|[^\s\p{Han}]+").sum() * ~is_list)
     return counts.row(0, named=True) if counts.width else {}
 

@@ -13,7 +13,8 @@ from lexiscope.formats.opened import Opened, Rows
 from lexiscope.formats.pieces import cut, line_cut
 from lexiscope.formats.tables.columns import flattened, names_column, plainly_text, text_column_of
 from lexiscope.formats.tables.grids import as_table, csv_grid, spreadsheet_grid
-from lexiscope.formats.tables.json_lines import Records, json_table
+from lexiscope.formats.tables.json_lines import json_lines_table, json_table
+from lexiscope.runtime.threads import stream
 
 _PARQUET_ROWS = 20_000
 
@@ -59,7 +60,7 @@ def read_xlsx(file: Opened) -> Iterator[Rows]:
 
 def read_json_lines(file: Opened) -> Iterator[Rows]:
     pieces = cut(file.chunks(), line_cut, file.label)
-    return _documents(file, (Records.of(piece).table() for piece in pieces))
+    return _documents(file, stream(json_lines_table, pieces))
 
 
 def read_json(file: Opened) -> Iterator[Rows]:
@@ -72,9 +73,7 @@ def whole_json(utf8: bytes, label: str, wanted: str | None = None) -> pl.DataFra
         value = json.loads(utf8, strict=False)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
-            tables = [
-                flattened(Records.of(piece).table()) for piece in cut([utf8], line_cut, label)
-            ]
+            tables = [flattened(json_lines_table(piece)) for piece in cut([utf8], line_cut, label)]
             return pl.concat(tables, how="diagonal_relaxed")
         raise InputError(f"{label}, line {error.lineno:,}: not valid JSON ({error.msg})") from None
     except (RecursionError, ValueError):

@@ -1,4 +1,8 @@
-"""JSON Lines, a piece at a time, with errors that name their line."""
+"""JSON Lines, a piece at a time, with errors that name their line.
+
+Polars parses a piece whose shape has been checked. Python's slower parser takes any other, since it
+can say which line is at fault, and does not mind half a surrogate pair.
+"""
 
 import json
 from collections.abc import Iterator
@@ -9,10 +13,79 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.pieces import Piece
+from lexiscope.runtime.arrays import Bytes
+from lexiscope.runtime.kernels import inline, kernel, load_word, trailing_zeros
 from lexiscope.runtime.strings import cut_text
 
-_HALF_A_PAIR = r"(?i)\\ud[89ab]..(?:[^\\]|\\[^u]|\\u[^d])|(?:^|[^\\].{5})\\ud[c-f]"
 _SAFE_DEPTH = 60
+_QUOTE, _BACKSLASH, _NEWLINE, _SPACE, _OPEN, _CLOSE, _SMALL_U, _SMALL_D, _SMALL_C, _EIGHT = (
+    b'"\\\n {}udc8'
+)
+_ONES, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+
+
+@inline
+def _until_special(data: Bytes, at: int) -> int:
+    """How many of the next eight bytes come before a quote, a backslash or a control character."""
+    word = load_word(data, at)
+    quotes, backslashes = word ^ _ONES * np.uint64(_QUOTE), word ^ _ONES * np.uint64(_BACKSLASH)
+    found = (quotes - _ONES) & ~quotes | (backslashes - _ONES) & ~backslashes
+    return trailing_zeros((found | (word - _ONES * np.uint64(_SPACE)) & ~word) & _HIGH_BITS) >> 3
+
+
+@inline
+def _surrogate(data: Bytes, at: int) -> int:
+    """1 if the escape here is the first half of a pair, 2 if the second, and otherwise 0."""
+    if data[at] != _BACKSLASH or data[at + 1] != _SMALL_U or data[at + 2] | 0x20 != _SMALL_D:
+        return 0
+    return 0 if data[at + 3] < _EIGHT else 1 if data[at + 3] | 0x20 < _SMALL_C else 2
+
+
+@kernel
+def _is_plain(data: Bytes, size: int) -> bool:
+    """Whether each line is blank or one object, not deep, and with whole surrogate pairs."""
+    at, depth, done = 0, 0, False
+    while at < size:
+        byte = data[at]
+        at += 1
+        if byte == _NEWLINE:
+            if depth:
+                return False
+            done = False
+        elif depth == 0 and byte > _SPACE and (done or byte != _OPEN):
+            return False
+        elif byte == _QUOTE:
+            while data[at] != _QUOTE:
+                if data[at] == _BACKSLASH:
+                    half = _surrogate(data, at)
+                    if half == 2 or (half == 1 and _surrogate(data, at + 6) != 2):
+                        return False
+                    at += 8 if half else 2
+                elif data[at] < _SPACE:
+                    return False
+                at += _until_special(data, at)
+            at += 1
+        elif byte | 0x20 in (_OPEN, _CLOSE):
+            depth, done = depth + (1 if byte | 0x20 == _OPEN else -1), True
+            if depth > _SAFE_DEPTH:
+                return False
+    return depth == 0
+
+
+def _parsed(piece: Piece, **options: Any) -> pl.DataFrame | None:
+    padded = np.frombuffer(b"".join([piece.text, b"\n" * 32]), np.uint8)
+    if b"{" in piece.text and _is_plain(padded, len(piece.text)):
+        try:
+            return pl.read_ndjson(bytes(piece.text), **options)
+        except pl.exceptions.PolarsError:
+            pass
+    return None
+
+
+def json_lines_table(piece: Piece) -> pl.DataFrame:
+    """All the fields of a piece's records."""
+    table = _parsed(piece, infer_schema_length=None)
+    return json_table(list(Records.of(piece).objects()), piece.label) if table is None else table
 
 
 def lines_of(piece: Piece) -> pl.Series:
@@ -27,7 +100,7 @@ def lines_of(piece: Piece) -> pl.Series:
 class Records(NamedTuple):
     """The lines of a piece that are not blank."""
 
-    label: str
+    piece: Piece
     lines: pl.Series
     numbers: pl.Series
 
@@ -35,62 +108,37 @@ class Records(NamedTuple):
     def of(cls, piece: Piece) -> "Records":
         lines = lines_of(piece).str.strip_chars(" \t\r\n")
         filled = (lines != "").arg_true()
-        return cls(piece.label, lines.gather(filled), filled.cast(pl.Int64) + piece.line)
+        return cls(piece, lines.gather(filled), filled.cast(pl.Int64) + piece.line)
 
-    def objects(self) -> Iterator[dict[str, Any]]:
-        """The records one by one, which is slow but can say which is at fault."""
-        for number, line in zip(self.numbers, self.lines, strict=True):
+    def objects(self, which: pl.Series | None = None) -> Iterator[dict[str, Any]]:
+        """The records, or some of them, one by one."""
+        chosen = (a if which is None else a.filter(which) for a in (self.numbers, self.lines))
+        for number, line in zip(*chosen, strict=True):
             try:
-                record = json.loads(line)
+                record = json.loads(line, strict=False)
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", "it is nested too deeply")
-                raise InputError(
-                    f"{self.label}, line {number:,}: not valid JSON ({cause})"
-                ) from None
+                raise self._error(number, f"not valid JSON ({cause})") from None
             if not isinstance(record, dict):
-                raise InputError(f"{self.label}, line {number:,}: a record must be a JSON object")
+                raise self._error(number, "a record must be a JSON object")
             yield record
-
-    def table(self) -> pl.DataFrame:
-        """All the fields."""
-        if self._are_plain():
-            try:
-                text = self.lines.str.join("\n").cast(pl.Binary).item()
-                if (
-                    table := pl.read_ndjson(text, infer_schema_length=None)
-                ).height == self.lines.len():
-                    return table
-            except pl.exceptions.PolarsError:
-                pass
-        return json_table(list(self.objects()), self.label)
-
-    def _are_plain(self) -> bool:
-        """Whether Polars can be trusted with all the lines, which it reads far faster."""
-        whole = self.lines.str.starts_with("{") & self.lines.str.ends_with("}")
-        if self.lines.is_empty() or not whole.all() or self.lines.str.contains(_HALF_A_PAIR).any():
-            return False
-        long = self.lines.filter(self.lines.str.count_matches(r"[\[{]") > _SAFE_DEPTH)
-        brackets = long.str.replace_all(r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+', "").str.join("").item()
-        steps = np.frombuffer(brackets.encode(), np.uint8)
-        return np.cumsum(np.where(np.isin(steps, list(b"[{")), 1, -1)).max(initial=0) <= _SAFE_DEPTH
 
     def strings(self, field: str) -> pl.Series:
         """One field of each record, which must be text if it is there."""
-        if self._are_plain():
-            try:
-                return (
-                    self.lines.str.json_decode(pl.Struct({field: pl.String}))
-                    .struct.unnest()
-                    .to_series()
-                )
-            except pl.exceptions.PolarsError:
-                pass
+        table = _parsed(self.piece, schema={field: pl.String})
+        if table is not None and table.height == self.lines.len():
+            texts = table.to_series()
+            if not texts.str.contains(r'^(\{"|\[["{])').any():  # Polars turns any value into text
+                return texts
         values = []
         for number, record in zip(self.numbers, self.objects(), strict=True):
             if not isinstance(value := record.get(field), str | None):
-                raise InputError(f"{self.label}, line {number:,}: {field!r} is not text")
+                raise self._error(number, f"{field!r} is not text")
             values.append(value and well_formed(value))
         return pl.Series(values, dtype=pl.String)
+
+    def _error(self, number: int, cause: str) -> InputError:
+        return InputError(f"{self.piece.label}, line {number:,}: {cause}")
 
 
 def json_table(records: list[dict[str, Any]], label: str) -> pl.DataFrame:

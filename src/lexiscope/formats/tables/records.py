@@ -120,9 +120,7 @@ def _json_sifter(sieve: Sieve, first: Piece) -> Callable[[Piece], tuple[bytes, V
         records = Records.of(piece)
         lines = records.lines
         suspect = lines.str.contains(pl.escape_regex(key) + r"\s*:")
-        for record in Records(
-            piece.label, lines.filter(suspect), records.numbers.filter(suspect)
-        ).objects():
+        for record in records.objects(suspect):
             if sieve.field in record:
                 raise sieve.field_taken(piece.label)
         scores, kept = sieve.judge(records.strings(column))
