@@ -35,6 +35,14 @@ def test_report_shows_the_numbers(tom, tmp_path):
         assert expected in text
 
 
+def test_report_has_keywords_for_each_document(data, tmp_path):
+    text = Page(
+        ls.report(ls.read(data / "gutenberg", include="twain_[ht]*"), tmp_path / "r.html")
+    ).text
+    section = text[text.index("Keywords by document") : text.index("keywords --by")]
+    assert "jim" in section and "becky" in section and "too few documents" in section
+
+
 def test_users_text_is_never_markup(tmp_path):
     hostile = "<script>x</script><img/src=x>"
     corpus = ls.from_texts({hostile + "\x01": f"{hostile} " * 9}, input_format="tokens")

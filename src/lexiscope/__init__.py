@@ -29,7 +29,10 @@ if TYPE_CHECKING:
     from lexiscope.formats.reading import index as index
     from lexiscope.formats.reading import read as read
     from lexiscope.formats.tables.writing import write_table as write_table
+    from lexiscope.lexis.collocations import collocation_lines as collocation_lines
     from lexiscope.lexis.collocations import collocations as collocations
+    from lexiscope.lexis.collocations import explain_collocation as explain_collocation
+    from lexiscope.lexis.collocations import offsets as offsets
     from lexiscope.lexis.concordance import concordance as concordance
     from lexiscope.lexis.conditional import ambiguity as ambiguity
     from lexiscope.lexis.conditional import conditional as conditional
@@ -38,13 +41,19 @@ if TYPE_CHECKING:
     from lexiscope.lexis.frequencies import crosstab as crosstab
     from lexiscope.lexis.frequencies import frequencies as frequencies
     from lexiscope.lexis.frequencies import spectrum as spectrum
+    from lexiscope.lexis.hits import hits as hits
+    from lexiscope.lexis.keywords import explain_keyword as explain_keyword
+    from lexiscope.lexis.keywords import keyword_lines as keyword_lines
+    from lexiscope.lexis.keywords import keywords as keywords
     from lexiscope.lexis.laws import growth as growth
     from lexiscope.lexis.laws import zipf as zipf
     from lexiscope.lexis.overview import info as info
     from lexiscope.lexis.overview import lengths as lengths
     from lexiscope.lexis.overview import tokenize as tokenize
+    from lexiscope.query.spans import time_limit as time_limit
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
+    from lexiscope.stats.explanation import Explanation as Explanation
 
 _HOMES = {
     "corpus.corpus": ["Corpus"],
@@ -55,15 +64,19 @@ _HOMES = {
     "formats.frequency_lists": ["read_frequency_list"],
     "formats.reading": ["from_texts", "index", "read"],
     "formats.tables.writing": ["write_table"],
-    "lexis.collocations": ["collocations"],
+    "lexis.collocations": ["collocation_lines", "collocations", "explain_collocation", "offsets"],
     "lexis.concordance": ["concordance"],
     "lexis.conditional": ["ambiguity", "conditional"],
     "lexis.dispersion": ["dispersion"],
     "lexis.diversity": ["diversity"],
     "lexis.frequencies": ["crosstab", "frequencies", "spectrum"],
+    "lexis.hits": ["hits"],
+    "lexis.keywords": ["explain_keyword", "keyword_lines", "keywords"],
     "lexis.laws": ["growth", "zipf"],
     "lexis.overview": ["info", "lengths", "tokenize"],
+    "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
+    "stats.explanation": ["Explanation"],
 }
 lazy.export(__name__, _HOMES, ["lm", "plots"])

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from lexiscope import __version__
-from lexiscope.cli import corpora, lexis, lm
+from lexiscope.cli import corpora, lexis, lm, searching
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
 
@@ -18,7 +18,8 @@ BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Start here": [corpora.demo, corpora.report],
     "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
-    "Words": lexis.COMMANDS,
+    "Word lists": lexis.COMMANDS,
+    "Searching and comparing": searching.COMMANDS,
     "Models": [lm.lm],
 }
 

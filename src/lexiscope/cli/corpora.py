@@ -25,6 +25,7 @@ def demo(output: str) -> None:
     o.option("--title", metavar="TEXT", help="By default, the source's name."),
     o.number("--top", 25, "Rows in each list."),
     o.stopwords,
+    o.several("--by", "FIELD", "Give keywords for each value of this field."),
     o.reading,
     example="report novels/ -o report.html",
 )

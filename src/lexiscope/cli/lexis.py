@@ -1,4 +1,4 @@
-"""Commands on words: lists, laws, concordances and collocations."""
+"""Commands on word lists and the laws of vocabulary."""
 
 from typing import Any
 
@@ -14,8 +14,6 @@ _n = o.number("--n", 1, "Words in each term.")
 _terms = o.option("--terms", metavar="A,B,...|FILE", help="Only these words or phrases.")
 _stem = o.option("--stem", metavar="LANGUAGE", help="Count Snowball stems.")
 _fit = o.flag("--fit", "Give the fitted parameters and the goodness of fit.")
-_query = click.argument("query")
-_analysis = o.together(o.by, o.reading, o.table, o.plot)
 
 
 @command(
@@ -27,7 +25,7 @@ _analysis = o.together(o.by, o.reading, o.table, o.plot)
     _stem,
     o.number("--parts", None, "Measure dispersion over N equal parts, not documents.", minimum=2),
     o.terms,
-    _analysis,
+    o.analysis,
     example="freq novels/ --stopwords english\nfreq novels/ --n 3 -o trigrams.csv\n"
     "freq brown/ --metadata genres.csv --by genre --terms can,could,may,might,must,will",
 )
@@ -44,64 +42,7 @@ def freq(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     out.show(table, whole=True)
 
 
-@command(
-    o.source,
-    _query,
-    o.number("--context", 8, "Tokens on each side.", minimum=0),
-    o.option("--sort", metavar="KEYS", help="left, right, match, or places such as L1,R2."),
-    o.number("--sample", None, "Give N hits, drawn at random."),
-    o.seed,
-    o.terms,
-    _analysis,
-    example='kwic novels/ "knock* at the door" --sort right\nkwic novels/ whale --plot whale.svg',
-)
-def kwic(corpus: "ls.Corpus", out: Output, query: str, **options: Any) -> None:
-    """Show each hit of a word or a phrase in its context.
-
-    In QUERY, * is any letters and ? is one. --plot draws where the hits are.
-    """
-    table = ls.concordance(corpus, query, top=out.rows, **options)
-    matching = {name: options[name] for name in ("layer", "case_sensitive", "punctuation")}
-    out.draw(lambda plots: plots.concordance(corpus, query, **matching))
-    out.show(table, whole=True)
-
-
-@command(
-    o.source,
-    o.option(
-        "--measure",
-        type=o.Registered("lexiscope.stats.association:MEASURES"),
-        default="salience",
-        help="One of {names}.",
-    ),
-    o.number("--min-count", 5, "Leave out rarer pairs."),
-    o.stopwords,
-    o.terms,
-    _analysis,
-    example="collocations novels/ --measure log-dice",
-)
-def collocations(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
-    """Rank pairs of adjacent words by their association."""
-    table = ls.collocations(corpus, top=out.rows, **options)
-    out.draw(lambda plots: plots.collocations(table, measure=options["measure"]))
-    out.show(table, whole=True)
-
-
-@command(
-    o.source,
-    _query,
-    o.flag("--summary", "Give the mean, median, mode and spread."),
-    o.terms,
-    _analysis,
-    example="dispersion novels/ whale --summary",
-)
-def dispersion(corpus: "ls.Corpus", out: Output, summary: bool, **options: Any) -> None:
-    """Count a word or a phrase in each document, with z-scores."""
-    out.draw(lambda plots: plots.dispersion(ls.dispersion(corpus, **options)))
-    out.show(ls.dispersion(corpus, summary=summary, **options))
-
-
-@command(o.source, _n, o.terms, _analysis, example="spectrum novels/ --plot spectrum.svg")
+@command(o.source, _n, o.terms, o.analysis, example="spectrum novels/ --plot spectrum.svg")
 def spectrum(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     """Count the words that occur once, twice and so on."""
     table = ls.spectrum(corpus, **options)
@@ -127,7 +68,7 @@ def diversity(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
 @command(
     o.source,
     o.option("--unit", type=click.Choice(["words", "sentences"]), default="words", help="Of what."),
-    _analysis,
+    o.analysis,
     example="lengths novels/ --unit sentences --plot lengths.svg",
 )
 def lengths(corpus: "ls.Corpus", out: Output, unit: str, by: list[str]) -> None:
@@ -142,7 +83,7 @@ def lengths(corpus: "ls.Corpus", out: Output, unit: str, by: list[str]) -> None:
     _fit,
     o.number("--min-count", 5, "Fit the words that occur this often."),
     o.terms,
-    _analysis,
+    o.analysis,
     example="zipf novels/ --fit --plot zipf.svg",
 )
 def zipf(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
@@ -160,7 +101,7 @@ def zipf(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
     o.number("--points", 100, "Steps in the curve.", minimum=2),
     o.layer,
     o.case_sensitive,
-    _analysis,
+    o.analysis,
     example="growth novels/ --fit --plot growth.svg",
 )
 def growth(corpus: "ls.Corpus", out: Output, fit: bool, **options: Any) -> None:
@@ -224,6 +165,6 @@ def matrix(corpus: "ls.Corpus", output: str, **options: Any) -> None:
 
 
 COMMANDS = [
-    *(freq, kwic, collocations, dispersion, spectrum, diversity, lengths, zipf, growth),
+    *(freq, spectrum, diversity, lengths, zipf, growth),
     *(conditional, ambiguity, matrix),
 ]

@@ -198,6 +198,7 @@ terms = together(layer, case_sensitive, punctuation)
 stopwords = option("--stopwords", metavar="LANGUAGE|FILE", help="A stop list, such as english.")
 by = several("--by", "FIELD", "Give a result for each value of these fields.")
 seed = number("--seed", 0, "The seed of the random choices.", minimum=0)
+analysis = together(by, reading, table, plot)
 _quiet = option(
     "-q", "--quiet", is_flag=True, help="No progress, settings or commentary.", section=WRITING
 )
@@ -271,10 +272,10 @@ def _protect_inputs(context: click.Context) -> None:
     """Refuse to write a result over a file that the command reads."""
     inputs: list[Any] = []
     for parameter in context.command.params:
-        if parameter.name not in ("output", "plot", "query"):
+        if parameter.name not in ("output", "plot", "network", "query"):
             value = context.params.get(str(parameter.name))
             inputs += value if isinstance(value, tuple) else [value]
-    for target in filter(None, map(context.params.get, ("output", "plot"))):
+    for target in filter(None, map(context.params.get, ("output", "plot", "network"))):
         files = (path for path in inputs if isinstance(path, str) and isfile(path))
         if isfile(target) and any(Path(target).samefile(path) for path in files):
             raise ls.ParameterError(f"{target} is also an input; write to another file")

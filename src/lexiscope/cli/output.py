@@ -14,6 +14,8 @@ from lexiscope.runtime.notes import counted, log
 if TYPE_CHECKING:
     import polars as pl
 
+    from lexiscope.stats.explanation import Explanation
+
 TERMINAL_ROWS = 25
 
 
@@ -66,6 +68,13 @@ class Output:
         return self.format == "table" or (
             not self.format and not self.to_file and sys.stdout.isatty()
         )
+
+    def explain(self, explanation: "Explanation") -> None:
+        """As text to read, or as a table of its steps if a format or a file was asked for."""
+        if self.to_file or self.format not in (None, "table"):
+            self.show(explanation.to_frame(), whole=True)
+        else:
+            self.show_lines(str(explanation).split("\n"))
 
     def show_lines(self, lines: Iterable[str]) -> None:
         """Running text, which a table would cut short."""

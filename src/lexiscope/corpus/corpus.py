@@ -20,6 +20,7 @@ from lexiscope.text.tagsets import coarse_class, tagset_of
 
 BLOCK_TOKENS = 1 << 18
 """How many tokens an analysis takes at a time: few enough to stay in the processor's cache."""
+_ENOUGH_UNITS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +82,16 @@ class Corpus:
 
         run_all(count, blocks(edges, BLOCK_TOKENS), "Counting words")
         return np.diff(offsets_of(counts)[np.searchsorted(edges, offsets)])
+
+    def sampling_units(self) -> Positions:
+        """Offsets of the documents, or if they are under 20, of 20 equal stretches cut at them too.
+
+        Words cluster, so it is these, and not tokens, that vary independently.
+        """
+        if np.count_nonzero(self.document_words) >= _ENOUGH_UNITS:
+            return self.document_offsets
+        stretches = np.linspace(0, self.n_tokens, _ENOUGH_UNITS + 1).round().astype(np.int64)
+        return merged_offsets(self.document_offsets, stretches)
 
     def layer(self, name: str) -> Layer:
         """A layer by name. With Brown, Penn or UD tags there is `coarse` too: their twelve

@@ -39,6 +39,30 @@ def field_named(corpus: "Corpus", name: str) -> str:
     return found
 
 
+def grouping_column(corpus: "Corpus", written: str) -> pl.Series:
+    """A field's value for each document, or the speakers. `year/10` is decades; a date takes
+    `/year` and `/month`."""
+    name, _, step = written.rpartition("/")
+    if not name or column_named(written, corpus.documents.columns):
+        name, step = written, ""
+    field = field_named(corpus, name)
+    column = (
+        corpus.documents[field]
+        if field in corpus.documents
+        else corpus.layers[SPEAKER].vocabulary.alias(SPEAKER)
+    )
+    if step.isdecimal() and 0 < int(step) < 2**31 and column.dtype.is_numeric():
+        return column // int(step) * int(step)
+    if step in ("year", "month") and column.dtype.is_temporal():
+        return column.dt.truncate({"year": "1y", "month": "1mo"}[step])
+    if step:
+        raise ParameterError(
+            f"cannot group by {written}; a number takes a step as in "
+            "year/10, and a date /year or /month"
+        )
+    return column
+
+
 def as_list(fields: Fields | None) -> list[str]:
     return [fields] if isinstance(fields, str) else list(fields or ())
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.runtime.arrays import (
+    Counts,
     Ids,
     Integers,
     Mask,
@@ -62,6 +63,7 @@ class Layer:
         self.ids, self.vocabulary = read_only(ids), vocabulary
         self._index = index
         self._derived: dict[Hashable, Any] = {}
+        self._counts: dict[bool, Counts] = {}
 
     def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
         """Something that follows from the vocabulary alone, and so is shared with all views."""
@@ -87,6 +89,26 @@ class Layer:
 
             self._index = PositionIndex(*build_index(self.ids, self.vocabulary.len()))
         return self._index
+
+    def type_counts(self, words: "Layer | None" = None) -> Counts:
+        """How often each type occurs; with the word layer, how often on a word. Kept once known."""
+        if (key := words is None) not in self._counts:
+            counts = np.zeros(self.vocabulary.len(), dtype=np.int64)
+            if words is None and self._index is not None:
+                counts += np.diff(self._index.offsets).astype(np.int64)
+            else:
+                for start in range(0, self.ids.size, _SCAN_BLOCK):
+                    ids, part = (
+                        self.ids[start : start + _SCAN_BLOCK],
+                        slice(start, start + _SCAN_BLOCK),
+                    )
+                    np.add.at(
+                        counts,
+                        ids if words is None else ids[words.is_word.take(words.ids[part])],
+                        1,
+                    )
+            self._counts[key] = counts
+        return self._counts[key]
 
     def cost(self, types: Mask) -> int:
         """How many positions `find` looks at, which is at least as many as it gives."""
@@ -132,7 +154,7 @@ class LayerView(Layer):
     def __init__(self, whole: Layer, starts: Positions, stops: Positions) -> None:
         self.vocabulary, self._derived, self._index = whole.vocabulary, whole._derived, None
         self._whole, self._starts, self._stops = whole, starts, stops
-        self._offsets = offsets_of(stops - starts)
+        self._offsets, self._counts = offsets_of(stops - starts), {}
 
     @cached_property
     def ids(self) -> Integers:  # type: ignore[override]

@@ -30,7 +30,6 @@ _LABEL_LAYERS = frozenset(
         "speaker",
     }
 )
-_COUNTING_BLOCK = 1 << 21
 
 
 def keeps_case(layer: str, case_sensitive: bool) -> bool:
@@ -67,7 +66,14 @@ class Terms:
         if stopwords:
             term_of_type = np.where(types_among(source, stopwords), MASKED, term_of_type)
         if layer == "word" and not punctuation:
-            term_of_type = np.where(source.is_word, term_of_type, MASKED)
+            every = term_of_type
+
+            def mask() -> Ids:
+                return np.where(source.is_word, every, MASKED)
+
+            term_of_type = (
+                mask() if stem or stopwords else source.derived(("words", case_sensitive), mask)
+            )
         return cls(corpus, source, vocabulary, term_of_type, layer != "word" and not punctuation)
 
     @property
@@ -89,11 +95,8 @@ class Terms:
 
     def counts(self) -> Counts:
         """How often each term occurs."""
-        counts = np.zeros(self.size + 1, dtype=np.int64)
-        for start in range(0, self.corpus.n_tokens, _COUNTING_BLOCK):
-            ids = self.at(slice(start, start + _COUNTING_BLOCK))
-            counts += np.bincount(ids - MASKED, minlength=counts.size)
-        return counts[1:]
+        by_type = self.layer.type_counts(self.corpus.layers["word"] if self.mask_by_word else None)
+        return np.bincount(self.term_of_type - MASKED, by_type, self.size + 1)[1:].astype(np.int64)
 
     def spell(self, columns: list[Ids]) -> pl.Series:
         """N-grams, given as a column of ids per place, as words with spaces between."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, distinct_names, field_named
+from lexiscope.corpus.fields import SPEAKER, distinct_names, field_named, grouping_column
 from lexiscope.corpus.layer import NO_VALUE, Folding, Layer, LayerView
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.runtime.arrays import Mask, Positions, containing, narrowest, offsets_of, ranges
@@ -58,20 +58,31 @@ def groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, An
     if not fields:
         yield {}, corpus
         return
-    field = field_named(corpus, fields[0])
-    if field in corpus.documents:
-        table = corpus.documents.select(value=pl.col(field)).with_row_index()
-        table = table.group_by("value").agg("index").sort("value", nulls_last=True)
-        parts = (
-            (value, view(corpus, np.array(rows, dtype=np.int64))) for value, rows in table.rows()
-        )
+    if (column := grouping_column(corpus, fields[0])).name in corpus.documents:
+        table = column.to_frame("value").with_row_index().group_by("value").agg("index")
+        rows = table.sort("value", nulls_last=True).rows()
+        parts = ((value, view(corpus, np.array(own, dtype=np.int64))) for value, own in rows)
     else:
-        names = corpus.layers[SPEAKER].vocabulary
-        parts = ((name, speeches_of(corpus, (names == name).to_numpy())) for name in names.sort())
+        parts = ((name, speeches_of(corpus, (column == name).to_numpy())) for name in column.sort())
     for value, part in parts:
         if part.n_documents:
             for rest, smaller in groups(part, fields[1:]):
-                yield {field: value, **rest}, smaller
+                yield {column.name: value, **rest}, smaller
+
+
+def contrasts(
+    corpus: Corpus, fields: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], Corpus, Corpus]]:
+    """Each group with all the rest of the corpus."""
+    for values, part in groups(corpus, fields):
+        if SPEAKER in values and SPEAKER not in corpus.documents:
+            rest = speeches_of(
+                corpus, (corpus.layers[SPEAKER].vocabulary != values[SPEAKER]).to_numpy()
+            )
+        else:
+            own = corpus.documents["document"].is_in(part.documents["document"].implode())
+            rest = view(corpus, np.flatnonzero(~own.to_numpy()))
+        yield values, part, rest
 
 
 def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int) -> list[Corpus]:

@@ -5,6 +5,7 @@ in alphabetical order, part by part. This needs no kernel, which keeps a word li
 corpus free of Numba's start-up.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from lexiscope.runtime.arrays import (
     Counts,
     Ids,
     Integers,
+    Mask,
     Positions,
     containing,
     offsets_of,
@@ -24,6 +26,9 @@ from lexiscope.runtime.arrays import (
 )
 from lexiscope.runtime.threads import run_all, sort_in_place
 from lexiscope.stats.dispersion import PartCounts
+
+Keep = Callable[[Positions], Mask]
+"""From where some n-grams start, to which of them count."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,10 @@ class NgramCounts:
         groups = group_of_part.take(self.by_part.parts)
         if np.diff(group_of_part).all():
             return self.by_part._replace(parts=groups)
+        return self.regrouped_by(groups)
+
+    def regrouped_by(self, groups: Positions) -> PartCounts:
+        """The same, given the group of each entry."""
         opens = np.diff(groups, prepend=-1, append=-1) != 0
         opens[self.by_part.offsets] = True
         entries = np.flatnonzero(opens)
@@ -89,12 +98,14 @@ def ngram_starts(terms: Terms, n: int, start: int, stop: int) -> tuple[Ids, Posi
     return ids, np.flatnonzero(begins)
 
 
-def count_ngrams(terms: Terms, n: int, part_offsets: Positions) -> NgramCounts:
-    """Count the n-grams in each part. An n-gram is in the part of its first token."""
+def count_ngrams(
+    terms: Terms, n: int, part_offsets: Positions, keep: Keep | None = None
+) -> NgramCounts:
+    """Count the n-grams in each part, or those to `keep`. One is in the part of its first token."""
     if terms.corpus.n_tokens == 0 or n > np.diff(terms.corpus.sentence_offsets).max():
         none = np.zeros(0, dtype=np.int64)
         return NgramCounts([none.astype(np.int32)], none, PartCounts(offsets_of(none), none, none))
-    packer = _Packer(terms, n, part_offsets)
+    packer = _Packer(terms, n, part_offsets, keep)
     while not packer.fits():
         packer.shorten()
     keys = np.concatenate(packer.keys(n, with_part=True))
@@ -125,8 +136,8 @@ def count_hits(hits: list[Positions], part_offsets: Positions) -> NgramCounts:
 class _Packer:
     """Turns n-grams into keys and back."""
 
-    def __init__(self, terms: Terms, n: int, part_offsets: Positions) -> None:
-        self.terms, self.n, self.part_offsets = terms, n, part_offsets
+    def __init__(self, terms: Terms, n: int, part_offsets: Positions, keep: Keep | None) -> None:
+        self.terms, self.n, self.part_offsets, self.keep = terms, n, part_offsets, keep
         self.term_bits = terms.size.bit_length()
         self.part_bits = (part_offsets.size - 2).bit_length()
         self.prefixes = _Prefixes([], [])
@@ -152,6 +163,7 @@ class _Packer:
 
         def pack(start: int) -> Integers:
             ids, begins = ngram_starts(self.terms, self.n, start, start + BLOCK_TOKENS)
+            begins = begins.compress(self.keep(start + begins)) if self.keep else begins
             if done := len(self.prefixes.columns):
                 keys = self.prefixes.ids_by_block[start // BLOCK_TOKENS].astype(key_type)
             else:

@@ -1,18 +1,24 @@
 """Published word lists with their frequencies."""
 
 import os
+import re
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from lexiscope.corpus.fields import column_named
 from lexiscope.errors import InputError
+from lexiscope.formats.options import TABLES, format_by_ending
+from lexiscope.formats.streams import open_bytes, plain_name
 from lexiscope.formats.tables.field_types import as_numbers
 from lexiscope.formats.tables.grids import Grid
 from lexiscope.formats.tables.reading import read_cells
+from lexiscope.runtime.notes import quiet
 
 _TERM_NAMES = ("term", "word", "type", "item", "token", "form", "lemma")
 _COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n")
+_LARGEST = 1 << 29
 _NUMBER = r"^[0-9][0-9.,' \u00a0\u202f]*$"
 
 
@@ -49,6 +55,30 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
     if numbers is None or not numbers.dtype.is_integer():
         raise InputError(f"{label}: {count} has rates or shares, and whole counts are needed")
     return table.with_columns(count=numbers).group_by("term", maintain_order=True).sum()
+
+
+def is_frequency_list(path: str) -> bool:
+    """Whether a file has a word or a few and a count in nearly every row, and so is no text."""
+    kind = format_by_ending(plain_name(path))
+    if (
+        kind not in (None, *TABLES)
+        or not Path(path).is_file()
+        or Path(path).stat().st_size > _LARGEST
+    ):
+        return False
+    try:
+        if kind is None:  # a look at its start spares a long text the table's reader
+            with open_bytes(Path(path)) as stream:
+                lines = stream.read(4000).replace(b"\0", b"").splitlines()
+            if sum(bool(re.search(rb"[0-9]", line)) for line in lines) < 0.7 * len(
+                list(filter(None, lines))
+            ):
+                return False
+        with quiet():
+            words = read_frequency_list(path)["term"].str.count_matches(" ")
+    except InputError:
+        return False
+    return words.len() > 0 and words.sum() < 3 * words.len()
 
 
 def _first(names: tuple[str, ...], columns: list[str]) -> str | None:

@@ -1,4 +1,7 @@
-"""Words that keep company."""
+"""Words that keep company: the ranked table, and the lines and the working behind any row of it."""
+
+import inspect
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -6,19 +9,37 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
-from lexiscope.corpus.terms import Terms, types_among
-from lexiscope.counts.ngrams import count_ngrams
-from lexiscope.errors import require_at_least
+from lexiscope.corpus.terms import Terms, keeps_case, types_among
+from lexiscope.counts.windows import MAX_WINDOW
+from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.lexis import cooccurrence
+from lexiscope.lexis.cooccurrence import Candidates, Sieve
+from lexiscope.query.searching import search
+from lexiscope.query.tags import tag_patterns
+from lexiscope.runtime.arrays import Floats
+from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.ranking import by_falling_score, row_limit
-from lexiscope.stats.association import Contingency, measure_named
+from lexiscope.stats import association
+from lexiscope.stats.explanation import Explanation, explain_measure, explain_table
+from lexiscope.text.normalizing import normalized_word
+
+NODE_WINDOW = 5
+MOST_WORDS = 20
 
 
 @by_group
 def collocations(
     corpus: Corpus,
     *,
-    measure: str = "salience",
+    node: str | None = None,
+    cql: bool = False,
+    window: int | None = None,
+    left: int | None = None,
+    right: int | None = None,
+    n: int = 2,
+    pattern: str | None = None,
+    measure: str | None = None,
     min_count: int = 5,
     top: int | None = None,
     stopwords: StopWords = None,
@@ -27,49 +48,178 @@ def collocations(
     punctuation: bool = False,
     by: Fields = (),
 ) -> pl.DataFrame:
-    """Pairs of adjacent words, the most strongly associated first.
+    """Words that go together, the most strongly associated first. By default, adjacent pairs.
 
-    The sample is every pair of words that stand together within a sentence. A pair's margins are
-    the pairs with the same first word and those with the same second word, counted before
-    `min_count` and `stopwords` take rows away, so that neither changes a score.
+    `min_count` and `stopwords` only take rows away; they never change a table.
 
     Args:
-        measure: `salience`, `log-dice`, `log-likelihood`, `pmi`, `t-score`, `chi-square` or
-            `frequency`.
-        min_count: Leave out rarer pairs.
-        stopwords: Leave out pairs with one of these words: a language, a file or the words.
+        node: Give the words around this query's hits; `cql` if it is in CQL.
+        window: Tokens on each side of the node, 5 by default; `left` and `right` set one side.
+            Without a node, take all ordered pairs up to this far apart.
+        n: Take this many words in a row.
+        pattern: Only words with these tags: `ADJ NOUN,NOUN NOUN`, or `justeson-katz`; with a
+            node, the collocate's tag.
+        measure: One of `lexiscope.stats.association.MEASURES`. By default `salience`; `log-dice`
+            with a node; `frequency` with patterns of several lengths.
+        stopwords: Leave out rows with one of these words: a language, a file or the words.
 
     Returns:
         `term`, `count`, the count `expected` by chance, `score`, and in how many `documents`.
+        With a window, the `mean_offset` and `sd_offset` of the second word from the first or
+        from the node.
     """
-    require_at_least(1, min_count=min_count)
-    score = measure_named(measure)
-    terms = Terms.of(corpus, layer=layer, case_sensitive=case_sensitive, punctuation=punctuation)
-    pairs = count_ngrams(terms, 2, corpus.document_offsets)
-    first, second = pairs.columns[0], pairs.columns[-1]
-    as_first = np.bincount(first, pairs.counts, terms.size)
-    as_second = np.bincount(second, pairs.counts, terms.size)
+    found = _found(**locals())
+    parts = [part.table.o11 for part in found.parts]
+    counts, scores = np.concatenate(parts).astype(np.int64), np.concatenate(found.scores)
+    order = by_falling_score(scores, counts)[: row_limit(top, counts.size, "rows")]
+    columns = {
+        "count": counts,
+        "expected": np.concatenate([part.table.e11 for part in found.parts]),
+        "score": scores,
+        "documents": np.concatenate([part.documents for part in found.parts]),
+        **found.parts[0].offsets,
+    }
+    table = {name: column[order] for name, column in columns.items()}
+    return pl.DataFrame({"term": found.spellings().gather(order), **table}, nan_to_null=True)
 
-    rows = np.flatnonzero(pairs.counts >= min_count)
-    if stopped := stop_words(stopwords):
+
+class _Found(NamedTuple):
+    terms: Terms
+    parts: list[Candidates]
+    """One for each length."""
+    measure: str
+    scores: list[Floats]
+
+    def spellings(self) -> pl.Series:
+        return pl.concat([self.terms.spell(part.columns) for part in self.parts])
+
+
+def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o: Any) -> _Found:
+    window, left, right = (o[name] for name in ("window", "left", "right"))
+    require_at_least(1, min_count=o["min_count"], window=window)
+    require_at_least(0, left=left, right=right)
+    if not 2 <= n <= MOST_WORDS or max(window or 0, left or 0, right or 0) > MAX_WINDOW:
+        raise ParameterError(
+            f"n must be from 2 to {MOST_WORDS}, and a window at most {MAX_WINDOW:,}"
+        )
+    if node is None and (left is not None or right is not None or o["cql"]):
+        raise ParameterError("left, right and cql are for a node")
+    if (n > 2 and (node or window or pattern)) or (window and pattern and node is None):
+        raise ParameterError("choose one of n, window and pattern; a node may have the last two")
+    matching = {name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
+    terms, is_stop = Terms.of(corpus, **matching), None
+    if stopped := stop_words(o["stopwords"]):
         is_stop = np.isin(
             np.arange(terms.size), terms.term_of_type[types_among(terms.layer, stopped)]
         )
-        rows = rows[~(is_stop[first[rows]] | is_stop[second[rows]])]
-    first, second, counts = first[rows], second[rows], pairs.counts[rows]
-    plain = terms.counts()
-    table = Contingency.of(
-        counts, as_first[first], as_second[second], pairs.counts.sum(), plain[first] + plain[second]
+    sieve, patterns = (
+        Sieve(o["min_count"], is_stop),
+        [] if pattern is None else tag_patterns(corpus, pattern),
     )
-    scores = score(table)
-    order = by_falling_score(scores, counts)[: row_limit(top, rows.size, "pairs")]
-    offsets = pairs.by_part.offsets
+    lengths = sorted({len(tags) for tags in patterns})
+    if lengths and (lengths != [1] if node is not None else lengths[0] < 2):
+        raise ParameterError(
+            "a pattern has one tag for a node's collocates, and otherwise two or more"
+        )
+    if node is not None:
+        sides = [(window or NODE_WINDOW) if side is None else side for side in (left, right)]
+        if not any(sides):
+            raise ParameterError("the window is empty on both sides")
+        nodes = search(
+            corpus, node, cql=o["cql"], **{**matching, "layer": "word"} if o["cql"] else matching
+        )
+        log.info("The node has %s.", counted(len(nodes), "hit"))
+        parts = [
+            cooccurrence.around(
+                terms, nodes, sides[0], sides[1], [tags[0] for tags in patterns], sieve
+            )
+        ]
+    elif window and window > 1:
+        parts = [cooccurrence.within_distance(terms, window, sieve)]
+    else:
+        parts = [
+            cooccurrence.in_a_row(
+                terms, length, [tags for tags in patterns if len(tags) == length], sieve
+            )
+            for length in lengths or [n]
+        ]
+    usual = "log-dice" if node is not None else "frequency" if len(parts) > 1 else "salience"
+    measure = association.measure_name(o["measure"] or usual)
+    if o["measure"] is None:
+        log.info("Ranked by %s.", measure)
+    scores = [
+        association.scores(measure, p.table) if p.table.n.size else np.zeros(0) for p in parts
+    ]
+    return _Found(terms, parts, measure, scores)
+
+
+def _row(corpus: Corpus, term: str | None, options: dict[str, Any]) -> tuple[_Found, int, int]:
+    """Which part and row has a term, or the best score."""
+    given = inspect.signature(collocations).bind(corpus, **options)
+    given.apply_defaults()
+    if given.arguments["by"]:
+        raise ParameterError(
+            "a row's lines and working are for one group; use where in place of by"
+        )
+    with quiet():
+        found = _found(**given.arguments)
+    counts = np.concatenate([part.table.o11 for part in found.parts]).astype(np.int64)
+    if term is None:
+        place = next(iter(by_falling_score(np.concatenate(found.scores), counts)), None)
+    else:
+        exact = keeps_case(given.arguments["layer"], given.arguments["case_sensitive"])
+        place = found.spellings().index_of(normalized_word(term.strip(), case_sensitive=exact))
+    if place is None:
+        raise InputError(
+            f"the table has no row{'' if term is None else f' for {term!r}'}; a lower "
+            "--min-count gives more"
+        )
+    part = 0
+    while place >= found.scores[part].size:
+        part, place = part + 1, place - found.scores[part].size
+    return found, part, int(place)
+
+
+def collocation_lines(
+    corpus: Corpus, term: str, *, context: int = 8, **options: Any
+) -> pl.DataFrame:
+    """The concordance behind a row of `collocations` with these options: as many lines as its
+    count.
+
+    Around a node there is a line for each token of the collocate, with its `offset`.
+    """
+    found, part, row = _row(corpus, term, {**options, "min_count": 1, "measure": "frequency"})
+    own = found.parts[part]
+    return own.lines([int(column[row]) for column in own.columns], context)
+
+
+def offsets(corpus: Corpus, term: str, *, node: str, **options: Any) -> pl.DataFrame:
+    """How often a collocate stands at each `offset` from the node; negative is before it."""
+    lines = collocation_lines(corpus, term, node=node, context=0, **options)
+    left, right = (
+        options.get("window") or NODE_WINDOW if options.get(s) is None else options[s]
+        for s in ("left", "right")
+    )
+    places = np.array([place for place in range(-left, right + 1) if place])
     return pl.DataFrame(
         {
-            "term": terms.spell([first[order], second[order]]),
-            "count": counts[order],
-            "expected": table.e11[order],
-            "score": scores[order],
-            "documents": offsets[rows[order] + 1] - offsets[rows[order]],
+            "offset": places,
+            "count": np.bincount(lines["offset"].to_numpy() + left, minlength=left + right + 1)[
+                places + left
+            ],
         }
     )
+
+
+def explain_collocation(corpus: Corpus, term: str | None = None, **options: Any) -> Explanation:
+    """The observed and expected tables of a row of `collocations`, by default the first, and its
+    measure's formula with the numbers in."""
+    found, part, row = _row(corpus, term, options)
+    own = found.parts[part]
+    words = [found.terms.vocabulary[int(column[row])] for column in own.columns]
+    sides, title = [(word, f"not {word}") for word in words], " ".join(words)
+    if (node := options.get("node")) is not None:
+        sides, title = [(f"near {node}", "elsewhere"), *sides], f"{title}, near {node}"
+    explanation = explain_table(title, own.table, row, sides)
+    explain_measure(explanation, found.measure, own.table, row, found.scores[part][row])
+    return explanation

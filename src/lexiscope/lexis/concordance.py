@@ -12,7 +12,7 @@ from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError, require_at_least
-from lexiscope.query.plain import search
+from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Ids, Positions, containing
 from lexiscope.runtime.notes import counted, log
@@ -27,6 +27,8 @@ def concordance(
     corpus: Corpus,
     query: str,
     *,
+    cql: bool = False,
+    strategy: str = "longest",
     context: int = 8,
     sort: str | None = None,
     sample: int | None = None,
@@ -37,9 +39,12 @@ def concordance(
     punctuation: bool = False,
     by: Fields = (),
 ) -> pl.DataFrame:
-    """A line for each hit of a word or a phrase. In a word, `*` is any letters and `?` is one.
+    """A line for each hit of a query; `docs/queries.md` has the syntax.
 
     Args:
+        cql: The query is in CQL.
+        strategy: Which hits to keep where repetition allows several: `longest`, `shortest`,
+            CQP's `standard` and `traditional`, or Sketch Engine's `all`.
         context: Tokens to show on each side. The context ends where the document does.
         sort: `left` (nearest token first), `right`, `match`, or one place such as `L2` or `R1`;
             several with commas between. By default the lines are in corpus order.
@@ -54,7 +59,13 @@ def concordance(
     require_at_least(0, context=context, seed=seed)
     require_at_least(1, sample=sample)
     hits = search(
-        corpus, query, layer=layer, case_sensitive=case_sensitive, punctuation=punctuation
+        corpus,
+        query,
+        cql=cql,
+        strategy=strategy,
+        layer=layer,
+        case_sensitive=case_sensitive,
+        punctuation=punctuation,
     )
     documents = containing(corpus.document_offsets, hits.starts)
     spread = int(np.count_nonzero(np.diff(documents, prepend=-1)))

@@ -6,7 +6,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
-from lexiscope.query.plain import search
+from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import containing
 from lexiscope.stats import descriptive
 
@@ -16,6 +16,8 @@ def dispersion(
     corpus: Corpus,
     query: str,
     *,
+    cql: bool = False,
+    strategy: str = "longest",
     summary: bool = False,
     layer: str = "word",
     case_sensitive: bool = False,
@@ -31,7 +33,13 @@ def dispersion(
         `minimum` and `maximum`. A document without words has no rate, and is in neither.
     """
     hits = search(
-        corpus, query, layer=layer, case_sensitive=case_sensitive, punctuation=punctuation
+        corpus,
+        query,
+        cql=cql,
+        strategy=strategy,
+        layer=layer,
+        case_sensitive=case_sensitive,
+        punctuation=punctuation,
     )
     documents = containing(corpus.document_offsets, hits.starts)
     counts, words = np.bincount(documents, minlength=corpus.n_documents), corpus.document_words

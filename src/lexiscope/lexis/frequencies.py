@@ -13,7 +13,7 @@ from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_hits, count_ngrams
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
-from lexiscope.query.plain import search
+from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log

@@ -4,6 +4,7 @@ Each function takes the table that the analysis of the same name gives, unless i
 `save` writes a chart to a file.
 """
 
+from lexiscope.plots.association import hits, keywords, network, offsets
 from lexiscope.plots.lexis import (
     collocations,
     concordance,
@@ -25,7 +26,11 @@ __all__ = [
     "dispersion",
     "frequencies",
     "growth",
+    "hits",
+    "keywords",
     "lengths",
+    "network",
+    "offsets",
     "save",
     "spectrum",
     "zipf",

@@ -20,7 +20,7 @@ from lexiscope.plots.style import (
     finished,
     log_axis,
 )
-from lexiscope.query.plain import search
+from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import containing
 
 _STRIP_WIDTH = 560

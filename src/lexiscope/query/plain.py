@@ -1,8 +1,8 @@
-"""Plain queries: words and phrases, with `*` for any letters and `?` for one."""
+"""Plain queries: words and phrases with wildcards, gaps, alternatives, `{lemma}` and `word_TAG`."""
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -10,107 +10,144 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import ParameterError
-from lexiscope.query.spans import Spans
-from lexiscope.runtime.arrays import Mask, containing
+from lexiscope.query.criteria import ANY, Both, Criterion, Either, Types, combined
+from lexiscope.query.patterns import Chain, Choice, Pattern, Repeat, Token
+from lexiscope.query.tags import tagged
+from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import normalized_word
 
-MAX_QUERY_CHARACTERS = 10_000
+GAP_TOKENS = 4
 
-_SYMBOL = re.compile(r"\\[*?\\]|.", re.DOTALL)
+_SYMBOL = re.compile(r"\\[*?\\|(){}_. ]|.", re.DOTALL)
+_GROUP = re.compile(r"(?<![^ \t\r\n])\(((?:\\.|[^()\\|])*(?:\|(?:\\.|[^()\\|])*)+)\)(?![^ \t\r\n])")
+_REPEATED = re.compile(r"\*\{(\d{1,4})(?:,(\d{1,4}))?\}")
 _WILDCARDS = {"*": ".*", "?": r"(?:\P{M}\p{M}*)"}
 _AS_LETTERS = {"*": "\ua732", "?": "\ua733"}
 """Stand-ins by which wildcards go through the tokenizer as parts of words."""
 
-
-@dataclass(frozen=True)
-class _Slot:
-    """One token of a query."""
-
-    types: Mask
-    words_only: bool = False
+Symbols = list[str]
+"""Characters, of which an escaped one keeps its backslash."""
 
 
 def escaped(text: str) -> str:
-    """A query for exactly this text, even if it has `*` or `?` in it."""
-    return re.sub(r"[*?\\]", r"\\\g<0>", text)
+    """A query for exactly this text, whatever signs it has."""
+    return re.sub(r"[*?\\|(){}_]|\.(?=\.\.)", r"\\\g<0>", text)
 
 
-def search(
-    corpus: Corpus,
-    query: str,
-    *,
-    layer: str = "word",
-    case_sensitive: bool = False,
-    punctuation: bool = False,
-) -> Spans:
-    """Every place where the query's tokens stand in a row within a sentence, in corpus order.
-
-    Hits may overlap, as n-grams do, so their number is the n-gram's count in a word list.
-    """
-    if len(query) > MAX_QUERY_CHARACTERS:
-        raise ParameterError(f"a query may have {MAX_QUERY_CHARACTERS:,} characters at most")
-    pieces = re.findall(r"[^ \t\r\n]+", query.encode(errors="replace").decode())
-    if not pieces:
-        raise ParameterError('the query is empty; give a word or a phrase, such as "knock* at"')
-    matcher = _Matcher(corpus, layer, keeps_case(layer, case_sensitive), punctuation)
-    slots = [slot for piece in pieces for slot in matcher.slots(piece)]
-
-    source, word = corpus.layer(layer), corpus.layers["word"]
-    rarest = min(range(len(slots)), key=lambda k: source.cost(slots[k].types))
-    starts = source.find(slots[rarest].types) - rarest
-    if len(slots) > 1:
-        sentences = containing(corpus.sentence_offsets, starts + rarest)
-        first, last = corpus.sentence_offsets[sentences], corpus.sentence_offsets[sentences + 1]
-        starts = starts[(starts >= first) & (starts + len(slots) <= last)]
-    for k, slot in enumerate(slots):
-        if k != rarest:
-            starts = starts[slot.types.take(source.ids.take(starts + k))]
-        if slot.words_only:
-            starts = starts[word.is_word.take(word.ids.take(starts + k))]
-    return Spans(starts, starts + len(slots))
+def _split(symbols: Symbols, separators: str) -> list[Symbols]:
+    return [list(run) for parts, run in groupby(symbols, lambda s: s in separators) if not parts]
 
 
-class _Matcher:
-    """Finds the types that a piece of a query stands for."""
-
+class PlainParser:
     def __init__(self, corpus: Corpus, layer: str, case_sensitive: bool, punctuation: bool) -> None:
-        self.term_of_type, self.terms = corpus.layer(layer).folding(case_sensitive=case_sensitive)
+        self.corpus, self.layer = corpus, layer
         self.case_sensitive, self.punctuation = case_sensitive, punctuation
-        self.splits = layer == "word" and corpus.settings.get("input_format") == "text"
+        corpus.layer(layer)
 
-    def slots(self, piece: str) -> list[_Slot]:
-        """The slots of text between spaces, which may be several tokens, such as `door,`."""
-        symbols = _SYMBOL.findall(piece)
-        whole = self._slot(symbols)
-        one_word = re.fullmatch(r"[A-Za-z0-9*?]+", piece)
-        if self.splits and not one_word and not whole.types.any():
-            tokens = _tokens(symbols)
-            if len(tokens) > 1:
-                return [self._slot(token) for token in tokens]
-        if piece.isalpha() and len(piece) <= 6 and self._term(piece + ".") is not None:
-            log.info('"%s." is another word here; search for it with its period.', piece)
-        return [whole]
+    def pattern(self, query: str) -> Pattern:
+        pieces: list[Symbols | Pattern] = []
+        for k, part in enumerate(_GROUP.split(query)):
+            symbols = _SYMBOL.findall(part)
+            pieces += [self._group(symbols)] if k % 2 else _split(symbols, " \t\r\n")
+        options = [list(run) for is_bar, run in groupby(pieces, lambda p: p == ["|"]) if not is_bar]
+        return self._choice([self._chain(option) for option in options or [pieces]])
 
-    def _normalized(self, text: str) -> str:
-        return normalized_word(text, case_sensitive=self.case_sensitive)
+    def _group(self, symbols: Symbols) -> Pattern:
+        options = [_split(option, " \t\r\n") for option in _split(symbols, "|")]
+        group = self._choice([self._chain(list(option)) for option in options if option])
+        is_optional = not all(options) or "|" in (symbols[0], symbols[-1])
+        return Repeat(group, 0, 1) if is_optional else group
 
-    def _term(self, text: str) -> int | None:
-        text = self._normalized(text)
-        place = bisect_left(self.terms, text)
-        return place if place < self.terms.len() and self.terms[place] == text else None
+    def _choice(self, options: list[Chain]) -> Pattern:
+        singles = [
+            o.parts[0].criterion
+            for o in options
+            if len(o.parts) == 1 and isinstance(o.parts[0], Token)
+        ]
+        if len(singles) == len(options):
+            return Token(combined(Either, singles))
+        return options[0] if len(options) == 1 else Choice(tuple(options))
 
-    def _slot(self, symbols: list[str]) -> _Slot:
-        if not any(symbol in _WILDCARDS for symbol in symbols):
-            term = self._term("".join(symbol[-1] for symbol in symbols))
-            return _Slot(self.term_of_type == (-1 if term is None else term))
-        symbols = _SYMBOL.findall(self._normalized("".join(symbols)))
+    def _chain(self, pieces: list[Symbols | Pattern]) -> Chain:
+        parts: list[Pattern] = []
+        for k, piece in enumerate(pieces):
+            if not isinstance(piece, list):
+                parts.append(piece)
+            elif "".join(piece) == "..." and 0 < k < len(pieces) - 1:
+                parts.append(Repeat(Token(ANY), 0, GAP_TOKENS))
+            elif found := _REPEATED.fullmatch("".join(piece)):
+                least, most = sorted((int(found[1]), int(found[2] or found[1])))
+                parts.append(Repeat(Token(self._spelt(["*"], self.layer)), least, most))
+            else:
+                parts += self._piece(piece)
+        return Chain(tuple(parts))
+
+    def _piece(self, symbols: Symbols) -> list[Token]:
+        """The tokens of text between spaces, which may be several, such as `door,`."""
+        text = "".join(symbols)
+        whole = self._types(symbols, self.layer)
+        if not whole.any() and not re.fullmatch(r"[A-Za-z0-9*?]+", text):
+            if criterion := self._annotated(symbols):
+                return [Token(criterion)]
+            if self.layer == "word" and self.corpus.settings.get("input_format") == "text":
+                tokens = _tokens(symbols)
+                if len(tokens) > 1:
+                    return [Token(self._spelt(token, "word")) for token in tokens]
+        if text.isalpha() and len(text) <= 6 and self._term(f"{text}.", self.layer) is not None:
+            log.info('"%s." is another word here; search for it with its period.', text)
+        return [Token(self._spelt(symbols, self.layer, whole))]
+
+    def _annotated(self, symbols: Symbols) -> Criterion | None:
+        """The criterion of `a|b`, `{lemma}` or `word_TAG`, if this is one of them."""
+        if "_" in symbols[:-1]:
+            place = len(symbols) - 2 - symbols[-2::-1].index("_")
+            word, tag = symbols[:place], "".join(symbol[-1] for symbol in symbols[place + 1 :])
+            if "coarse" in self.corpus.layer_names or tag.isupper():
+                stem = [self._annotated(word) or self._spelt(word, self.layer)] if word else []
+                return combined(Both, [*stem, tagged(self.corpus, tag)])
+        is_lemma = (
+            symbols[0] == "{"
+            and symbols[-1] == "}"
+            and len(symbols) > 2
+            and "}" not in symbols[:-1]
+        )
+        options = _split(symbols[1:-1] if is_lemma else symbols, "|")
+        if is_lemma:
+            return combined(Either, [self._spelt(option, "lemma") for option in options])
+        if len(options) > 1:
+            return combined(
+                Either, [self._annotated(o) or self._spelt(o, self.layer) for o in options]
+            )
+        return None
+
+    def _spelt(self, symbols: Symbols, layer: str, types: Mask | None = None) -> Criterion:
+        spelt = Types(
+            self.corpus.layer(layer), self._types(symbols, layer) if types is None else types
+        )
+        if self.punctuation or not _WILDCARDS.keys() & symbols:
+            return spelt
+        word = self.corpus.layers["word"]
+        return combined(Both, [spelt, Types(word, word.is_word)])
+
+    def _term(self, text: str, layer: str) -> int | None:
+        case_sensitive = keeps_case(layer, self.case_sensitive)
+        terms = self.corpus.layer(layer).folding(case_sensitive=case_sensitive).terms
+        place = bisect_left(terms, text := normalized_word(text, case_sensitive=case_sensitive))
+        return place if place < terms.len() and terms[place] == text else None
+
+    def _types(self, symbols: Symbols, layer: str) -> Mask:
+        case_sensitive = keeps_case(layer, self.case_sensitive)
+        term_of_type, terms = self.corpus.layer(layer).folding(case_sensitive=case_sensitive)
+        if not _WILDCARDS.keys() & symbols:
+            term = self._term("".join(symbol[-1] for symbol in symbols), layer)
+            return term_of_type == (-1 if term is None else term)
+        symbols = _SYMBOL.findall(normalized_word("".join(symbols), case_sensitive=case_sensitive))
         pattern = "".join(_WILDCARDS.get(symbol) or _literal(symbol[-1]) for symbol in symbols)
         try:
-            matches = self.terms.str.contains(f"(?s)^{pattern}$").to_numpy()
+            return terms.str.contains(f"(?s)^{pattern}$").to_numpy()[term_of_type]
         except pl.exceptions.ComputeError as error:
             raise ParameterError("the query has too many wildcards in one word") from error
-        return _Slot(matches[self.term_of_type], words_only=not self.punctuation)
 
 
 def _literal(character: str) -> str:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from lexiscope import __version__
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields
 from lexiscope.errors import InputError, require_at_least
 from lexiscope.formats.word_lists import StopWords
 from lexiscope.plots.output import svg
@@ -27,14 +28,17 @@ def report(
     title: str | None = None,
     top: int = 25,
     stopwords: StopWords = None,
+    by: Fields = (),
 ) -> Path:
-    """Write a report on a corpus's size, words and collocations, with example lines.
+    """Write a report on a corpus's size, words, keywords and collocations, with example lines.
 
     Args:
         title: By default, the name of the source.
         top: Rows in each list.
         stopwords: The stop list for the list of content words. By default it is that of the
             language whose stop words cover most of the text.
+        by: The field whose groups get keywords. By default the first with a few shared values, or
+            else each of up to 40 documents.
     """
     require_at_least(1, top=top)
     check_writable(Path(output))
@@ -52,7 +56,7 @@ def report(
             version=__version__,
             corpus=corpus,
             settings=_settings(corpus),
-            **sections.gather(corpus, top, stopwords, draw),
+            **sections.gather(corpus, top, stopwords, by, draw),
         )
     with replacing(output) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")

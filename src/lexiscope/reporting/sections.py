@@ -7,25 +7,30 @@ import polars as pl
 
 from lexiscope import plots
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.formats.word_lists import StopWords
 from lexiscope.lexis.collocations import collocations
 from lexiscope.lexis.concordance import concordance
 from lexiscope.lexis.diversity import diversity
 from lexiscope.lexis.frequencies import frequencies
+from lexiscope.lexis.keywords import keywords
 from lexiscope.lexis.laws import growth, zipf
 from lexiscope.lexis.overview import info, lengths
 from lexiscope.plots.style import Chart
 from lexiscope.query.plain import escaped
 from lexiscope.text.stopwords import likeliest_language
 
-MOST_DOCUMENTS = 500
+MOST_DOCUMENTS, MOST_GROUPS = 500, 20
+_KEYWORDS = 12
 _EXAMPLE_TERMS, _EXAMPLE_LINES = 4, 6
 _FEWEST_TYPES_FOR_LAWS = 20
 
 Draw = Callable[[Chart], Any]
 
 
-def gather(corpus: Corpus, top: int, stopwords: StopWords, draw: Draw) -> dict[str, Any]:
+def gather(
+    corpus: Corpus, top: int, stopwords: StopWords, by: Fields, draw: Draw
+) -> dict[str, Any]:
     """The values that the report's template takes."""
     size = info(corpus).row(0, named=True)
     words = frequencies(corpus, top=max(top, 300))
@@ -48,6 +53,7 @@ def gather(corpus: Corpus, top: int, stopwords: StopWords, draw: Draw) -> dict[s
         "content_words": content.to_dicts(),
         "stop_list": stopwords.capitalize() if isinstance(stopwords, str) else "your own",
         "pairs": [_as_written(corpus, row) for row in pairs.to_dicts()],
+        "keywords": _keywords(corpus, by),
         "phrases": frequencies(corpus, n=4, top=top, min_count=2).to_dicts(),
         "examples": [
             _example(corpus, term) for term in (*lead, *pairs["term"].head(_EXAMPLE_TERMS))
@@ -58,6 +64,36 @@ def gather(corpus: Corpus, top: int, stopwords: StopWords, draw: Draw) -> dict[s
 def _documents(corpus: Corpus) -> list[dict[str, Any]]:
     measures = diversity(corpus, per_document=True).select("mattr", "sentence_length")
     return info(corpus, per_document=True).with_columns(measures).head(MOST_DOCUMENTS).to_dicts()
+
+
+def _grouping(corpus: Corpus) -> list[str]:
+    """The field to compare by: one with a few values that documents share, or else the
+    documents."""
+    for column in corpus.documents.drop("document", "encoding", "heading", strict=False):
+        if column.dtype == pl.String and 2 <= column.n_unique() <= min(
+            MOST_GROUPS, corpus.n_documents // 2
+        ):
+            return [column.name]
+    return ["document"] * (corpus.n_documents <= 2 * MOST_GROUPS)
+
+
+def _keywords(corpus: Corpus, by: Fields) -> dict[str, Any] | None:
+    fields = as_list(by) or _grouping(corpus)
+    if not fields or sum(bool(part.document_words.any()) for _, part in corpus.groups(fields)) < 2:
+        return None
+    table = keywords(corpus, by=fields, direction="positive", top=_KEYWORDS)
+    labels = table.columns[: table.get_column_index("term")]
+    return {
+        "by": ", ".join(fields),
+        "groups": [
+            {
+                "name": ", ".join("(none)" if value is None else str(value) for value in values),
+                "tested": rows["p_adjusted"].count() > 0,
+                "rows": rows.drop_nulls("key").to_dicts(),
+            }
+            for values, rows in table.group_by(labels, maintain_order=True)
+        ],
+    }
 
 
 def _laws(corpus: Corpus, draw: Draw) -> dict[str, Any]:

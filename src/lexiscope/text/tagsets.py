@@ -57,13 +57,29 @@ def coarse_class(tag: str, tagset: Tagset) -> str:
     >>> [coarse_class(tag, "brown") for tag in ("nn-tl", "md*", "---hl", "fw-nn")]
     ['NOUN', 'VERB', '.', 'X']
     """
+    tag = _bare(tag, tagset)
+    return next((name for name, tags in _CLASSES[tagset].items() if re.fullmatch(tags, tag)), "X")
+
+
+def term_class(tag: str, tagset: Tagset) -> str:
+    """`A` for an adjective, `N` for a noun, `P` for a preposition, and otherwise nothing.
+
+    These are narrower than the coarse classes, which take in "other", "anyone" and "because".
+    """
+    kinds = {"A": "JJ[RST]?|ADJ", "N": "NNP?S?|NPS?|NOUN|PROPN", "P": "IN|ADP"}
+    return next(
+        (name for name, tags in kinds.items() if re.fullmatch(tags, _bare(tag, tagset))), ""
+    )
+
+
+def _bare(tag: str, tagset: Tagset) -> str:
     tag = tag.upper()
     if tagset == "brown":
         tag = re.sub(r"(?<=.)(-(TL|HL|NC|N|T))+$", "", tag).partition("+")[0]
         tag = tag.rstrip("*") or tag
     elif tagset == "penn":
         tag = tag.partition("|")[0]
-    return next((name for name, tags in _CLASSES[tagset].items() if re.fullmatch(tags, tag)), "X")
+    return tag
 
 
 def tagset_of(tags: Collection[str]) -> Tagset | None:

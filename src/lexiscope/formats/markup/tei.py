@@ -122,7 +122,7 @@ class _Speakers:
                 self._names.setdefault(who[0].removeprefix("#"), _label(speech))
         for person in root.iter("{*}person", "{*}personGrp"):
             name = line_of(next(person.iter("{*}persName", "{*}name"), None))
-            if name[:1].isupper():  # and not a description, such as "both attending the queen"
+            if 0 < len(name.split()) <= 3 and "_" not in name:  # not a description, nor an id
                 self._names[person.get(f"{_XML}id")] = name
         self._stack, self.any = [NO_VALUE], False
 

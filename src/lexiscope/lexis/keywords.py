@@ -1,0 +1,309 @@
+"""The words that set a text apart from a reference, with the lines and the working behind each."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import Fields, as_list
+from lexiscope.corpus.grouping import labelled
+from lexiscope.corpus.terms import Terms, keeps_case
+from lexiscope.corpus.views import contrasts
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.lexis.concordance import lines_of
+from lexiscope.lexis.contrasting import Compared, compared, sides
+from lexiscope.lexis.cooccurrence import ngram_hits
+from lexiscope.query.spans import Spans
+from lexiscope.runtime.arrays import Floats, Mask, Positions
+from lexiscope.runtime.notes import counted, log, progress, quiet
+from lexiscope.runtime.ranking import row_limit
+from lexiscope.stats import association
+from lexiscope.stats.explanation import Explanation, explain_measure, explain_table
+from lexiscope.stats.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
+from lexiscope.stats.multiple_tests import benjamini_hochberg
+from lexiscope.text.normalizing import normalized_word
+
+KEYNESS = (
+    "documents",
+    "log-likelihood",
+    "chi-square",
+    "simple-maths",
+    "log-ratio",
+    "conservative-log-ratio",
+)
+DIRECTIONS = ("both", "positive", "negative")
+
+
+def keywords(
+    corpus: Corpus,
+    reference: Any = None,
+    *,
+    target: str | Sequence[str] = (),
+    n: int = 1,
+    measure: str = "documents",
+    alpha: float = 0.05,
+    direction: str = "both",
+    min_count: int = 5,
+    top: int | None = None,
+    stopwords: StopWords = None,
+    layer: str = "word",
+    case_sensitive: bool = False,
+    punctuation: bool = False,
+    by: Fields = (),
+) -> pl.DataFrame:
+    """Every term, the positive keywords first, then the negative ones, then those that are neither.
+
+    Args:
+        reference: A corpus, or a frequency list as a table or its file.
+        target: Conditions, as for `Corpus.where`, on the documents to take as the target; the
+            rest are the reference if there is no other.
+        measure: `documents` tests with the document as the unit, if they are enough, and ranks by
+            the end of the log ratio's interval that is nearest 0, times the spread through the
+            text. The others treat tokens as independent, and are for comparison with older work.
+        alpha: The false-discovery rate.
+        direction: Give only the terms that are commoner in the target (`positive`), or rarer.
+        min_count: Test the terms that occur this often on the two sides together.
+        by: Set each group against all the others.
+
+    Returns:
+        `term`; `key` (`positive`, `negative` or null); `count` and `reference_count`, the same
+        `per_million` and in `documents`; their `ratio`; the `log_ratio` with its 95% interval from
+        `low` to `high`; the `score` that ranks them; `p_value` and `p_adjusted`.
+    """
+    options = dict(locals())
+    require_choice("direction", direction, DIRECTIONS)
+    if not by:
+        return _table(_judged(**options), direction, top)
+    if reference is not None or target:
+        raise ParameterError(
+            "by sets each group against the others, so it takes no target or reference"
+        )
+    tables, untested = [], []
+    with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
+        for values, part, rest in contrasts(corpus, as_list(by)):
+            if part.document_words.any():
+                judged = _judged(**{**options, "corpus": part, "reference": rest})
+                tables.append(labelled(_table(judged, direction, top), values, corpus))
+                untested += [judged.compared.untested] * (
+                    judged.adjusted is None and judged.measure == KEYNESS[0]
+                )
+            advance(part.n_tokens)
+    if untested:
+        log.info(
+            "%s had too few documents for a test, so p_adjusted is empty there.",
+            counted(len(untested), "group"),
+        )
+    if not tables:
+        raise InputError("the corpus has no words")
+    return pl.concat(tables)
+
+
+class _Judged(NamedTuple):
+    target: Corpus
+    compared: Compared
+    measure: str
+    scores: Floats
+    margin: Floats
+    p_values: Floats | None
+    adjusted: Floats | None
+    is_key: Mask
+
+    def order(self) -> Positions:
+        strength = np.abs(np.log(self.scores) if self.measure == "simple-maths" else self.scores)
+        if self.adjusted is not None and self.measure == KEYNESS[0]:
+            strength = np.where(self.is_key, strength, -self.adjusted)
+        kinds = np.where(self.is_key, ~self.compared.contrast.is_positive, 2).astype(np.uint8)
+        order = np.argsort(-strength, kind="stable")
+        return order[np.argsort(kinds[order], kind="stable")]
+
+
+def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -> _Judged:
+    require_at_least(1, n=n, min_count=o["min_count"])
+    if not 0 < alpha <= 1:
+        raise ParameterError(f"alpha must be above 0 and at most 1, got {alpha}")
+    measure = association.measure_name(o["measure"], KEYNESS)
+    target, other = sides(corpus, reference, as_list(o["target"]))
+    matching = {name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
+    found = compared(target, other, n, o["min_count"], stop_words(o["stopwords"]), **matching)
+    contrast, p_values = found.contrast, None
+    margin = contrast.log_ratio_margin()
+    if measure == "simple-maths":
+        scores = contrast.simple_maths()
+    elif measure != KEYNESS[0]:
+        scores = association.scores(measure, contrast.table) if margin.size else margin
+        if measure in ("log-likelihood", "chi-square"):
+            p_values = chi_square_p(scores)
+            log.info("%s treats tokens as independent, so its p-values are far too small.", measure)
+    elif found.untested:
+        # The bound already pays for clumping, so the full spread would count it twice.
+        scores = contrast.conservative() * np.sqrt(contrast.spread())
+        log.info(
+            "No test, so p_adjusted is empty: %s. Ranked by a conservative log ratio and "
+            "the spread through the text.",
+            found.untested,
+        )
+    else:
+        p_values = contrast.document_p(alpha)
+        scores = np.sign(contrast.log_ratio) * np.maximum(np.abs(contrast.log_ratio) - margin, 0)
+        scores *= contrast.spread()
+    adjusted = None if p_values is None else benjamini_hochberg(p_values)
+    is_key = scores != (measure == "simple-maths") if adjusted is None else adjusted <= alpha
+    if adjusted is not None:
+        positive = int(np.count_nonzero(is_key & contrast.is_positive))
+        sizes = (f"{size:,}" for size in (positive, is_key.sum() - positive, is_key.size))
+        log.info(
+            "%s positive and %s negative keywords among %s terms, at a false-discovery rate of %g.",
+            *sizes,
+            alpha,
+        )
+    return _Judged(target, found, measure, scores + 0.0, margin, p_values, adjusted, is_key)
+
+
+def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
+    contrast, order = judged.compared.contrast, judged.order()
+    if direction != "both":
+        order = order[contrast.is_positive[order] == (direction == "positive")]
+    order = order[: row_limit(top, order.size, "terms")]
+    a, b, log_ratio = contrast.target, contrast.reference, contrast.log_ratio[order]
+
+    def column(values: Any, dtype: Any) -> pl.Series:
+        return pl.Series([None] * order.size if values is None else values[order], dtype=dtype)
+
+    kinds = np.where(judged.is_key, ~contrast.is_positive, 2)[order]
+    return pl.DataFrame(
+        {
+            "term": judged.compared.terms.gather(order),
+            "key": pl.Series(["positive", "negative", None]).gather(kinds),
+            "count": a.counts[order].astype(np.int64),
+            "reference_count": b.counts[order].astype(np.int64),
+            "per_million": a.counts[order] * 1e6 / a.total,
+            "reference_per_million": b.counts[order] * 1e6 / b.total,
+            "documents": judged.compared.documents[0][order],
+            "reference_documents": column(judged.compared.documents[1], pl.Int64),
+            "ratio": 2**log_ratio,
+            "log_ratio": log_ratio,
+            "low": log_ratio - judged.margin[order],
+            "high": log_ratio + judged.margin[order],
+            "score": judged.scores[order],
+            "p_value": column(judged.p_values, pl.Float64),
+            "p_adjusted": column(judged.adjusted, pl.Float64),
+        }
+    )
+
+
+def _arguments(corpus: Corpus, reference: Any, options: dict[str, Any]) -> dict[str, Any]:
+    given = inspect.signature(keywords).bind(corpus, reference, **options)
+    given.apply_defaults()
+    if given.arguments["by"]:
+        raise ParameterError(
+            "a row's lines and working are for one group; use target in place of by"
+        )
+    return given.arguments
+
+
+def keyword_lines(
+    corpus: Corpus, term: str, reference: Any = None, *, context: int = 8, **options: Any
+) -> pl.DataFrame:
+    """The target's concordance behind a row of `keywords` with these options: as many lines as its
+    count."""
+    o = _arguments(corpus, reference, options)
+    target = corpus.where(*as_list(o["target"])) if o["target"] else corpus
+    terms = Terms.of(
+        target, **{name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
+    )
+    spelt = normalized_word(
+        term.strip(), case_sensitive=keeps_case(o["layer"], o["case_sensitive"])
+    )
+    ids = [terms.vocabulary.index_of(word) for word in spelt.split(" ", o["n"] - 1)]
+    found = Spans.joined([]) if None in ids else ngram_hits(terms, [int(k or 0) for k in ids])
+    return lines_of(target, found, context)
+
+
+def explain_keyword(
+    corpus: Corpus, term: str | None = None, reference: Any = None, **options: Any
+) -> Explanation:
+    """The observed and expected tables of a row of `keywords`, by default the first, and the
+    formulas of its log ratio, score and test with the numbers in."""
+    o = _arguments(corpus, reference, options)
+    with quiet():
+        judged = _judged(**o)
+    exact = keeps_case(o["layer"], o["case_sensitive"])
+    terms, contrast = judged.compared.terms, judged.compared.contrast
+    found = (
+        next(iter(judged.order()), None)
+        if term is None
+        else terms.index_of(normalized_word(term.strip(), case_sensitive=exact))
+    )
+    if found is None:
+        raise InputError(
+            f"the table has no row{'' if term is None else f' for {term!r}'}; a lower "
+            "--min-count gives more"
+        )
+    row, table = int(found), contrast.table
+    steps = explain_table(terms[row], table, row, [("target", "reference"), (terms[row], "other")])
+    o11, r1, o21, r2 = (values[row] for values in table.rows)
+    rates = {"O": o11, "R₁": r1, "O₂₁": o21, "R₂": r2}
+    steps.step(
+        "log ratio",
+        "log₂((max({O}, ½) / {R₁}) / (max({O₂₁}, ½) / {R₂}))",
+        contrast.log_ratio[row],
+        **rates,
+    )
+    if judged.measure == "simple-maths":
+        formula = "(10⁶ × {O} / {R₁} + {k}) / (10⁶ × {O₂₁} / {R₂} + {k})"
+        steps.step("simple-maths", formula, judged.scores[row], k=SIMPLE_MATHS_CONSTANT, **rates)
+    elif judged.measure != KEYNESS[0]:
+        explain_measure(steps, judged.measure, table, row, judged.scores[row])
+    else:
+        _explain_default(steps, judged, row, o["alpha"])
+    if judged.p_values is not None and judged.adjusted is not None:
+        p, rank = judged.p_values[row], np.count_nonzero(judged.p_values <= judged.p_values[row])
+        formula = "{p} × {terms} / {rank}, or the least of that for any later rank, and at most 1"
+        steps.step(
+            "p adjusted", formula, judged.adjusted[row], p=p, terms=terms.len(), rank=float(rank)
+        )
+    return steps
+
+
+def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float) -> None:
+    contrast = judged.compared.contrast
+    clumping = contrast.clumping[row]
+    parts = "documents" if judged.p_values is not None else "stretches of text"
+    steps.step(
+        "φ", f"the count's variance between {parts}, over that of independent tokens", clumping
+    )
+    if judged.p_values is None:
+        bound, spread = contrast.conservative()[row], contrast.spread()[row]
+        steps.step(
+            "bound",
+            "the end nearest 0 of the log ratio's 95% interval, for the counts over {φ}",
+            bound,
+            φ=clumping,
+        )
+        steps.step("score", "{bound} × √(1 − {DP})", judged.scores[row], bound=bound, DP=1 - spread)
+        return
+    lost = 1 - contrast.spread()[row]
+    terms = {"log ratio": contrast.log_ratio[row], "margin": judged.margin[row], "DP": lost}
+    steps.step(
+        "score", "± max(|{log ratio}| − {margin}, 0) × (1 − {DP})", judged.scores[row], **terms
+    )
+    g2 = association.log_likelihood(contrast.table)[row]
+    explain_measure(steps, "log-likelihood", contrast.table, row, g2)
+    by_rate, by_shuffle = (
+        contrast.rate_p[row],
+        contrast.permutation_p(contrast.rate_p <= max(alpha, 0.05))[row],
+    )
+    steps.step("p₁", "P(χ² ≥ {G²} / {φ})", by_rate, **{"G²": abs(g2), "φ": clumping})
+    formula = (
+        "P(Σ √(count / length) is this far out, if any {target} of {all} documents were the target)"
+    )
+    sizes = {
+        "target": contrast.target.parts,
+        "all": contrast.target.parts + contrast.reference.parts,
+    }
+    steps.step("p₂", formula, by_shuffle, **sizes)
+    steps.step("p", "max({p₁}, {p₂})", judged.p_values[row], **{"p₁": by_rate, "p₂": by_shuffle})

@@ -1,0 +1,145 @@
+"""Charts of hits, collocates and keywords."""
+
+import math
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.errors import InputError, ParameterError
+from lexiscope.lexis.collocations import collocations
+from lexiscope.plots.groups import along, group_label, is_ordered, one_group
+from lexiscope.plots.style import (
+    BLUE,
+    GREY,
+    MOST_ROWS,
+    ORANGE,
+    ROW_HEIGHT,
+    Chart,
+    bars,
+    data,
+    finished,
+)
+from lexiscope.query.plain import escaped
+from lexiscope.runtime.notes import quiet
+
+_LABELS = alt.Axis(labelLimit=300, ticks=False, grid=True)
+_NETWORK_SIZE = 620
+
+
+def hits(table: pl.DataFrame, *, title: str = "Hits") -> Chart:
+    """The rate with its interval: a band over a number or a date, or else a row per group."""
+    if "term" in table:
+        one_group(table, "term")
+        return bars(table, "term", "count", "Count", title)
+    if not (fields := table.columns[: table.get_column_index("count")]):
+        raise ParameterError("there is one number to show; give --by or --forms for a chart")
+    rate, values = "Per million words, with the 95% interval", ["per_million", "low", "high"]
+    if is_ordered(table, fields):
+        shown, x = along(table, fields[0])
+        base = data(shown.select("x", *values)).encode(x=x)
+        band = base.mark_area(color=BLUE, opacity=0.18).encode(
+            y=alt.Y("low:Q", title=rate), y2="high:Q"
+        )
+        line = base.mark_line(color=BLUE, strokeWidth=1.6, point=shown.height <= MOST_ROWS)
+        return finished(band + line.encode(y="per_million:Q"), title, width=620)
+    shown = table.select(*values, group=group_label(fields)).head(MOST_ROWS)
+    base = data(shown).encode(y=alt.Y("group:N", sort=None, title=None, axis=_LABELS))
+    rules = base.mark_rule(color=BLUE, strokeWidth=1.5).encode(
+        x=alt.X("low:Q", title=rate), x2="high:Q"
+    )
+    points = base.mark_circle(color=BLUE, size=45, opacity=1).encode(x="per_million:Q")
+    return finished(rules + points, title, height=(ROW_HEIGHT + 3) * max(shown.height, 2))
+
+
+def offsets(table: pl.DataFrame, *, title: str = "Where the collocate stands") -> Chart:
+    """The histogram of a collocate's offsets from its node."""
+    chart = data(table).mark_bar(color=BLUE)
+    x = alt.X(
+        "offset:O", title="Tokens from the node", axis=alt.Axis(labelAngle=0, labelOverlap=True)
+    )
+    return finished(chart.encode(x=x, y=alt.Y("count:Q", title="Count")), title, height=220)
+
+
+def keywords(table: pl.DataFrame) -> Chart:
+    """The log ratios of the leading positive and negative keywords, with their intervals."""
+    one_group(table, "term")
+    positive, negative = (table.filter(key=key) for key in ("positive", "negative"))
+    shown = pl.concat([positive.head(20), negative.head(10)]).sort("log_ratio", descending=True)
+    if shown.is_empty():
+        raise InputError("there are no keywords to draw")
+    colour = alt.Color(
+        "key:N", scale=alt.Scale(domain=["positive", "negative"], range=[BLUE, ORANGE]), legend=None
+    )
+    base = data(shown.select("term", "key", "log_ratio", "low", "high"))
+    base = base.encode(y=alt.Y("term:N", sort=None, title=None, axis=_LABELS), color=colour)
+    title = "Log ratio, with its 95% interval (1 is twice as frequent, −1 half)"
+    rules = base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", title=title), x2="high:Q")
+    points = base.mark_circle(size=45, opacity=1).encode(x="log_ratio:Q")
+    zero = data(pl.DataFrame({"x": [0]})).mark_rule(color=GREY).encode(x="x:Q")
+    return finished(rules + points + zero, "Keywords", height=ROW_HEIGHT * max(shown.height, 2))
+
+
+def network(
+    corpus: Corpus, node: str, *, branches: int = 8, twigs: int = 3, **options: Any
+) -> Chart:
+    """A node's strongest collocates around it, and theirs around them; thicker is stronger.
+
+    It takes the options of `collocations`. Brezina, McEnery and Wattam (2015), "Collocations in
+    context: a new perspective on collocation networks".
+    """
+    with quiet():
+        inner = (
+            collocations(corpus, node=node, top=branches, **options).select("term", "score").rows()
+        )
+        places: dict[str, tuple[float, float]] = {node.lower(): (0, 0)}
+        places |= {
+            term: (0.5, k / len(inner)) for k, (term, _) in enumerate(inner) if term not in places
+        }
+        edges = [(node.lower(), term, score) for term, score in inner]
+        for k, (term, _) in enumerate(inner):
+            found = collocations(
+                corpus, node=escaped(term), top=twigs + 1, **{**options, "cql": False}
+            )
+            outer = [row for row in found.select("term", "score").rows() if row[0] != node.lower()][
+                :twigs
+            ]
+            new = [other for other, _ in outer if other not in places]
+            for j, other in enumerate(new):
+                places[other] = 1, (k + (j - (len(new) - 1) / 2) / twigs) / len(inner)
+            edges += [(term, other, score) for other, score in outer if other != term]
+    if not inner:
+        raise InputError(f"{node} has no collocates to draw; a lower --min-count may give some")
+    at = {
+        term: (r * math.sin(turn * math.tau), r * math.cos(turn * math.tau))
+        for term, (r, turn) in places.items()
+    }
+    lines = pl.DataFrame(
+        [(*at[a], *at[b], score) for a, b, score in edges],
+        schema=dict.fromkeys(["x", "y", "x2", "y2", "score"], pl.Float64),
+        orient="row",
+    )
+    words = pl.DataFrame(
+        [(term, *at[term], places[term][0]) for term in at],
+        schema={"term": pl.String, **dict.fromkeys(["x", "y", "ring"], pl.Float64)},
+        orient="row",
+    )
+    x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[-1.2, 1.2], nice=False))
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-1.08, 1.08], nice=False))
+    width = alt.StrokeWidth("score:Q", legend=None, scale=alt.Scale(range=[0.6, 4], zero=False))
+    chart: Any = (
+        data(lines)
+        .mark_rule(color="#b8c7d6")
+        .encode(x=x, y=y, x2="x2:Q", y2="y2:Q", strokeWidth=width)
+    )
+    for ring, size, colour in ((1, 12, "#444444"), (0.5, 14, BLUE), (0, 19, ORANGE)):
+        base = data(words.filter(ring=ring)).encode(x=x, y=y, text="term:N")
+        font: dict[str, Any] = {"fontSize": size, "fontWeight": "bold" if ring < 1 else "normal"}
+        chart += base.mark_text(
+            color="white", stroke="white", strokeWidth=7, strokeJoin="round", **font
+        )
+        chart += base.mark_text(color=colour, **font)
+    return finished(
+        chart, f"Collocates of “{node}”, and theirs", width=_NETWORK_SIZE, height=_NETWORK_SIZE - 80
+    )

@@ -1,0 +1,123 @@
+"""CQL's comparisons, such as `tag="N.*"`, `a.word=b.word` or `doc.year>1900`, as criteria."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import column_named
+from lexiscope.corpus.layer import Folding, Layer
+from lexiscope.corpus.terms import Terms
+from lexiscope.errors import ParameterError
+from lexiscope.query.criteria import HERE, At, Criterion, Documents, Same, Types, Value
+from lexiscope.query.strings import matching, spellings_of, without_diacritics
+from lexiscope.runtime.arrays import Mask
+from lexiscope.runtime.notes import listed
+
+_ALIASES = {"pos": ("xpos", "upos"), "tag": ("xpos", "upos"), "form": ("word",), "ner": ("entity",)}
+_LOWER_CASE = {"lc": "word", "word_lc": "word", "lemma_lc": "lemma"}
+_FIELD = re.compile(r"(?:text|doc)[._](.+)")
+_ORDER: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "==": operator.eq,
+}
+
+
+class Text(NamedTuple):
+    pattern: str
+    flags: str = ""
+
+
+class Attribute(NamedTuple):
+    """A layer, or a field of the documents, with its value for each type or each document."""
+
+    label: str
+    layer: Layer | None
+    values: pl.Series
+    flags: str = ""
+
+
+def attribute_named(corpus: Corpus, written: str, function: str | None = None) -> Attribute:
+    label, _, name = written.partition(".")
+    if not name or _FIELD.fullmatch(written):
+        label, name = HERE, written
+    names = (*_ALIASES.get(name, ()), _LOWER_CASE.get(name, name))
+    if found := next((each for each in (name, *names) if each in corpus.layer_names), None):
+        layer = corpus.layer(found)
+        values = spellings_of(layer)
+        values = values.str.to_lowercase() if name in _LOWER_CASE else values
+        if function == "f":
+            terms = Terms.of(
+                corpus, layer=found, case_sensitive=name not in _LOWER_CASE, punctuation=True
+            )
+            values = pl.Series(terms.counts()[terms.term_of_type])
+        return Attribute(label, layer, values)
+    bare = found[1] if (found := _FIELD.fullmatch(name)) else name  # type: ignore[assignment]
+    field = column_named(bare, corpus.documents.columns) or ("document" if bare == "id" else None)
+    if field is None or function == "f":
+        fields = [f"doc.{column}" for column in corpus.documents.columns]
+        raise ParameterError(
+            f"there is no attribute {name}; the corpus has "
+            f"{listed([*corpus.layer_names, *fields], 40)}"
+        )
+    return Attribute(HERE, None, corpus.documents[field])  # a hit is all in one document
+
+
+def comparison(left: Attribute, relation: str, right: Text | float | Attribute) -> Criterion:
+    relation = " ".join(relation.split())
+    denied = relation.startswith(("!", "not "))
+    relation = relation.removeprefix("!").removeprefix("not ")
+    if isinstance(right, Attribute):
+        if relation not in ("=", "==") or left.layer is None or right.layer is None:
+            raise ParameterError("two tokens' attributes can be compared only by = and !=")
+        return _same(left, left.layer, right, right.layer, equal=not denied)
+    mask = _holding(left.values, relation, right) != denied
+    if left.layer is None:
+        return Documents(mask)
+    return (
+        Types(left.layer, mask) if left.label == HERE else At(left.label, Types(left.layer, mask))
+    )
+
+
+def _holding(values: pl.Series, relation: str, right: Text | float) -> Mask:
+    if isinstance(right, Text) and relation in ("=", "=="):
+        return matching(
+            values.cast(pl.String), right.pattern, right.flags + "l" * (relation == "==")
+        )
+    if relation in ("contains", "matches"):
+        if not isinstance(right, Text):
+            raise ParameterError(f"{relation} takes a string")
+        members = values.cast(pl.String).fill_null("").str.strip_chars("|").str.split("|")
+        found = matching(members.explode(), *right)
+        combine = np.logical_or if relation == "contains" else np.logical_and
+        return combine.reduceat(
+            found, (members.list.len().cum_sum() - members.list.len()).to_numpy().astype(np.int64)
+        )
+    bound: Any = right.pattern if isinstance(right, Text) else right
+    if isinstance(bound, str) and not re.fullmatch(r"-?\d+(\.\d+)?", bound):
+        return _ORDER[relation](values.cast(pl.String), bound).fill_null(False).to_numpy()
+    numbers = (
+        values.dt.year() if values.dtype.is_temporal() else values.cast(pl.Float64, strict=False)
+    )
+    return _ORDER[relation](numbers, float(bound)).fill_null(False).to_numpy()
+
+
+def _same(left: Attribute, one: Layer, right: Attribute, other: Layer, *, equal: bool) -> Same:
+    values, flags = (
+        pl.concat([left.values.cast(pl.String), right.values.cast(pl.String)]),
+        left.flags + right.flags,
+    )
+    values = values.str.to_lowercase() if "c" in flags else values
+    codes = Folding.of(without_diacritics(values) if "d" in flags else values).term_of_type
+    size = left.values.len()
+    return Same(
+        Value(left.label, one, codes[:size]), Value(right.label, other, codes[size:]), equal
+    )

@@ -1,0 +1,137 @@
+"""Whether, and by how much, items are commoner in one set of documents than in another."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lexiscope.runtime.arrays import Floats, offsets_of, ranges
+from lexiscope.stats import association
+from lexiscope.stats.association import Contingency
+from lexiscope.stats.dispersion import deviation_of_proportions
+from lexiscope.stats.rates import Z_95, Rates
+
+FEWEST_DOCUMENTS = 5
+SIMPLE_MATHS_CONSTANT = 1.0
+_FEWEST_ARRANGEMENTS = 4000
+
+
+def can_test(target: int, reference: int) -> bool:
+    """Whether so many documents could show anything, once the number of words is allowed for."""
+    if min(target, reference) < FEWEST_DOCUMENTS:
+        return False
+    return target + reference > 50 or math.comb(target + reference, target) >= _FEWEST_ARRANGEMENTS
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The same items in a target and in a reference."""
+
+    target: Rates
+    reference: Rates
+
+    @cached_property
+    def table(self) -> Contingency:
+        a, b = self.target, self.reference
+        return Contingency.of(a.counts, a.total, a.counts + b.counts, a.total + b.total)
+
+    @cached_property
+    def log_ratio(self) -> Floats:
+        return association.log_ratio(self.table)
+
+    @cached_property
+    def is_positive(self) -> np.ndarray:
+        return self.table.o11 >= self.table.e11
+
+    @cached_property
+    def clumpings(self) -> tuple[Floats, Floats]:
+        return self.target.clumping(), self.reference.clumping()
+
+    def log_ratio_margin(self) -> Floats:
+        """Half the width of the 95% interval: t √(φ₁ / a + φ₂ / b) / ln 2, with ½ for a
+        count of 0."""
+        sides = zip((self.target, self.reference), self.clumpings, strict=True)
+        variances = [
+            clumping
+            / np.maximum(side.counts, 0.5)
+            * (side.widening() ** 2 if side.parts > 1 else 1)
+            for side, clumping in sides
+        ]
+        return Z_95 * np.sqrt(variances[0] + variances[1]) / np.log(2)
+
+    @cached_property
+    def clumping(self) -> Floats:
+        """The φ of the difference: that of all parts together or, if it is greater, that of the two
+        sides apart, each weighted by its share of the difference's variance."""
+        a, b, (_, counts) = self.target, self.reference, self.table.margins
+        rates = counts / self.table.n
+        together = (a.residual(rates) + b.residual(rates)) / np.maximum(counts, 1)
+        apart = (self.clumpings[0] * b.total + self.clumpings[1] * a.total) / self.table.n
+        return np.maximum(together, apart)
+
+    @cached_property
+    def rate_p(self) -> Floats:
+        """The quasi-Poisson test: G² / φ against χ² with one degree of freedom. It allows for
+        documents' lengths, but trusts an estimate of φ. Wedderburn (1974), "Quasi-likelihood"."""
+        return chi_square_p(association.log_likelihood(self.table) / self.clumping)
+
+    def permutation_p(self, in_full: np.ndarray) -> Floats:
+        """The two-sided permutation test of √(count / length) over documents. It assumes nothing of
+        how words cluster, but is biased if one side's documents are longer.
+
+        1 where it points the other way from the rates.
+        """
+        from lexiscope.stats.permutation import permutation_tails
+
+        sides = self.target, self.reference
+        offsets = offsets_of(np.column_stack([side.present_in for side in sides]).ravel())
+        scores = np.empty(offsets[-1])
+        for k, side in enumerate(sides):
+            places = ranges(offsets[k:-1:2], offsets[k + 1 :: 2])
+            scores[places] = np.sqrt(side.table.counts / side.sizes.take(side.table.parts))
+        tails = permutation_tails(
+            offsets, scores, in_full, sum(s.parts for s in sides), self.target.parts
+        )
+        return np.where((tails > 0) == self.is_positive, np.minimum(2 * np.abs(tails), 1), 1)
+
+    def document_p(self, alpha: float) -> Floats:
+        """The greater p of the two tests, so that each covers the other's weakness.
+
+        Berger (1982), "Multiparameter hypothesis testing and acceptance sampling".
+        """
+        return np.maximum(self.rate_p, self.permutation_p(self.rate_p <= max(alpha, 0.05)))
+
+    def spread(self) -> Floats:
+        """1 - DP on the side that has more of the item."""
+        spreads = []
+        for side in (self.target, self.reference):
+            found, present = np.zeros(side.counts.size), side.present_in > 0
+            filled = side.table._replace(offsets=side.table.offsets[np.append(present, True)])
+            found[present] = 1 - deviation_of_proportions(filled, side.sizes)
+            spreads.append(found)
+        return np.where(self.is_positive, *spreads)
+
+    def conservative(self) -> Floats:
+        """The end nearest 0 of the log ratio's exact 95% interval, for the counts divided by φ."""
+        a, b = (side.counts / self.clumping for side in (self.target, self.reference))
+        table = Contingency.of(a, self.target.total, a + b, self.table.n)
+        return association.conservative_log_ratio(table, alpha=0.05 * a.size)
+
+    def simple_maths(self) -> Floats:
+        """(per million in the target + 1) / (per million in the reference + 1).
+
+        Kilgarriff (2009), "Simple maths for keywords".
+        """
+        a, b = (
+            1e6 * side.counts / side.total + SIMPLE_MATHS_CONSTANT
+            for side in (self.target, self.reference)
+        )
+        return a / b
+
+
+def chi_square_p(statistic: Floats) -> Floats:
+    """The upper tail of χ² with one degree of freedom, at the statistic's size."""
+    from scipy.special import erfc
+
+    return erfc(np.sqrt(np.abs(statistic) / 2))
