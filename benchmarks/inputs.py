@@ -73,3 +73,10 @@ def built(program: str) -> Path:
     if not (CACHE / "bin" / program).exists():
         raise SystemExit(f"this benchmark needs {program}; run benchmarks/install-peers")
     return CACHE / "bin" / program
+
+
+def environment(peer: str) -> Path:
+    """The Python of a peer that needs an environment of its own."""
+    if not (CACHE / peer).exists():
+        raise SystemExit(f"this benchmark needs {peer}; run benchmarks/install-peers --all")
+    return CACHE / peer / "bin" / "python"

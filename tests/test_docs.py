@@ -13,6 +13,7 @@ import pytest
 from support import ROOT, commands
 
 import lexiscope as ls
+from lexiscope.stats.association import MEASURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(console|pycon)\n(.*?)^```$")
@@ -109,6 +110,18 @@ def command_help(name, command):
         text = re.sub(r"(?ms)^Reading:\n.*?\n\n", "Reading: as for freq.\n\n", text)
         text = re.sub(r"(?ms)^Output:\n  --format.*?\n\n", "Output: as for freq.\n\n", text)
     return f"### `{name}`\n\n```text\n{text}\n```\n"
+
+
+def test_table_of_measures(pytestconfig):
+    page = ROOT / "docs" / "collocations.md"
+    heading = "| `--measure` | Formula | Favours |\n| --- | --- | --- |\n"
+    rows = "".join(
+        f"| `{name}` | {re.sub('[{}]', '', measure.formula)} | {measure.favours} |\n"
+        for name, measure in MEASURES.items()
+    )
+    before, found, after = page.read_text("utf-8").partition(heading)
+    assert found
+    check(page, before + heading + rows + re.sub(r"\A(\|.*\n)*", "", after), pytestconfig)
 
 
 def test_reference(pytestconfig):

@@ -120,10 +120,10 @@ def test_one_novel_against_another_is_not_tested(data, tom, cli, tmp_path):
     outcome = cli("keywords", "tom", "--reference", moby, "--format", "json", "--plot", "k.svg")
     table = pl.DataFrame(outcome.rows, infer_schema_length=None)
     assert table["p_adjusted"].count() == 0 and "1 document against 1 are too few" in outcome.err
-    assert {"tom", "huck"} <= set(table["term"].head(15))
-    assert {"whale", "ahab"} <= set(table.filter(key="negative")["term"].head(25))
+    assert {"tom", "huck"} <= set(table["term"].head(8))
+    assert {"whale", "ahab"} <= set(table.filter(key="negative")["term"].head(8))
     assert (
-        "score = bound × √(1 − DP)"
+        "score = bound × (1 − DP)"
         in cli("keywords", "tom", "--reference", moby, "--explain", "tom").out
     )
 

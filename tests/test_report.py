@@ -40,7 +40,7 @@ def test_report_has_keywords_for_each_document(data, tmp_path):
         ls.report(ls.read(data / "gutenberg", include="twain_[ht]*"), tmp_path / "r.html")
     ).text
     section = text[text.index("Keywords by document") : text.index("keywords --by")]
-    assert "jim" in section and "warn't" in section and "too few documents" in section
+    assert "jim" in section and "becky" in section and "too few documents" in section
 
 
 def test_users_text_is_never_markup(tmp_path):

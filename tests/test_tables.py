@@ -403,3 +403,12 @@ def test_matrix(cli, tmp_path):
     assert cli("matrix", "c", "--n", 2, "-o", "m.npz").status == 0
     assert (scipy.sparse.load_npz(tmp_path / "m.npz") != found.counts).nnz == 0
     assert np.load(tmp_path / "m.npz")["terms"].item().decode().split("\n") == found.terms.to_list()
+
+
+def test_name_pattern_that_fits_in_several_ways(write, tmp_path):
+    write("in/1837_van_buren_d.txt", "One.")
+    write("in/1849_taylor_w.txt", "Two.")
+    with pytest.raises(ls.InputError, match=r"1837_van_buren_d.txt in several ways.*\{name\+\}"):
+        ls.read(tmp_path / "in", name_pattern="{year}_{name}_{party}")
+    fields = ls.read(tmp_path / "in", name_pattern="{year}_{name+}_{party}").documents
+    assert fields.select("name", "party").rows() == [("van_buren", "d"), ("taylor", "w")]

@@ -154,6 +154,7 @@ def collocations(
     """Rank words that go together: in a row, in a window, or around a node."""
     if (offsets or network) and options["node"] is None:
         raise ls.ParameterError("--offsets and --network need a --node")
+    _no_plot_of_a_row(out, lines, explain)
     Output(plot=network).draw(lambda plots: plots.network(corpus, **options))
     if explain is not None:
         out.explain(ls.explain_collocation(corpus, explain or None, **options))
@@ -216,6 +217,7 @@ def keywords(
 
     if options["reference"] is not None and not is_frequency_list(options["reference"]):
         options["reference"] = o.read_second(options["reference"], read_options)
+    _no_plot_of_a_row(out, lines, explain)
     if explain is not None:
         out.explain(ls.explain_keyword(corpus, explain or None, **options))
     elif lines is not None:
@@ -227,6 +229,11 @@ def keywords(
         )
         out.draw(lambda plots: plots.keywords(table))
         out.show(_leading(table, out.rows) if out.for_reading else table, whole=bool(options["by"]))
+
+
+def _no_plot_of_a_row(out: Output, lines: str | None, explain: str | None) -> None:
+    if out.plot is not None and (lines, explain) != (None, None):
+        raise ls.ParameterError("--lines and --explain have no plot; leave out --plot")
 
 
 def _leading(table: "pl.DataFrame", rows: int) -> "pl.DataFrame":

@@ -55,18 +55,31 @@ def with_folders(corpus: Corpus) -> Corpus:
 
 def with_name_fields(corpus: Corpus, pattern: str) -> Corpus:
     """Add the fields that a pattern such as `{year}-{president}.txt` finds in the file names."""
-    parts = re.split(r"\{(\w+)\}", pattern)
-    names = parts[1::2]
+    parts = re.split(r"\{(\w+\+?)\}", pattern)
+    names = [part.rstrip("+") for part in parts[1::2]]
     if not names or len(set(names)) < len(names) or "document" in names or len(pattern) > 1000:
         raise ParameterError(
             f"the name pattern {pattern!r} needs distinct fields in braces, as in "
             f"{{year}}-{{author}}.txt"
         )
     literals = [pl.escape_regex(part).replace(r"\*", "[^/]*?") for part in parts[::2]]
-    expression = f"(?i)(?:^|/){'([^/]+?)'.join(literals)}{_ENDINGS}$"
     paths = _paths(corpus.documents)
-    fields = paths.str.extract_groups(expression).struct.unnest()
-    fields = fields.rename(dict(zip(fields.columns, names, strict=True)))
+
+    def found(longest: list[bool]) -> pl.DataFrame:
+        # The last field is never greedy, or it would take the file's ending.
+        groups = ["([^/]+)" if long else "([^/]+?)" for long in [*longest[:-1], False]]
+        body = "".join(a + b for a, b in zip(literals, [*groups, ""], strict=True))
+        matches = paths.str.extract_groups(f"(?i)(?:^|/){body}{_ENDINGS}$")
+        return matches.struct.rename_fields(names).struct.unnest()
+
+    fields = found([part.endswith("+") for part in parts[1::2]])
+    if "+}" not in pattern and "*" not in pattern:
+        doubtful = paths.filter(fields.to_struct() != found([True] * len(names)).to_struct())
+        if doubtful.len():
+            raise InputError(
+                f"the name pattern fits {doubtful[0]} in several ways; put + after the field "
+                f"that has several parts, as in {{{names[len(names) // 2]}+}}"
+            )
     unmatched = paths.filter(fields.to_series().is_null()).unique(maintain_order=True).to_list()
     if fields.to_series().count() == 0:
         raise InputError(

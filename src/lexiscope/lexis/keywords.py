@@ -139,10 +139,9 @@ def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -
             p_values = chi_square_p(scores)
             log.info("%s treats tokens as independent, so its p-values are far too small.", measure)
     elif found.untested:
-        # The bound already pays for clumping, so the full spread would count it twice.
-        scores = contrast.conservative() * np.sqrt(contrast.spread())
+        scores = contrast.conservative() * contrast.spread()
         log.info(
-            "No test, so p_adjusted is empty: %s. Ranked by a conservative log ratio and "
+            "No test, so p_adjusted is empty: %s. Ranked by a conservative log ratio times "
             "the spread through the text.",
             found.untested,
         )
@@ -271,21 +270,15 @@ def explain_keyword(
 
 def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float) -> None:
     contrast = judged.compared.contrast
-    clumping = contrast.clumping[row]
-    parts = "documents" if judged.p_values is not None else "stretches of text"
-    steps.step(
-        "φ", f"the count's variance between {parts}, over that of independent tokens", clumping
-    )
     if judged.p_values is None:
         bound, spread = contrast.conservative()[row], contrast.spread()[row]
-        steps.step(
-            "bound",
-            "the end nearest 0 of the log ratio's 95% interval, for the counts over {φ}",
-            bound,
-            φ=clumping,
-        )
-        steps.step("score", "{bound} × √(1 − {DP})", judged.scores[row], bound=bound, DP=1 - spread)
+        explain_measure(steps, "conservative-log-ratio", contrast.table, row, bound)
+        steps.step("score", "{bound} × (1 − {DP})", judged.scores[row], bound=bound, DP=1 - spread)
         return
+    clumping = contrast.clumping[row]
+    steps.step(
+        "φ", "the count's variance between documents, over that of independent tokens", clumping
+    )
     lost = 1 - contrast.spread()[row]
     terms = {"log ratio": contrast.log_ratio[row], "margin": judged.margin[row], "DP": lost}
     steps.step(

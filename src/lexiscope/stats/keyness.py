@@ -113,10 +113,7 @@ class Contrast:
         return np.where(self.is_positive, *spreads)
 
     def conservative(self) -> Floats:
-        """The end nearest 0 of the log ratio's exact 95% interval, for the counts divided by φ."""
-        a, b = (side.counts / self.clumping for side in (self.target, self.reference))
-        table = Contingency.of(a, self.target.total, a + b, self.table.n)
-        return association.conservative_log_ratio(table, alpha=0.05 * a.size)
+        return association.conservative_log_ratio(self.table)
 
     def simple_maths(self) -> Floats:
         """(per million in the target + 1) / (per million in the reference + 1).
