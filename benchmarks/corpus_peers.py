@@ -28,7 +28,11 @@ def conc(folder, query, node):
     from conc.conc import Conc
     from conc.corpus import Corpus
 
-    spacy.blank("en").to_disk(folder / "model")
+    # It uses only spaCy's tokenizer, but switches these off by name, so they must be there.
+    model = spacy.blank("en")
+    for name in ("parser", "ner", "lemmatizer", "tagger", "senter", "tok2vec", "attribute_ruler"):
+        model.add_pipe("sentencizer", name=name)
+    model.to_disk(folder / "model")
 
     def built(name, mask):
         return Corpus(name).build_from_files(

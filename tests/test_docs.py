@@ -104,7 +104,12 @@ def entries(owner, prefix):
 def command_help(name, command):
     """A command's help, less the sections that every command shares."""
     text = command.get_help(
-        click.Context(command, info_name=f"lexiscope {name}", terminal_width=96)
+        click.Context(
+            command,
+            info_name=f"lexiscope {name}",
+            terminal_width=96,
+            help_option_names=["-h", "--help"],
+        )
     )
     if name != "freq":
         text = re.sub(r"(?ms)^Reading:\n.*?\n\n", "Reading: as for freq.\n\n", text)

@@ -65,10 +65,15 @@ class Corpus:
     @cached_property
     def document_words(self) -> Counts:
         """The number of words in each document."""
-        return self.count_words(self.document_offsets)
+        return self._count_words(self.document_offsets)
 
     def count_words(self, offsets: Positions) -> Counts:
         """The number of words between each offset and the next."""
+        if np.array_equal(offsets, self.document_offsets):
+            return self.document_words
+        return self._count_words(offsets)
+
+    def _count_words(self, offsets: Positions) -> Counts:
         word = self.layers["word"]
         edges = merged_offsets(offsets, np.arange(0, self.n_tokens, BLOCK_TOKENS))
         counts = np.zeros(edges.size - 1, dtype=np.int64)

@@ -102,7 +102,7 @@ def count_ngrams(
     terms: Terms, n: int, part_offsets: Positions, keep: Keep | None = None
 ) -> NgramCounts:
     """Count the n-grams in each part, or those to `keep`. One is in the part of its first token."""
-    if terms.corpus.n_tokens == 0 or n > np.diff(terms.corpus.sentence_offsets).max():
+    if terms.corpus.n_tokens == 0 or (n > 1 and n > np.diff(terms.corpus.sentence_offsets).max()):
         none = np.zeros(0, dtype=np.int64)
         return NgramCounts([none.astype(np.int32)], none, PartCounts(offsets_of(none), none, none))
     packer = _Packer(terms, n, part_offsets, keep)
@@ -120,7 +120,7 @@ def tally(keys: Integers, part_bits: int) -> tuple[Integers, Counts, PartCounts]
     entries = keys.take(entry_offsets[:-1])
     items = entries >> part_bits
     offsets = run_offsets(items)
-    parts = (entries & (1 << part_bits) - 1).astype(np.int64)
+    parts = np.bitwise_and(entries, (1 << part_bits) - 1, out=entries).astype(np.int64)
     counts = np.diff(entry_offsets.take(offsets))
     return items.take(offsets[:-1]), counts, PartCounts(offsets, parts, np.diff(entry_offsets))
 

@@ -82,13 +82,7 @@ def _counted(
         if by_document
         else grams.regrouped(containing(corpus.document_offsets, units[:-1]))
     )
-    sizes = (
-        np.diff(units)
-        if punctuation
-        else corpus.document_words
-        if by_document
-        else corpus.count_words(units)
-    )
+    sizes = np.diff(units) if punctuation else corpus.count_words(units)
     return grams, np.diff(documents.offsets), sizes
 
 

@@ -1,13 +1,16 @@
 """Which entries of a vocabulary a query's string or regular expression stands for."""
 
+import numpy as np
 import polars as pl
 
 from lexiscope.corpus.layer import Layer
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.arrays import Mask
+from lexiscope.runtime.threads import run_all
 from lexiscope.text.normalizing import normalized, normalized_word
 
 _BACKTRACKING_SECONDS = 1.0
+_AT_ONCE = 1 << 16
 _SPECIAL = set(r"\.^$*+?()[]{}|")
 
 
@@ -32,7 +35,12 @@ def matching(strings: pl.Series, pattern: str, flags: str = "") -> Mask:
     options = "(?si)" if "c" in flags else "(?s)"
     try:
         pl.Series([""]).str.contains(pattern)  # alone, so that a stray bracket cannot escape
-        return strings.str.contains(rf"{options}\A(?:{pattern})\z").fill_null(False).to_numpy()
+        whole = rf"{options}\A(?:{pattern})\z"
+
+        def search(start: int) -> Mask:
+            return strings.slice(start, _AT_ONCE).str.contains(whole).fill_null(False).to_numpy()
+
+        return np.concatenate(run_all(search, range(0, strings.len() + 1, _AT_ONCE), "Searching"))
     except pl.exceptions.ComputeError:
         return _by_backtracking(strings, options, pattern)
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Counts, Floats, Positions, run_sums
+from lexiscope.runtime.arrays import Counts, Floats, Positions, blocks, run_sums
+from lexiscope.runtime.threads import run_all
 from lexiscope.stats.dispersion import PartCounts
 
 Z_95 = 1.959964
@@ -22,9 +23,14 @@ class Rates(NamedTuple):
 
     @classmethod
     def of(cls, table: PartCounts, sizes: Counts) -> "Rates":
-        v = table.counts.astype(np.float64)
-        sums = (run_sums(x, table.offsets) for x in (v, v * v, v * sizes.take(table.parts)))
-        return cls(table, sizes, *sums)
+        def sums(block: tuple[int, int]) -> Floats:
+            edges = table.offsets[block[0] : block[1] + 1]
+            entries, inside = slice(edges[0], edges[-1]), edges - edges[0]
+            v, n = table.counts[entries], sizes.take(table.parts[entries])
+            return np.array([run_sums(x, inside) for x in (v, v * v.astype(float), v * n)])
+
+        found = run_all(sums, blocks(table.offsets, 1 << 16), "Measuring the spread")
+        return cls(table, sizes, *np.hstack([np.zeros((3, 0)), *found]))
 
     @property
     def total(self) -> int:
