@@ -6,7 +6,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ["reading", "formats", "words", "queries", "calibration", "commands", "lm"]
+TOPICS = ["reading", "formats", "words", "queries", "calibration", "commands", "lm", "tagging"]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 

@@ -27,7 +27,9 @@ FUNCTIONS = {
     "kwic": "concordance",
     "lm eval": "lm evaluate",
     "split": "Corpus split",
+    "train tagger": "tagging train",
 }
+OTHER_FUNCTIONS = {"evaluate": ("confusion", "errors")}  # options that call `tagging.confusion`
 
 
 @pytest.fixture
@@ -50,6 +52,8 @@ def test_options_are_the_functions_parameters(name):
     parameters = inspect.signature(function).parameters
     for option in COMMANDS[name].params:
         if getattr(option, "section", "") == "Options" and not option.required:
+            if option.name in OTHER_FUNCTIONS.get(name, ()):
+                continue
             default = parameters[option.name].default
             assert option.to_info_dict()["default"] == default or option.multiple
 

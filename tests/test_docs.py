@@ -21,6 +21,7 @@ EXAMPLE_DATA = {
     "novels": "gutenberg",
     "brown.zip": "brown.zip",
     "ewt-dev.conllu.gz": "ud/en_ewt-ud-dev.conllu.gz",
+    "ewt-train.conllu.gz": "ud/en_ewt-ud-train.conllu.gz",
     "inaugural.zip": "speeches/inaugural.zip",
     "sotu.zip": "speeches/state_of_the_union.zip",
 }

@@ -17,6 +17,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from lexiscope import lm as lm
     from lexiscope import plots as plots
+    from lexiscope import tagging as tagging
     from lexiscope.corpus.corpus import Corpus as Corpus
     from lexiscope.corpus.views import join as join
     from lexiscope.counts.matrix import matrix as matrix
@@ -54,6 +55,8 @@ if TYPE_CHECKING:
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
     from lexiscope.stats.explanation import Explanation as Explanation
+    from lexiscope.tagging.evaluation import annotate as annotate
+    from lexiscope.tagging.evaluation import evaluate as evaluate
 
 _HOMES = {
     "corpus.corpus": ["Corpus"],
@@ -78,5 +81,6 @@ _HOMES = {
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
     "stats.explanation": ["Explanation"],
+    "tagging.evaluation": ["annotate", "evaluate"],
 }
-lazy.export(__name__, _HOMES, ["lm", "plots"])
+lazy.export(__name__, _HOMES, ["lm", "plots", "tagging"])

@@ -17,12 +17,14 @@ from lexiscope.plots.lexis import (
 )
 from lexiscope.plots.lm import adjusted_counts, compare
 from lexiscope.plots.output import save
+from lexiscope.plots.tagging import confusion
 
 __all__ = [
     "adjusted_counts",
     "collocations",
     "compare",
     "concordance",
+    "confusion",
     "dispersion",
     "frequencies",
     "growth",

@@ -1,0 +1,91 @@
+"""Taggers beside their peers, trained on UD English EWT."""
+
+from dataclasses import replace
+from itertools import chain, pairwise
+
+import numpy as np
+import pycrfsuite
+from rustling.perceptron_pos_tagger import AveragedPerceptron
+
+import lexiscope as ls
+from benchmarks import inputs
+from benchmarks.harness import race, scratch, versus
+from lexiscope.corpus.layer import Layer
+
+
+def treebank(name):
+    return [
+        ls.read(inputs.DATA / "ud" / f"{name}-ud-{part}.conllu.gz") for part in ("train", "dev")
+    ]
+
+
+def sentences(corpus, layer):
+    values = corpus.layer(layer).values().to_list()
+    return [values[start:stop] for start, stop in pairwise(corpus.sentence_offsets)]
+
+
+def unseen(corpus):
+    """The same words, without what an earlier call worked out about them."""
+    words = corpus.layers["word"]
+    return replace(corpus, layers={**corpus.layers, "word": Layer(words.ids, words.vocabulary)})
+
+
+def crf_features(words):
+    lower = ["", "", *map(str.lower, words), "", ""]
+    return [
+        [
+            *(f"w{d}={lower[k + 2 + d]}" for d in range(-2, 3)),
+            *(f"s{n}={word[-n:]}" for n in range(1, 5)),
+            *(f"p{n}={word[:n]}" for n in range(1, 4)),
+            f"case={word.istitle()}{word.isupper()}{word.isdigit()}",
+        ]
+        for k, word in enumerate(words)
+    ]
+
+
+def speed():
+    train, dev = treebank("en_ewt")
+    words, tags, new = sentences(train, "word"), sentences(train, "upos"), sentences(dev, "word")
+    gold = np.array(list(chain(*sentences(dev, "upos"))))
+
+    def named(peer, predicted):
+        return f"{peer}, {np.mean(np.array(list(chain(*predicted))) == gold):.1%} right"
+
+    with scratch() as folder:
+
+        def train_crf():
+            trainer = pycrfsuite.Trainer(verbose=False)
+            for sentence, labels in zip(words, tags, strict=True):
+                trainer.append(crf_features(sentence), labels)
+            trainer.set_params({"c1": 0.1, "c2": 0.01, "max_iterations": 100})
+            trainer.train(str(folder / "crf"))
+
+        ours, theirs = race(lambda: ls.tagging.train(unseen(train)), train_crf)
+        yield versus("Training the default", ours, "python-crfsuite, 100 iterations", theirs, 5)
+        crf, model, rust = pycrfsuite.Tagger(), ls.tagging.train(train), AveragedPerceptron()
+        crf.open(str(folder / "crf"))
+        rust.fit(words, tags)
+        for peer, call, aim in (
+            ("python-crfsuite", lambda: [crf.tag(crf_features(sentence)) for sentence in new], 10),
+            ("rustling's perceptron", lambda: rust.predict(new), 2),
+        ):
+            ours, theirs = race(lambda: model.tag(unseen(dev)), call)
+            yield versus("Tagging with it", ours, named(peer, call()), theirs, aim)
+
+
+def accuracy():
+    english, french = treebank("en_ewt"), treebank("fr_sequoia")
+    tasks = {
+        "EWT, UPOS": (*english, "upos"),
+        "EWT, XPOS": (*english, "xpos"),
+        "French Sequoia, UPOS": (*french, "upos"),
+    }
+    for method in ("perceptron", "bigram,lookup,affix"):
+        row = {"Method": f"`{method}`"}
+        for name, (train, dev, layer) in tasks.items():
+            model = ls.tagging.train(train, method=method, layer=layer)
+            row[name] = f"{model.evaluate(dev)['value'][0]:.1%}"
+        yield row
+
+
+TABLES = {"tagging speed": speed, "tagging accuracy": accuracy}

@@ -1,0 +1,93 @@
+"""Commands that train, use and score taggers."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import lexiscope as ls
+from lexiscope.cli import options as o
+from lexiscope.cli.options import command
+from lexiscope.cli.output import Output
+from lexiscope.runtime.notes import log
+
+
+@command(
+    o.source,
+    o.target("The folder to store it in.", "MODEL", required=True),
+    o.option(
+        "--method",
+        metavar="NAME,...",
+        default="perceptron",
+        help="perceptron, or a back-off chain of trigram, bigram, lookup, affix, regex, default.",
+    ),
+    o.option("--layer", metavar="NAME", help="The tags to learn; by default upos, or else xpos."),
+    o.option("--rules", metavar="REGEX=TAG", multiple=True, help="For regex; repeat it for more."),
+    o.number("--epochs", 8, "The perceptron's passes over the corpus."),
+    o.seed,
+    o.reading,
+    example="train tagger treebank.conllu -o upos.tagger\n"
+    "train tagger brown/ --method bigram,lookup,regex --rules '.*ing=vbg' -o bigram.tagger",
+)
+def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: Any) -> None:
+    """Train a part-of-speech tagger."""
+    from lexiscope.runtime.store import check_target
+    from lexiscope.tagging.tagger import KIND
+
+    check_target(Path(output), KIND)
+    tag_of: dict[str, str] = {}
+    for rule in rules:
+        pattern, _, tag = rule.rpartition("=")
+        if not pattern or not tag:
+            raise ls.ParameterError(f"a rule is REGEX=TAG, as in '.*ing=VBG'; got {rule!r}")
+        tag_of.setdefault(pattern, tag)
+    model = ls.tagging.train(corpus, rules=tag_of, **options)
+    model.save(output)
+    log.info("Wrote %s, with %d %s tags.", output, model.tags.len(), model.settings["layer"])
+
+
+@command(
+    o.source,
+    o.option("--model", metavar="MODEL", required=True, help="A stored tagger."),
+    o.target("As for convert: .conllu, .vrt and so on.", required=True),
+    o.reading,
+    example="annotate novels/ --model upos.tagger -o novels.conllu",
+)
+def annotate(corpus: "ls.Corpus", model: str, output: str) -> None:
+    """Tag a corpus. Its tokens and sentences stay as they are."""
+    ls.convert(ls.annotate(corpus, model), output)
+    log.info("Wrote %s.", output)
+
+
+@command(
+    click.argument("model"),
+    click.argument("source", nargs=-1, required=True, metavar="GOLD..."),
+    o.option("--against", metavar="MODEL", help="Test the difference from this tagger."),
+    o.flag("--confusion", "Give the confusion matrix, a row for each cell."),
+    o.flag("--errors", "Give the commonest errors."),
+    o.reading,
+    o.table,
+    o.plot,
+    example="evaluate upos.tagger dev.conllu --errors --plot confusion.svg",
+)
+def evaluate(
+    model: str, corpus: "ls.Corpus", out: Output, against: str | None, confusion: bool, errors: bool
+) -> None:
+    """Score a tagger on a tagged corpus. --plot draws the confusion matrix."""
+    if against and (confusion or errors):
+        raise ls.ParameterError("--against goes with neither --confusion nor --errors")
+    loaded = ls.tagging.load(model)
+    out.draw(lambda plots: plots.confusion(ls.tagging.confusion(loaded, corpus)))
+    if confusion or errors:
+        out.show(ls.tagging.confusion(loaded, corpus, errors=errors, top=out.rows), whole=True)
+    else:
+        out.show(ls.evaluate(loaded, corpus, against=against))
+
+
+train = o.group(
+    "train",
+    "Train a model on annotated text.",
+    [tagger],
+    "train tagger treebank.conllu -o my.tagger",
+)
+COMMANDS = [train, annotate, evaluate]

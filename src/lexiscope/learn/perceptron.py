@@ -1,0 +1,143 @@
+"""An averaged perceptron that labels a sentence from left to right.
+
+Collins (2002), "Discriminative training methods for hidden Markov models", with a margin and with
+features dropped at random in training. A feature's weights, one for each label, are the run of one
+flat array that starts at the feature's hash, so memory does not grow with the number of labels.
+"""
+
+import numpy as np
+
+from lexiscope.learn.features import feature, mixed
+from lexiscope.runtime.arrays import Floats, Ids, Keys, Positions, Weights
+from lexiscope.runtime.kernels import i64, inline, kernel, prefetch
+from lexiscope.runtime.notes import progress
+
+MOST_BITS = 24
+_LANES = 8
+_MARGIN = 30.0
+_DROPPED_OF_256 = 50
+_SENTENCES_AT_ONCE = 5000
+
+
+def padded(n_labels: int) -> int:
+    """The length of a feature's run: whole vector registers."""
+    return -(-n_labels // _LANES) * _LANES
+
+
+@inline
+def _add_up(weights: Weights, rows: Positions, n_rows: int, scores: Weights) -> None:
+    scores[:] = 0
+    for k in range(n_rows):
+        row = np.uint64(rows[k])  # unsigned, so that no index is checked for being negative
+        for label in range(scores.size):
+            scores[label] += weights[row + np.uint64(label)]
+
+
+@inline
+def _best(scores: Weights, n_labels: int, but: int) -> int:
+    best, most = 0, -np.inf
+    for label in range(n_labels):
+        if scores[label] > most and label != but:
+            best, most = label, scores[label]
+    return best
+
+
+@kernel
+def _label(
+    weights: Weights,
+    n_labels: int,
+    templates: Positions,
+    attributes: Keys,
+    bounds: Positions,
+    rows: Positions,
+    scores: Weights,
+    labels: Ids,
+) -> None:
+    mask = weights.size - scores.size - 1
+    for sentence in range(bounds.size - 1):
+        start, stop = bounds[sentence], bounds[sentence + 1]
+        for at in range(start, stop):
+            for k in range(rows.size):
+                rows[k] = i64(feature(templates, k, attributes, labels, at, start, stop)) & mask
+                prefetch(weights, rows[k])
+                prefetch(weights, rows[k] + n_labels - 1)
+            _add_up(weights, rows, rows.size, scores)
+            labels[at] = _best(scores, n_labels, -1)
+
+
+def label(
+    weights: Weights, n_labels: int, templates: Positions, attributes: Keys, bounds: Positions
+) -> Ids:
+    """The label of each token of the sentences between `bounds`."""
+    labels = np.zeros(len(attributes), dtype=np.int32)
+    rows, scores = np.empty(len(templates), np.int64), np.empty(padded(n_labels), np.float32)
+    _label(weights, n_labels, templates, attributes, bounds, rows, scores, labels)
+    return labels
+
+
+@kernel
+def _learn(
+    weights: Weights,
+    timed: Floats,
+    step: int,
+    n_labels: int,
+    templates: Positions,
+    attributes: Keys,
+    gold: Ids,
+    bounds: Positions,
+    order: Positions,
+    rows: Positions,
+    scores: Weights,
+    labels: Ids,
+) -> int:
+    mask = weights.size - scores.size - 1
+    for sentence in order:
+        start, stop = bounds[sentence], bounds[sentence + 1]
+        for at in range(start, stop):
+            step += 1
+            kept = 0
+            for k in range(rows.size):
+                key = feature(templates, k, attributes, labels, at, start, stop)
+                rows[kept] = i64(key) & mask
+                prefetch(weights, rows[kept])
+                prefetch(weights, rows[kept] + n_labels - 1)
+                kept += i64(mixed(key, np.uint64(step))) & 255 >= _DROPPED_OF_256
+            _add_up(weights, rows, kept, scores)
+            right = gold[at]
+            rival = _best(scores, n_labels, right)
+            # Later tokens see the guess, not the truth, as they will in use.
+            labels[at] = right if right >= 0 and scores[right] > scores[rival] else rival
+            if right >= 0 and right != rival and scores[right] < scores[rival] + _MARGIN:
+                for k in range(kept):
+                    weights[rows[k] + right] += 1
+                    weights[rows[k] + rival] -= 1
+                    timed[rows[k] + right] += step
+                    timed[rows[k] + rival] -= step
+    return step
+
+
+def learn(
+    n_labels: int,
+    templates: Positions,
+    attributes: Keys,
+    gold: Ids,
+    bounds: Positions,
+    epochs: int,
+    seed: int,
+) -> Weights:
+    """The mean of the weights over all steps. A gold label of -1 is not known, and teaches
+    nothing."""
+    size = (1 << min(max(gold.size.bit_length() + 6, 18), MOST_BITS)) + padded(n_labels)
+    weights, timed = np.zeros(size, dtype=np.float32), np.zeros(size)
+    rows, scores = np.empty(len(templates), np.int64), np.empty(padded(n_labels), np.float32)
+    labels, rng, step = np.zeros_like(gold), np.random.default_rng(seed), 0
+    data = n_labels, templates, attributes, gold, bounds
+    with progress("Training", epochs * (bounds.size - 1)) as advance:
+        for _ in range(epochs):
+            order = rng.permutation(bounds.size - 1)
+            for first in range(0, order.size, _SENTENCES_AT_ONCE):
+                some = order[first : first + _SENTENCES_AT_ONCE]
+                step = _learn(weights, timed, step, *data, some, rows, scores, labels)
+                advance(some.size)
+    timed /= max(step, 1)
+    return np.subtract(weights, timed, out=weights, casting="same_kind")

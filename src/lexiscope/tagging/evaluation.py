@@ -1,0 +1,104 @@
+"""Using a tagger, and setting its tags beside the right ones."""
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import NO_VALUE
+from lexiscope.errors import InputError, ParameterError
+from lexiscope.query.strings import spellings_of
+from lexiscope.runtime.arrays import containing
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import counted, log
+from lexiscope.runtime.ranking import row_limit
+from lexiscope.stats.paired import sign_flip_p
+from lexiscope.tagging.tagger import Tagger
+from lexiscope.tagging.training import load
+
+_ENOUGH_DOCUMENTS = 20
+
+
+def _tagger(model: Tagger | PathLike) -> Tagger:
+    return model if isinstance(model, Tagger) else load(model)
+
+
+def annotate(corpus: Corpus, model: Tagger | PathLike) -> Corpus:
+    """A new corpus with the layer that a tagger, or a stored one, fills."""
+    return _tagger(model).tag(corpus)
+
+
+def _compared(tagger: Tagger, gold: Corpus) -> pl.DataFrame:
+    """A row for each token that has a gold tag."""
+    name, words = tagger.settings["layer"], gold.layers["word"]
+    if name not in gold.layer_names:
+        raise InputError(f"the tagger gives {name}, which the gold corpus does not have")
+    known = spellings_of(words).is_in(tagger.known_words.implode())
+    table = pl.DataFrame(
+        {
+            "word": words.values(),
+            "known": known.gather(words.ids),
+            "gold": gold.layer(name).values(),
+            "predicted": tagger.tag(gold).layers[name].values(),
+        }
+    )
+    table = table.with_row_index("position").filter(pl.col("gold") != NO_VALUE)
+    if table.is_empty():
+        raise InputError(f"no token of the gold corpus has a value in {name}")
+    if untagged := gold.n_tokens - table.height:
+        log.warning("Not scored: %s with no %s.", counted(untagged, "token"), name)
+    if table["gold"].is_in(tagger.tags.implode()).sum() < table.height / 2:
+        log.warning("Most gold tags are not among the tagger's: is it the same tagset?")
+    return table.with_columns(right=pl.col("gold") == pl.col("predicted"))
+
+
+def evaluate(
+    model: Tagger | PathLike, gold: Corpus, *, against: Tagger | PathLike | None = None
+) -> pl.DataFrame:
+    """Score a tagger on a tagged corpus, with the corpus's own tokens.
+
+    Args:
+        against: A second tagger. Adds its accuracy, the `difference`, and the `p_value` of a paired
+            test that swaps the two taggers' results by document, or by sentence if the documents
+            are under 20.
+
+    Returns:
+        `metric`, `value` and the `tokens` that it rests on: `accuracy`, and the same on the words
+        that were and were not in the training data.
+    """
+    tagger = _tagger(model)
+    ours = _compared(tagger, gold)
+    parts = {"": ours, "_known": ours.filter("known"), "_unknown": ours.filter(~pl.col("known"))}
+    rows = [(f"accuracy{name}", part["right"].mean(), part.height) for name, part in parts.items()]
+    if against is not None:
+        other = _tagger(against)
+        if other.settings["layer"] != tagger.settings["layer"]:
+            raise ParameterError("the two taggers fill different layers")
+        theirs = _compared(other, gold)["right"]
+        gains = ours["right"].to_numpy().astype(float) - theirs.to_numpy()
+        by_document = gold.n_documents >= _ENOUGH_DOCUMENTS
+        units = gold.document_offsets if by_document else gold.sentence_offsets
+        p = sign_flip_p(np.bincount(containing(units, ours["position"].to_numpy()), gains))
+        found = {"accuracy_against": theirs.mean(), "difference": gains.mean(), "p_value": p}
+        rows += [(name, value, ours.height) for name, value in found.items()]
+    schema = pl.Schema({"metric": pl.String, "value": pl.Float64, "tokens": pl.Int64})
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def confusion(
+    model: Tagger | PathLike, gold: Corpus, *, errors: bool = False, top: int | None = None
+) -> pl.DataFrame:
+    """The confusion matrix, a row for each cell and the largest first; or only its `errors`.
+
+    Returns:
+        `gold`, `predicted`, `count`, its `share` of the gold tag, and the commonest `example`.
+    """
+    table = (
+        _compared(_tagger(model), gold)
+        .group_by("gold", "predicted")
+        .agg(count=pl.len().cast(pl.Int64), example=pl.col("word").mode().min())
+        .with_columns(share=pl.col("count") / pl.col("count").sum().over("gold"))
+        .select("gold", "predicted", "count", "share", "example")
+        .sort("count", "gold", "predicted", descending=[True, False, False])
+    )
+    table = table.filter(pl.col("gold") != pl.col("predicted")) if errors else table
+    return table.head(row_limit(top, table.height, "cells"))

@@ -1,0 +1,117 @@
+"""Making a tagger from a tagged corpus, or from its stored form."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import NO_VALUE, Layer
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.query.strings import spellings_of
+from lexiscope.runtime.arrays import Ids
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.runtime.store import Store, is_store
+from lexiscope.tagging.backoff import CONTEXTS, BackoffTagger
+from lexiscope.tagging.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.tagger import KIND, Method, Tagger
+
+METHODS = ("perceptron", *CONTEXTS)
+MOST_TAGS = 5000
+
+
+def train(
+    corpus: Corpus,
+    *,
+    method: str = "perceptron",
+    layer: str | None = None,
+    rules: Mapping[str, str] | None = None,
+    epochs: int = 8,
+    seed: int = 0,
+) -> Tagger:
+    """Train a tagger on a tagged corpus. Tokens whose tag is `_` are context only.
+
+    Args:
+        method: `perceptron`, or a chain such as `bigram,lookup,affix` of `trigram`, `bigram`,
+            `lookup`, `affix`, `regex` and `default`, in which each backs off to the next.
+        layer: The tags to learn; by default `upos`, or else `xpos`.
+        rules: For `regex`: regular expressions for whole words, in order, each with its tag.
+        epochs: The perceptron's passes over the corpus.
+    """
+    require_at_least(1, epochs=epochs)
+    chain, rules = _chain(method), rules or {}
+    if bool(rules) != ("regex" in chain):
+        raise ParameterError("rules and the method regex go together")
+    layer = layer or _default_layer(corpus)
+    if layer == "word":
+        raise ParameterError("the layer to learn cannot be the words themselves")
+    given = corpus.layer(layer)
+    tags = pl.concat([_used(given), pl.Series(list(rules.values()), dtype=pl.String)])
+    tags = tags.filter(tags != NO_VALUE).unique().sort()
+    gold = tag_ids(given, tags)
+    if not (gold >= 0).any():
+        raise InputError(f"no token has a value in the layer {layer}")
+    if tags.len() > MOST_TAGS:
+        raise InputError(f"{layer} has {tags.len():,} values, and a tagger takes {MOST_TAGS:,}")
+    if untagged := np.count_nonzero(gold < 0):
+        log.warning("Not learned from: %s with no %s.", counted(int(untagged), "token"), layer)
+    learned: Method
+    if chain == ["perceptron"]:
+        learned = PerceptronTagger.train(corpus, gold, tags.len(), epochs, seed)
+    else:
+        numbered = {pattern: tags.to_list().index(tag) for pattern, tag in rules.items()}
+        learned = BackoffTagger.train(corpus, gold, chain, numbered)
+    settings = {"method": ",".join(chain), "layer": layer, "epochs": epochs, "seed": seed}
+    words = corpus.layers["word"]
+    return Tagger(settings, tags, spellings_of(words).filter(words.type_counts() > 0), learned)
+
+
+def load(path: PathLike) -> Tagger:
+    """Open a stored tagger."""
+    if not is_store(Path(path)):
+        raise InputError(f"{path} is not a stored tagger; `lexiscope train tagger` makes one")
+    stored = Store(path, KIND)
+    try:
+        chain, _ = _chain(stored.facts["method"]), stored.facts["layer"]
+    except (KeyError, ParameterError):
+        raise stored.damaged("its settings cannot be understood") from None
+    tags = stored.table("tags")["tag"]
+    method: Method = (
+        PerceptronTagger.load(stored, tags.len())
+        if chain == ["perceptron"]
+        else BackoffTagger.load(stored, chain)
+    )
+    return Tagger(stored.facts, tags, stored.table("words")["word"], method)
+
+
+def tag_ids(layer: Layer, tags: pl.Series) -> Ids:
+    """Each token's place among some tags, or -1."""
+    places = {tag: k for k, tag in enumerate(tags)}
+    return np.array([places.get(tag, -1) for tag in layer.vocabulary], np.int32)[layer.ids]
+
+
+def _used(layer: Layer) -> pl.Series:
+    return layer.vocabulary.filter(layer.type_counts() > 0)
+
+
+def _chain(method: str) -> list[str]:
+    chain = [name.strip().lower() for name in method.split(",")]
+    for name in chain:
+        require_choice("method", name, METHODS)
+    if "perceptron" not in chain:
+        return list(dict.fromkeys([*chain, "default"]))
+    if len(chain) > 1:
+        raise ParameterError("the perceptron tags every word, so it cannot be part of a chain")
+    return chain
+
+
+def _default_layer(corpus: Corpus) -> str:
+    for name in ("upos", "xpos"):
+        if name in corpus.layers and (_used(corpus.layers[name]) != NO_VALUE).any():
+            return name
+    raise InputError(
+        f"the corpus has no tags to learn from, only {listed(corpus.layer_names, 20)}; "
+        "for word/TAG text give --input-format tagged"
+    )
