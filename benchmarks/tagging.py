@@ -3,8 +3,11 @@
 from dataclasses import replace
 from itertools import chain, pairwise
 
+import nltk
 import numpy as np
+import polars as pl
 import pycrfsuite
+from rustling.hmm import HiddenMarkovModel
 from rustling.perceptron_pos_tagger import AveragedPerceptron
 
 import lexiscope as ls
@@ -72,6 +75,36 @@ def speed():
             ours, theirs = race(lambda: model.tag(unseen(dev)), call)
             yield versus("Tagging with it", ours, named(peer, call()), theirs, aim)
 
+    model, rust = ls.tagging.train(train, method="hmm"), HiddenMarkovModel(n_states=17)
+    rust.fit(words, tags)
+    ours, theirs = race(lambda: model.tag(unseen(dev)), lambda: rust.predict(new))
+    names = sorted(set(chain(*tags)))
+    predicted = [[names[state] for state in sentence] for sentence in rust.predict(new)]
+    yield versus("Tagging with the HMM", ours, named("rustling's HMM", predicted), theirs, 1)
+
+    pairs = [list(zip(*sentence, strict=True)) for sentence in zip(words, tags, strict=True)]
+
+    def train_brill():
+        first = nltk.UnigramTagger(pairs, backoff=nltk.DefaultTagger("NOUN"))
+        nltk.BrillTaggerTrainer(first, nltk.tag.brill.brill24()).train(pairs, max_rules=200)
+
+    ours, theirs = race(
+        lambda: ls.tagging.train(unseen(train), method="brill", max_rules=200), train_brill
+    )
+    yield versus("Learning 200 Brill rules, 24 templates", ours, "NLTK", theirs, 20)
+
+
+def brown():
+    """Brown without every tenth sentence, and those; its tags without -tl, -hl, -nc and fw-."""
+    corpus = ls.read(inputs.DATA / "brown.zip")
+    tags = corpus.layers["xpos"].values().str.replace_all("^fw-|-(tl|hl|nc)", "")
+    tokens = pl.select(corpus.layers["word"].values() + "/" + tags).to_series().to_list()
+    lines = [" ".join(tokens[start:stop]) for start, stop in pairwise(corpus.sentence_offsets)]
+    parts = (
+        ("\n".join(x for k, x in enumerate(lines) if (k % 10 == 9) == held)) for held in (0, 1)
+    )
+    return [ls.from_texts([part], input_format="tagged") for part in parts]
+
 
 def accuracy():
     english, french = treebank("en_ewt"), treebank("fr_sequoia")
@@ -79,8 +112,9 @@ def accuracy():
         "EWT, UPOS": (*english, "upos"),
         "EWT, XPOS": (*english, "xpos"),
         "French Sequoia, UPOS": (*french, "upos"),
+        "Brown": (*brown(), "xpos"),
     }
-    for method in ("perceptron", "bigram,lookup,affix"):
+    for method in ("perceptron", "hmm", "brill", "bigram,lookup,affix"):
         row = {"Method": f"`{method}`"}
         for name, (train, dev, layer) in tasks.items():
             model = ls.tagging.train(train, method=method, layer=layer)

@@ -28,8 +28,10 @@ FUNCTIONS = {
     "lm eval": "lm evaluate",
     "split": "Corpus split",
     "train tagger": "tagging train",
+    "tagger": "tagging",
+    **{f"tagger {name}": f"tagging {name}" for name in ("rules", "probabilities", "transducer")},
 }
-OTHER_FUNCTIONS = {"evaluate": ("confusion", "errors")}  # options that call `tagging.confusion`
+OTHER_FUNCTIONS = {"evaluate": ("confusion", "errors"), "tagger transducer": ("text",)}
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 import lexiscope as ls
 from lexiscope.stats.paired import sign_flip_p
 
-METHODS = ["perceptron", "trigram,bigram,lookup,affix", "default"]
+METHODS = ["perceptron", "hmm", "brill", "trigram,bigram,lookup,affix", "default"]
 SMALL = "the/D cat/N sat/V\nthe/D dog/N ran/V\n"
 
 
@@ -87,8 +87,13 @@ def test_stored_tagger_and_odd_input(method, tmp_path, monkeypatch):
     assert tags(model, "") == []
 
 
-def test_context_tags_an_unknown_word():
-    assert tags(ls.tagging.train(tagged(SMALL * 5)), "the yak sat") == ["D", "N", "V"]
+@pytest.mark.parametrize(("method", "times"), [("perceptron", 5), ("hmm", 1)])
+def test_context_tags_an_unknown_word(method, times):
+    assert tags(ls.tagging.train(tagged(SMALL * times), method=method), "the yak sat") == [
+        "D",
+        "N",
+        "V",
+    ]
 
 
 def test_tokens_without_a_tag_are_not_learned_or_scored(caplog):

@@ -19,11 +19,14 @@ from lexiscope.runtime.notes import log
         "--method",
         metavar="NAME,...",
         default="perceptron",
-        help="perceptron, or a back-off chain of trigram, bigram, lookup, affix, regex, default.",
+        help="perceptron, hmm, baum-welch, brill, or a back-off chain of trigram, bigram, lookup, "
+        "affix, regex and default.",
     ),
     o.option("--layer", metavar="NAME", help="The tags to learn; by default upos, or else xpos."),
     o.option("--rules", metavar="REGEX=TAG", multiple=True, help="For regex; repeat it for more."),
-    o.number("--epochs", 8, "The perceptron's passes over the corpus."),
+    o.option("--dictionary", metavar="SOURCE", help="For baum-welch: words with their tags."),
+    o.number("--max-rules", 500, "For brill."),
+    o.number("--epochs", 8, "Passes over the corpus, for perceptron and baum-welch."),
     o.seed,
     o.reading,
     example="train tagger treebank.conllu -o upos.tagger\n"
@@ -41,6 +44,8 @@ def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: 
         if not pattern or not tag:
             raise ls.ParameterError(f"a rule is REGEX=TAG, as in '.*ing=VBG'; got {rule!r}")
         tag_of.setdefault(pattern, tag)
+    if options["dictionary"] is not None:
+        options["dictionary"] = ls.read(options["dictionary"])
     model = ls.tagging.train(corpus, rules=tag_of, **options)
     model.save(output)
     log.info("Wrote %s, with %d %s tags.", output, model.tags.len(), model.settings["layer"])
@@ -84,10 +89,47 @@ def evaluate(
         out.show(ls.evaluate(loaded, corpus, against=against))
 
 
+@command(click.argument("model"), o.table, example="tagger rules brill.tagger --top 10")
+def rules(model: str, out: Output) -> None:
+    """List a Brill tagger's rules."""
+    out.show(ls.tagging.rules(ls.tagging.load(model)))
+
+
+@command(
+    click.argument("model"),
+    o.source,
+    o.reading,
+    o.table,
+    example="tagger probabilities hmm.tagger a.txt",
+)
+def probabilities(model: str, corpus: "ls.Corpus", out: Output) -> None:
+    """Give an HMM's probability of each tag of each token."""
+    out.show(ls.tagging.probabilities(ls.tagging.load(model), corpus))
+
+
+@command(
+    click.argument("model"),
+    o.target("The text form; .isyms and .osyms go beside it.", required=True),
+    o.option("--corpus", "text", metavar="SOURCE", help="Accept this text's words too."),
+    example="tagger transducer hmm.tagger -o hmm.fst.txt",
+)
+def transducer(model: str, output: str, text: str | None) -> None:
+    """Write an HMM as a weighted transducer for OpenFst."""
+    corpus = None if text is None else ls.read(text)
+    ls.tagging.transducer(ls.tagging.load(model), output, corpus=corpus)
+    log.info("Wrote %s.", output)
+
+
+inspection = o.group(
+    "tagger",
+    "Look inside a tagger.",
+    [rules, probabilities, transducer],
+    "tagger rules brill.tagger",
+)
 train = o.group(
     "train",
     "Train a model on annotated text.",
     [tagger],
     "train tagger treebank.conllu -o my.tagger",
 )
-COMMANDS = [train, annotate, evaluate]
+COMMANDS = [train, annotate, evaluate, inspection]

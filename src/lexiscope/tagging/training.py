@@ -15,11 +15,15 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.store import Store, is_store
 from lexiscope.tagging.backoff import CONTEXTS, BackoffTagger
+from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
+from lexiscope.tagging.brill import BrillTagger
+from lexiscope.tagging.hmm import HiddenMarkovTagger
 from lexiscope.tagging.perceptron_tagger import PerceptronTagger
 from lexiscope.tagging.tagger import KIND, Method, Tagger
 
-METHODS = ("perceptron", *CONTEXTS)
-MOST_TAGS = 5000
+_WHOLE = ("perceptron", "hmm", "baum-welch", "brill")
+METHODS = (*_WHOLE, *CONTEXTS)
+MOST_TAGS = 1000
 
 
 def train(
@@ -28,26 +32,36 @@ def train(
     method: str = "perceptron",
     layer: str | None = None,
     rules: Mapping[str, str] | None = None,
+    dictionary: Corpus | None = None,
+    max_rules: int = 500,
     epochs: int = 8,
     seed: int = 0,
 ) -> Tagger:
     """Train a tagger on a tagged corpus. Tokens whose tag is `_` are context only.
 
     Args:
-        method: `perceptron`, or a chain such as `bigram,lookup,affix` of `trigram`, `bigram`,
-            `lookup`, `affix`, `regex` and `default`, in which each backs off to the next.
+        method: `perceptron`, `hmm`, `baum-welch`, `brill`, or a back-off chain such as
+            `bigram,lookup` of `trigram`, `bigram`, `lookup`, `affix`, `regex` and `default`.
         layer: The tags to learn; by default `upos`, or else `xpos`.
         rules: For `regex`: regular expressions for whole words, in order, each with its tag.
-        epochs: The perceptron's passes over the corpus.
+        dictionary: For `baum-welch`, whose corpus needs no tags: a tagged corpus, from which it
+            takes only the tags that each word can have.
+        max_rules: The most rules that `brill` learns.
+        epochs: Passes over the corpus, for `perceptron` and `baum-welch`.
     """
-    require_at_least(1, epochs=epochs)
+    require_at_least(1, epochs=epochs, max_rules=max_rules)
     chain, rules = _chain(method), rules or {}
     if bool(rules) != ("regex" in chain):
         raise ParameterError("rules and the method regex go together")
-    layer = layer or _default_layer(corpus)
+    if (dictionary is not None) != (chain == ["baum-welch"]):
+        raise ParameterError("a dictionary and the method baum-welch go together")
+    if not corpus.n_tokens:
+        raise InputError("the corpus has no tokens")
+    tagged, words = corpus if dictionary is None else dictionary, corpus.layers["word"]
+    layer = layer or _default_layer(tagged)
     if layer == "word":
         raise ParameterError("the layer to learn cannot be the words themselves")
-    given = corpus.layer(layer)
+    given = tagged.layer(layer)
     tags = pl.concat([_used(given), pl.Series(list(rules.values()), dtype=pl.String)])
     tags = tags.filter(tags != NO_VALUE).unique().sort()
     gold = tag_ids(given, tags)
@@ -57,14 +71,21 @@ def train(
         raise InputError(f"{layer} has {tags.len():,} values, and a tagger takes {MOST_TAGS:,}")
     if untagged := np.count_nonzero(gold < 0):
         log.warning("Not learned from: %s with no %s.", counted(int(untagged), "token"), layer)
+    if dictionary is not None:
+        allowed = allowed_tags(words, dictionary.layers["word"], gold, tags.len())
+        gold, likelihoods = baum_welch(corpus, allowed, epochs, seed)
+        log.info("Log-likelihood by round: %s.", "; ".join(f"{x:,.0f}" for x in likelihoods))
     learned: Method
     if chain == ["perceptron"]:
         learned = PerceptronTagger.train(corpus, gold, tags.len(), epochs, seed)
+    elif chain == ["brill"]:
+        learned = BrillTagger.train(corpus, gold, tags, max_rules)
+    elif chain[0] in _WHOLE:
+        learned = HiddenMarkovTagger.train(corpus, gold, tags.len())
     else:
         numbered = {pattern: tags.to_list().index(tag) for pattern, tag in rules.items()}
         learned = BackoffTagger.train(corpus, gold, chain, numbered)
     settings = {"method": ",".join(chain), "layer": layer, "epochs": epochs, "seed": seed}
-    words = corpus.layers["word"]
     return Tagger(settings, tags, spellings_of(words).filter(words.type_counts() > 0), learned)
 
 
@@ -78,11 +99,15 @@ def load(path: PathLike) -> Tagger:
     except (KeyError, ParameterError):
         raise stored.damaged("its settings cannot be understood") from None
     tags = stored.table("tags")["tag"]
-    method: Method = (
-        PerceptronTagger.load(stored, tags.len())
-        if chain == ["perceptron"]
-        else BackoffTagger.load(stored, chain)
-    )
+    method: Method
+    if chain == ["perceptron"]:
+        method = PerceptronTagger.load(stored, tags.len())
+    elif chain == ["brill"]:
+        method = BrillTagger.load(stored)
+    elif chain[0] in _WHOLE:
+        method = HiddenMarkovTagger.load(stored)
+    else:
+        method = BackoffTagger.load(stored, chain)
     return Tagger(stored.facts, tags, stored.table("words")["word"], method)
 
 
@@ -100,10 +125,10 @@ def _chain(method: str) -> list[str]:
     chain = [name.strip().lower() for name in method.split(",")]
     for name in chain:
         require_choice("method", name, METHODS)
-    if "perceptron" not in chain:
+    if not (whole := [name for name in chain if name in _WHOLE]):
         return list(dict.fromkeys([*chain, "default"]))
     if len(chain) > 1:
-        raise ParameterError("the perceptron tags every word, so it cannot be part of a chain")
+        raise ParameterError(f"{whole[0]} tags every word, so it cannot be part of a chain")
     return chain
 
 
