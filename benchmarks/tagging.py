@@ -1,5 +1,6 @@
 """Taggers beside their peers, trained on UD English EWT."""
 
+import gzip
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -122,4 +123,21 @@ def accuracy():
         yield row
 
 
-TABLES = {"tagging speed": speed, "tagging accuracy": accuracy}
+def spans():
+    text = gzip.decompress((inputs.DATA / "conll2000" / "train.txt.gz").read_bytes()).decode()
+
+    def part(held):
+        kept = (x for k, x in enumerate(text.split("\n\n")) if (k % 10 == 9) == held)
+        return inputs.cached(f"conll2000-{held}.iob", lambda: "\n\n".join(kept))
+
+    spanish = [inputs.DATA / "ner" / "conll2002" / f"esp.{name}.gz" for name in ("train", "testa")]
+    for task, train, paths in (
+        ("Chunks: every tenth sentence of CoNLL-2000", ls.tagging.train_chunker, map(part, (0, 1))),
+        ("Entities: CoNLL-2002 Spanish, testa", ls.tagging.train_entities, spanish),
+    ):
+        learned, dev = map(ls.read, paths)
+        scores = train(learned).evaluate(dev).head(3).select("metric", "value").rows()
+        yield {"Task": task, **{name.capitalize(): f"{value:.1%}" for name, value in scores}}
+
+
+TABLES = {"tagging spans": spans, "tagging speed": speed, "tagging accuracy": accuracy}

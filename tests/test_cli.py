@@ -28,10 +28,17 @@ FUNCTIONS = {
     "lm eval": "lm evaluate",
     "split": "Corpus split",
     "train tagger": "tagging train",
+    "train chunker": "tagging train_chunker",
+    "train entities": "tagging train_entities",
+    **{name: f"tagging {name}" for name in ("chunk", "spans", "relations")},
     "tagger": "tagging",
     **{f"tagger {name}": f"tagging {name}" for name in ("rules", "probabilities", "transducer")},
 }
-OTHER_FUNCTIONS = {"evaluate": ("confusion", "errors"), "tagger transducer": ("text",)}
+OTHER_FUNCTIONS = {
+    "evaluate": ("confusion", "errors"),
+    "tagger transducer": ("text",),
+    "relations": ("model",),
+}
 
 
 @pytest.fixture

@@ -11,10 +11,24 @@ from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
 from lexiscope.runtime.notes import log
 
+_new_model = o.target("The folder to store it in.", "MODEL", required=True)
+
+
+def _check_target(output: str) -> None:
+    from lexiscope.runtime.store import check_target
+    from lexiscope.tagging.tagger import KIND
+
+    check_target(Path(output), KIND)
+
+
+def _save(model: "ls.tagging.Tagger", output: str) -> None:
+    model.save(output)
+    log.info("Wrote %s, with %d %s tags.", output, model.tags.len(), model.settings["layer"])
+
 
 @command(
     o.source,
-    o.target("The folder to store it in.", "MODEL", required=True),
+    _new_model,
     o.option(
         "--method",
         metavar="NAME,...",
@@ -34,10 +48,7 @@ from lexiscope.runtime.notes import log
 )
 def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: Any) -> None:
     """Train a part-of-speech tagger."""
-    from lexiscope.runtime.store import check_target
-    from lexiscope.tagging.tagger import KIND
-
-    check_target(Path(output), KIND)
+    _check_target(output)
     tag_of: dict[str, str] = {}
     for rule in rules:
         pattern, _, tag = rule.rpartition("=")
@@ -46,15 +57,51 @@ def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: 
         tag_of.setdefault(pattern, tag)
     if options["dictionary"] is not None:
         options["dictionary"] = ls.read(options["dictionary"])
-    model = ls.tagging.train(corpus, rules=tag_of, **options)
-    model.save(output)
-    log.info("Wrote %s, with %d %s tags.", output, model.tags.len(), model.settings["layer"])
+    _save(ls.tagging.train(corpus, rules=tag_of, **options), output)
+
+
+def _of_spans(layer: str) -> o.Decorator:
+    return o.together(
+        o.source,
+        _new_model,
+        o.option("--layer", metavar="NAME", default=layer, help="The IOB tags to learn."),
+        o.number("--epochs", 12, "Passes over the corpus."),
+        o.seed,
+        o.reading,
+    )
+
+
+@command(_of_spans("chunk"), example="train chunker train.iob -o my.chunker")
+def chunker(corpus: "ls.Corpus", output: str, **options: Any) -> None:
+    """Train a chunker."""
+    _check_target(output)
+    _save(ls.tagging.train_chunker(corpus, **options), output)
+
+
+@command(_of_spans("entity"), example="train entities train.iob -o my.entities")
+def entities(corpus: "ls.Corpus", output: str, **options: Any) -> None:
+    """Train a finder of named entities."""
+    _check_target(output)
+    _save(ls.tagging.train_entities(corpus, **options), output)
+
+
+@command(
+    o.source,
+    o.option("--layer", metavar="NAME", help="By default entity, or else chunk."),
+    o.number("--context", 8, "Tokens on each side.", minimum=0),
+    o.reading,
+    o.table,
+    example="spans news.iob -o entities.csv",
+)
+def spans(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """List the entities or chunks of an annotated corpus."""
+    out.show(ls.tagging.spans(corpus, **options))
 
 
 @command(
     o.source,
     o.option("--model", metavar="MODEL", required=True, help="A stored tagger."),
-    o.target("As for convert: .conllu, .vrt and so on.", required=True),
+    o.target("As for convert: .conllu, .iob, .vrt and so on.", required=True),
     o.reading,
     example="annotate novels/ --model upos.tagger -o novels.conllu",
 )
@@ -120,6 +167,40 @@ def transducer(model: str, output: str, text: str | None) -> None:
     log.info("Wrote %s.", output)
 
 
+@command(
+    o.source,
+    o.option("--grammar", metavar="RULES|FILE", required=True, help="Tag patterns, a rule a line."),
+    o.option("--layer", metavar="NAME", help="The tags to go by; by default xpos, or else upos."),
+    o.target("As for convert: .iob has the outermost chunks, and .mrg all.", required=True),
+    o.reading,
+    example="chunk tagged.conllu --grammar 'NP: {<DT>?<JJ>*<NN.*>+}' -o chunks.iob",
+)
+def chunk(corpus: "ls.Corpus", grammar: str, layer: str | None, output: str) -> None:
+    """Chunk a tagged corpus by rules."""
+    from lexiscope.formats.word_lists import text_of
+
+    rules = grammar if "<" in grammar else text_of(grammar)
+    ls.convert(ls.tagging.chunk(corpus, rules, layer=layer), output)
+    log.info("Wrote %s.", output)
+
+
+@command(
+    o.source,
+    click.argument("pattern"),
+    o.option("--model", metavar="MODEL", help="Find the entities with this first."),
+    o.option("--subject", metavar="LABEL", help="The kind of the first entity."),
+    o.option("--object", metavar="LABEL", help="The kind of the second."),
+    o.number("--window", 10, "The most tokens between them.", minimum=0),
+    o.option("--layer", metavar="NAME", default="entity", help="The layer of entities."),
+    o.reading,
+    o.table,
+    example=r"relations news/ '\bin\b' --model my.entities --subject ORG --object LOC",
+)
+def relations(corpus: "ls.Corpus", out: Output, model: str | None, **options: Any) -> None:
+    """Find pairs of entities by a regular expression for the words between them."""
+    out.show(ls.tagging.relations(ls.annotate(corpus, model) if model else corpus, **options))
+
+
 inspection = o.group(
     "tagger",
     "Look inside a tagger.",
@@ -129,7 +210,7 @@ inspection = o.group(
 train = o.group(
     "train",
     "Train a model on annotated text.",
-    [tagger],
+    [tagger, chunker, entities],
     "train tagger treebank.conllu -o my.tagger",
 )
-COMMANDS = [train, annotate, evaluate, inspection]
+COMMANDS = [train, annotate, evaluate, chunk, spans, relations, inspection]

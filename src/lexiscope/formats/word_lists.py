@@ -35,7 +35,7 @@ def term_list(given: PathLike | Iterable[str]) -> list[str]:
     if not isinstance(given, str | os.PathLike):
         terms = list(given)
     elif os.path.isfile(given) and (not isinstance(given, str) or re.search(r"[./\\]", given)):
-        terms = re.split(r"[\r\n]+", _text_of(given))
+        terms = re.split(r"[\r\n]+", text_of(given))
     else:
         terms = os.fspath(given).split(",")
     return list(dict.fromkeys(filter(None, (term.strip() for term in terms))))
@@ -43,15 +43,15 @@ def term_list(given: PathLike | Iterable[str]) -> list[str]:
 
 def read_words(path: PathLike) -> list[str]:
     """The words in a file, between line ends, spaces or commas. `# ` and `|` start a comment."""
-    return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", _text_of(path)))
+    return re.findall(r'[^\s,;"]+', re.sub(r"(#\s|\|)[^\r\n]*", "", text_of(path)))
 
 
 def read_tokens(path: PathLike) -> list[str]:
     """The tokens in a file, between ASCII spaces, tabs and line ends, exactly as they are."""
-    return re.findall(r"[^ \t\r\n\x00]+", _text_of(path))
+    return re.findall(r"[^ \t\r\n\x00]+", text_of(path))
 
 
-def _text_of(path: PathLike) -> str:
+def text_of(path: PathLike) -> str:
     from lexiscope.formats.decoding import read_text
     from lexiscope.formats.streams import open_bytes
 

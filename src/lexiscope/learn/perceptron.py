@@ -5,17 +5,20 @@ features dropped at random in training. A feature's weights, one for each label,
 flat array that starts at the feature's hash, so memory does not grow with the number of labels.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lexiscope.learn.features import feature, mixed
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Positions, Weights
 from lexiscope.runtime.kernels import i64, inline, kernel, prefetch
 from lexiscope.runtime.notes import progress
+from lexiscope.runtime.store import Part, Store
 
-MOST_BITS = 24
+_MOST_BITS = 24
 _LANES = 8
 _MARGIN = 30.0
-_DROPPED_OF_256 = 50
+DROPPED_OF_256 = 50
 _SENTENCES_AT_ONCE = 5000
 
 
@@ -25,7 +28,7 @@ def padded(n_labels: int) -> int:
 
 
 @inline
-def _add_up(weights: Weights, rows: Positions, n_rows: int, scores: Weights) -> None:
+def add_up(weights: Weights, rows: Positions, n_rows: int, scores: Weights) -> None:
     scores[:] = 0
     for k in range(n_rows):
         row = np.uint64(rows[k])  # unsigned, so that no index is checked for being negative
@@ -61,7 +64,7 @@ def _label(
                 rows[k] = i64(feature(templates, k, attributes, labels, at, start, stop)) & mask
                 prefetch(weights, rows[k])
                 prefetch(weights, rows[k] + n_labels - 1)
-            _add_up(weights, rows, rows.size, scores)
+            add_up(weights, rows, rows.size, scores)
             labels[at] = _best(scores, n_labels, -1)
 
 
@@ -101,8 +104,8 @@ def _learn(
                 rows[kept] = i64(key) & mask
                 prefetch(weights, rows[kept])
                 prefetch(weights, rows[kept] + n_labels - 1)
-                kept += i64(mixed(key, np.uint64(step))) & 255 >= _DROPPED_OF_256
-            _add_up(weights, rows, kept, scores)
+                kept += i64(mixed(key, np.uint64(step))) & 255 >= DROPPED_OF_256
+            add_up(weights, rows, kept, scores)
             right = gold[at]
             rival = _best(scores, n_labels, right)
             # Later tokens see the guess, not the truth, as they will in use.
@@ -127,17 +130,51 @@ def learn(
 ) -> Weights:
     """The mean of the weights over all steps. A gold label of -1 is not known, and teaches
     nothing."""
-    size = (1 << min(max(gold.size.bit_length() + 6, 18), MOST_BITS)) + padded(n_labels)
-    weights, timed = np.zeros(size, dtype=np.float32), np.zeros(size)
+    weights, labels = zero_weights(gold.size, n_labels), np.zeros_like(gold)
     rows, scores = np.empty(len(templates), np.int64), np.empty(padded(n_labels), np.float32)
-    labels, rng, step = np.zeros_like(gold), np.random.default_rng(seed), 0
     data = n_labels, templates, attributes, gold, bounds
-    with progress("Training", epochs * (bounds.size - 1)) as advance:
+
+    def learn_some(timed: Floats, step: int, order: Positions) -> int:
+        return _learn(weights, timed, step, *data, order, rows, scores, labels)
+
+    return averaged(weights, learn_some, bounds.size - 1, epochs, seed)
+
+
+def zero_weights(n_tokens: int, n_labels: int) -> Weights:
+    bits = min(max(n_tokens.bit_length() + 6, 18), _MOST_BITS)
+    return np.zeros((1 << bits) + padded(n_labels), dtype=np.float32)
+
+
+def averaged(
+    weights: Weights,
+    learn_some: Callable[[Floats, int, Positions], int],
+    n_sentences: int,
+    epochs: int,
+    seed: int,
+) -> Weights:
+    """Run a learner over shuffled sentences. It counts its steps, and adds each change to a weight,
+    times its step, to a second array, from which the mean follows."""
+    timed, rng, step = np.zeros(weights.size), np.random.default_rng(seed), 0
+    with progress("Training", epochs * n_sentences) as advance:
         for _ in range(epochs):
-            order = rng.permutation(bounds.size - 1)
+            order = rng.permutation(n_sentences)
             for first in range(0, order.size, _SENTENCES_AT_ONCE):
                 some = order[first : first + _SENTENCES_AT_ONCE]
-                step = _learn(weights, timed, step, *data, some, rows, scores, labels)
+                step = learn_some(timed, step, some)
                 advance(some.size)
     timed /= max(step, 1)
     return np.subtract(weights, timed, out=weights, casting="same_kind")
+
+
+def as_parts(weights: Weights) -> dict[str, Part]:
+    places = np.flatnonzero(weights).astype(np.uint32)
+    return {"places": places, "weights": weights[places], "size": np.array([weights.size])}
+
+
+def stored_weights(stored: Store, n_labels: int) -> Weights:
+    size, places = int(stored.array("size")[0]), stored.array("places")
+    if not 0 < size - padded(n_labels) <= 1 << _MOST_BITS or places.max(initial=0) >= size:
+        raise stored.damaged("its weights do not fit its tags")
+    weights = np.zeros(size, dtype=np.float32)
+    weights[places] = stored.array("weights")
+    return weights

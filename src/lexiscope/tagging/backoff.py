@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.learn.features import compiled, feature, features
 from lexiscope.query.strings import matching, spellings_of
-from lexiscope.runtime.arrays import Ids, Integers, Keys, Positions
+from lexiscope.runtime.arrays import Ids, Keys, Positions
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.store import Part, Store
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
@@ -82,10 +82,12 @@ class BackoffTagger:
         best = best.unique("key", keep="first", maintain_order=True)
         return cls(chain, list(rules), best["key"].to_numpy(), best["tag"].to_numpy())
 
-    def labeller(self, words: Layer) -> Labeller:
+    def labeller(self, corpus: Corpus) -> Labeller:
+        words = corpus.layers["word"]
         types, templates = _attributes(words, self.patterns), _templates(self.chain)
 
-        def label(ids: Integers, bounds: Positions) -> Ids:
+        def label(tokens: slice, bounds: Positions) -> Ids:
+            ids = words.ids[tokens]
             out = np.zeros(ids.size, dtype=np.int32)
             _label(self.keys, self.tags, templates, types.take(ids, 0), bounds, out)
             return out

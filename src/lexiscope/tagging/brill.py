@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.learn.features import LABEL, compiled
 from lexiscope.learn.transformations import Rule, Text, learn, matches
-from lexiscope.runtime.arrays import Ids, Integers, Keys, Positions
+from lexiscope.runtime.arrays import Ids, Keys, Positions
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.store import Part, Store
 from lexiscope.tagging.lexicon import Lexicon
@@ -74,11 +74,13 @@ class BrillTagger:
                 advance(1)
         return cls(lexicon, pl.DataFrame(rows, _SCHEMA, orient="row"))
 
-    def labeller(self, words: Layer) -> Labeller:
+    def labeller(self, corpus: Corpus) -> Labeller:
+        words = corpus.layers["word"]
         first, lower = self.lexicon.likeliest(self.lexicon.entries(words)), _lower(words)
         rules = [Rule(*row) for row in self.rules.select(Rule._fields).rows()]
 
-        def label(ids: Integers, bounds: Positions) -> Ids:
+        def label(tokens: slice, bounds: Positions) -> Ids:
+            ids = words.ids[tokens]
             text = Text.of(_TEMPLATES, lower.take(ids, 0), first.take(ids), bounds)
             for rule in rules:
                 text.labels[matches(text, rule)] = rule.new

@@ -1,5 +1,8 @@
 """Using a tagger, and setting its tags beside the right ones."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -12,8 +15,9 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.stats.paired import sign_flip_p
+from lexiscope.tagging.span_tables import labelled_spans, span_table
 from lexiscope.tagging.tagger import Tagger
-from lexiscope.tagging.training import load
+from lexiscope.tagging.training import SPANS, load
 
 _ENOUGH_DOCUMENTS = 20
 
@@ -27,7 +31,7 @@ def annotate(corpus: Corpus, model: Tagger | PathLike) -> Corpus:
     return _tagger(model).tag(corpus)
 
 
-def _compared(tagger: Tagger, gold: Corpus) -> pl.DataFrame:
+def _compared(tagger: Tagger, gold: Corpus, predicted: Corpus | None = None) -> pl.DataFrame:
     """A row for each token that has a gold tag."""
     name, words = tagger.settings["layer"], gold.layers["word"]
     if name not in gold.layer_names:
@@ -38,7 +42,7 @@ def _compared(tagger: Tagger, gold: Corpus) -> pl.DataFrame:
             "word": words.values(),
             "known": known.gather(words.ids),
             "gold": gold.layer(name).values(),
-            "predicted": tagger.tag(gold).layers[name].values(),
+            "predicted": (predicted or tagger.tag(gold)).layers[name].values(),
         }
     )
     table = table.with_row_index("position").filter(pl.col("gold") != NO_VALUE)
@@ -49,6 +53,18 @@ def _compared(tagger: Tagger, gold: Corpus) -> pl.DataFrame:
     if table["gold"].is_in(tagger.tags.implode()).sum() < table.height / 2:
         log.warning("Most gold tags are not among the tagger's: is it the same tagset?")
     return table.with_columns(right=pl.col("gold") == pl.col("predicted"))
+
+
+def _span_scores(gold: Corpus, predicted: Corpus, layer: str) -> Iterator[tuple[str, Any, int]]:
+    """A span is right if its ends and its label are, as in the CoNLL shared tasks."""
+    wanted, found = (span_table(labelled_spans(corpus, layer)) for corpus in (gold, predicted))
+    right = found.join(wanted, on=found.columns, how="semi")
+    yield "precision", right.height / max(found.height, 1), found.height
+    yield "recall", right.height / max(wanted.height, 1), wanted.height
+    yield "f1", 2 * right.height / max(found.height + wanted.height, 1), wanted.height
+    for label in sorted({*wanted["label"], *found["label"]} - {""}):
+        a, b, both = (table.filter(label=label).height for table in (wanted, found, right))
+        yield f"f1_{label}", 2 * both / (a + b), a
 
 
 def evaluate(
@@ -62,13 +78,17 @@ def evaluate(
             are under 20.
 
     Returns:
-        `metric`, `value` and the `tokens` that it rests on: `accuracy`, and the same on the words
-        that were and were not in the training data.
+        `metric`, `value` and the `items` that it rests on: `accuracy`, and the same on the words
+        that were and were not in the training data. For spans, first `precision`, `recall`, `f1`,
+        and the F1 of each label.
     """
     tagger = _tagger(model)
-    ours = _compared(tagger, gold)
+    predicted = tagger.tag(gold)
+    ours = _compared(tagger, gold, predicted)
     parts = {"": ours, "_known": ours.filter("known"), "_unknown": ours.filter(~pl.col("known"))}
     rows = [(f"accuracy{name}", part["right"].mean(), part.height) for name, part in parts.items()]
+    if tagger.settings["method"] == SPANS:
+        rows = [*_span_scores(gold, predicted, tagger.settings["layer"]), *rows]
     if against is not None:
         other = _tagger(against)
         if other.settings["layer"] != tagger.settings["layer"]:
@@ -80,7 +100,7 @@ def evaluate(
         p = sign_flip_p(np.bincount(containing(units, ours["position"].to_numpy()), gains))
         found = {"accuracy_against": theirs.mean(), "difference": gains.mean(), "p_value": p}
         rows += [(name, value, ours.height) for name, value in found.items()]
-    schema = pl.Schema({"metric": pl.String, "value": pl.Float64, "tokens": pl.Int64})
+    schema = pl.Schema({"metric": pl.String, "value": pl.Float64, "items": pl.Int64})
     return pl.DataFrame(rows, schema, orient="row")
 
 

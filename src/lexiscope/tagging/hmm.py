@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.layer import Layer
 from lexiscope.learn.trellis import Lattice, Transitions, viterbi
 from lexiscope.runtime.arrays import Floats, Ids, Integers, Positions
 from lexiscope.runtime.store import Part, Store
@@ -82,10 +81,12 @@ class HiddenMarkovTagger:
         starts, sizes, labels, emissions = self.entries
         return Lattice(starts[chain], sizes[chain], labels, emissions), places
 
-    def labeller(self, words: Layer) -> Labeller:
+    def labeller(self, corpus: Corpus) -> Labeller:
+        words = corpus.layers["word"]
         entries = self.lexicon.entries(words)
 
-        def label(ids: Integers, bounds: Positions) -> Ids:
+        def label(tokens: slice, bounds: Positions) -> Ids:
+            ids = words.ids[tokens]
             lattice, places = self.lattice(entries.take(ids), bounds)
             return viterbi(lattice, self.moves).take(places)
 

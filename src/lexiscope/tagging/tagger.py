@@ -10,19 +10,19 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Ids, Integers, Keys, Positions, blocks, narrowest
+from lexiscope.runtime.arrays import Ids, Keys, Positions, blocks, narrowest
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.threads import run_all
 
 KIND = store.Kind("tagger", 1, "train it again", checked_bytes=1 << 62)
 _TOKENS_AT_ONCE = 1 << 13
 
-Labeller = Callable[[Integers, Positions], Ids]
-"""From some sentences' word ids and offsets, to their tags' ids."""
+Labeller = Callable[[slice, Positions], Ids]
+"""From some sentences' tokens, and their offsets from the first, to their tags' ids."""
 
 
 class Method(Protocol):
-    def labeller(self, words: Layer) -> Labeller: ...
+    def labeller(self, corpus: Corpus) -> Labeller: ...
 
     def parts(self) -> Mapping[str, store.Part]: ...
 
@@ -36,7 +36,8 @@ def looked_up(keys: Keys, values: Any, wanted: Keys, missing: int) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tagger:
-    """A trained tagger. Get one from `lexiscope.tagging.train` or `lexiscope.tagging.load`."""
+    """A trained tagger, chunker or finder of entities. Get one from
+    `lexiscope.tagging.train` or `lexiscope.tagging.load`."""
 
     settings: Mapping[str, Any]
     """How it was trained; `layer` is the layer that it fills."""
@@ -51,13 +52,12 @@ class Tagger:
 
     def tag(self, corpus: Corpus) -> Corpus:
         """The corpus with this tagger's layer added or replaced; tokens and sentences stay."""
-        words, bounds = corpus.layers["word"], corpus.sentence_offsets
-        labeller = self.method.labeller(words)
+        labeller, bounds = self.method.labeller(corpus), corpus.sentence_offsets
         ids = np.zeros(corpus.n_tokens, dtype=narrowest(self.tags.len()))
 
         def tag_block(block: tuple[int, int]) -> None:
             own = bounds[block[0] : block[1] + 1]
-            ids[own[0] : own[-1]] = labeller(words.ids[own[0] : own[-1]], own - own[0])
+            ids[own[0] : own[-1]] = labeller(slice(own[0], own[-1]), own - own[0])
 
         run_all(tag_block, blocks(bounds, _TOKENS_AT_ONCE), "Tagging")
         layers = {**corpus.layers, self.settings["layer"]: Layer(ids, self.tags)}

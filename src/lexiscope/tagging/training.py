@@ -19,11 +19,14 @@ from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
 from lexiscope.tagging.brill import BrillTagger
 from lexiscope.tagging.hmm import HiddenMarkovTagger
 from lexiscope.tagging.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.span_tables import labelled_spans, tag_layer, used_values
+from lexiscope.tagging.span_tagger import SpanTagger, iob2_tags
 from lexiscope.tagging.tagger import KIND, Method, Tagger
 
 _WHOLE = ("perceptron", "hmm", "baum-welch", "brill")
 METHODS = (*_WHOLE, *CONTEXTS)
-MOST_TAGS = 1000
+MOST_TAGS, MOST_KINDS = 1000, 100
+SPANS = "spans"
 
 
 def train(
@@ -62,7 +65,7 @@ def train(
     if layer == "word":
         raise ParameterError("the layer to learn cannot be the words themselves")
     given = tagged.layer(layer)
-    tags = pl.concat([_used(given), pl.Series(list(rules.values()), dtype=pl.String)])
+    tags = pl.concat([used_values(given), pl.Series(list(rules.values()), dtype=pl.String)])
     tags = tags.filter(tags != NO_VALUE).unique().sort()
     gold = tag_ids(given, tags)
     if not (gold >= 0).any():
@@ -86,7 +89,49 @@ def train(
         numbered = {pattern: tags.to_list().index(tag) for pattern, tag in rules.items()}
         learned = BackoffTagger.train(corpus, gold, chain, numbered)
     settings = {"method": ",".join(chain), "layer": layer, "epochs": epochs, "seed": seed}
-    return Tagger(settings, tags, spellings_of(words).filter(words.type_counts() > 0), learned)
+    return Tagger(settings, tags, _known_words(corpus), learned)
+
+
+def train_chunker(
+    corpus: Corpus, *, layer: str = "chunk", epochs: int = 12, seed: int = 0
+) -> Tagger:
+    """Train a chunker on a layer of IOB tags. It uses the corpus's part-of-speech tags, if there
+    are any, and then needs such tags on what it chunks."""
+    return _span_tagger(corpus, layer, tag_layer(corpus), epochs, seed)
+
+
+def train_entities(
+    corpus: Corpus, *, layer: str = "entity", epochs: int = 12, seed: int = 0
+) -> Tagger:
+    """Train a finder of named entities on a layer of IOB tags. It needs only words."""
+    return _span_tagger(corpus, layer, None, epochs, seed)
+
+
+def _span_tagger(
+    corpus: Corpus, layer: str, helped_by: str | None, epochs: int, seed: int
+) -> Tagger:
+    require_at_least(1, epochs=epochs)
+    spans = labelled_spans(corpus, layer)
+    if not spans.starts.size:
+        raise InputError(f"the layer {layer} marks no spans to learn from")
+    if len(spans.names) > MOST_KINDS:
+        raise InputError(
+            f"{layer} has {len(spans.names):,} kinds of span; the most is {MOST_KINDS}"
+        )
+    settings = {
+        "method": SPANS,
+        "layer": layer,
+        "tag_layer": helped_by,
+        "epochs": epochs,
+        "seed": seed,
+    }
+    learned = SpanTagger.train(corpus, spans, helped_by, epochs, seed)
+    return Tagger(settings, iob2_tags(spans.names), _known_words(corpus), learned)
+
+
+def _known_words(corpus: Corpus) -> pl.Series:
+    words = corpus.layers["word"]
+    return spellings_of(words).filter(words.type_counts() > 0)
 
 
 def load(path: PathLike) -> Tagger:
@@ -95,13 +140,16 @@ def load(path: PathLike) -> Tagger:
         raise InputError(f"{path} is not a stored tagger; `lexiscope train tagger` makes one")
     stored = Store(path, KIND)
     try:
-        chain, _ = _chain(stored.facts["method"]), stored.facts["layer"]
+        name, _ = stored.facts["method"], stored.facts["layer"]
+        chain = [name] if name == SPANS else _chain(name)
     except (KeyError, ParameterError):
         raise stored.damaged("its settings cannot be understood") from None
     tags = stored.table("tags")["tag"]
     method: Method
     if chain == ["perceptron"]:
         method = PerceptronTagger.load(stored, tags.len())
+    elif chain == [SPANS]:
+        method = SpanTagger.load(stored, tags.len() // 2)
     elif chain == ["brill"]:
         method = BrillTagger.load(stored)
     elif chain[0] in _WHOLE:
@@ -117,10 +165,6 @@ def tag_ids(layer: Layer, tags: pl.Series) -> Ids:
     return np.array([places.get(tag, -1) for tag in layer.vocabulary], np.int32)[layer.ids]
 
 
-def _used(layer: Layer) -> pl.Series:
-    return layer.vocabulary.filter(layer.type_counts() > 0)
-
-
 def _chain(method: str) -> list[str]:
     chain = [name.strip().lower() for name in method.split(",")]
     for name in chain:
@@ -133,9 +177,8 @@ def _chain(method: str) -> list[str]:
 
 
 def _default_layer(corpus: Corpus) -> str:
-    for name in ("upos", "xpos"):
-        if name in corpus.layers and (_used(corpus.layers[name]) != NO_VALUE).any():
-            return name
+    if name := tag_layer(corpus):
+        return name
     raise InputError(
         f"the corpus has no tags to learn from, only {listed(corpus.layer_names, 20)}; "
         "for word/TAG text give --input-format tagged"

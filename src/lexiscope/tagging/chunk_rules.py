@@ -1,0 +1,147 @@
+"""Chunking by rules over tags, in NLTK's notation.
+
+Each distinct tag or chunk label becomes one character, so a tag pattern is an ordinary regular
+expression, and no sign in a tag can clash with its syntax.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import regex
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import Layer
+from lexiscope.errors import InputError, ParameterError
+from lexiscope.query.strings import matching
+from lexiscope.runtime.arrays import Mask, Positions, ranges, run_offsets
+from lexiscope.runtime.notes import log
+from lexiscope.tagging.span_tables import tag_layer, tree_layer
+from lexiscope.text.spans import LabelledSpans, tags_of
+
+MAX_GRAMMAR_CHARACTERS = 100_000
+_FIRST_CHARACTER, _BREAK = 0x10000, ord("\n")
+_SECONDS_FOR_A_MILLION = 10
+_TAG = regex.compile(r"<([^<>]+)>")
+_PATTERN = r"(?:<[^<>]+>|[()|?*+^$]|\{\d{1,3}(?:,\d{0,3})?\}|\{,\d{1,3}\})*"
+_RULE = regex.compile(rf"({_PATTERN})(?:\{{({_PATTERN})\}}({_PATTERN})|\}}({_PATTERN})\{{)")
+_LINE = regex.compile(r"\s*(?:([\w-]+)\s*:)?((?:<[^<>]+>|[^#])*)(?:#.*)?")
+
+
+class _Rule(NamedTuple):
+    line: int
+    before: str
+    body: str
+    after: str
+    is_chink: bool
+
+
+def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
+    if len(grammar) > MAX_GRAMMAR_CHARACTERS:
+        raise ParameterError(f"a grammar may have {MAX_GRAMMAR_CHARACTERS:,} characters at most")
+    stages: list[tuple[str, list[_Rule]]] = []
+    for number, line in enumerate(grammar.splitlines(), 1):
+        parts = _LINE.match(line)
+        assert parts is not None
+        stages += [(parts[1], [])] if parts[1] else []
+        if not (text := "".join(parts[2].split())):
+            continue
+        found = _RULE.fullmatch(text)
+        if not stages or not found or not (found[2] or (found[4] and not found[1])):
+            raise ParameterError(
+                f"line {number} of the grammar is not a rule such as NP: {{<DT>?<NN.*>+}} "
+                f"or }}<IN>{{: {line.strip()}"
+            )
+        stages[-1][1].append(
+            _Rule(number, found[1], found[2] or found[4], found[3] or "", not found[2])
+        )
+    if not any(rules for _, rules in stages):
+        raise ParameterError("the grammar has no rules")
+    return stages
+
+
+def _compiled(rule: _Rule, names: pl.Series) -> "regex.Pattern[str]":
+    def characters(tag: "regex.Match[str]") -> str:
+        fits = names.str.to_lowercase().is_in(tag[1].lower().split("|")).to_numpy()
+        try:
+            fits = fits | matching(names, tag[1], "c")
+        except ParameterError:
+            if regex.search(r"\w", tag[1]) and not fits.any():  # a sign alone is a tag
+                raise
+        if not fits.any():
+            log.warning("Line %d of the grammar: no tag fits <%s>.", rule.line, tag[1])
+        return f"[\0{''.join(chr(_FIRST_CHARACTER + k) for k in np.flatnonzero(fits))}]"
+
+    before, body, after = (_TAG.sub(characters, part) for part in rule[1:4])
+    try:
+        return regex.compile(f"(?m)(?<={before})(?:{body})(?={after})")
+    except (regex.error, RecursionError):
+        raise ParameterError(f"line {rule.line} of the grammar is not a valid pattern") from None
+
+
+def _matches(
+    rule: _Rule, names: pl.Series, units: Positions, visible: Mask, breaks: Mask
+) -> Positions:
+    """The start and stop of each match among the visible units. None goes over a break, which is
+    before its unit."""
+    codes = np.where(visible, units + _FIRST_CHARACTER, ord(" "))
+    text = np.insert(codes, np.flatnonzero(breaks), _BREAK).astype("<u4")
+    limit = _SECONDS_FOR_A_MILLION * (1 + text.size / 1e6)
+    try:
+        matches = _compiled(rule, names).finditer(text.tobytes().decode("utf-32-le"), timeout=limit)
+        found = np.array([match.span() for match in matches], np.int64).reshape(-1, 2)
+    except TimeoutError:
+        raise InputError(
+            f"line {rule.line} of the grammar was stopped: it backtracks without end"
+        ) from None
+    found = found[found[:, 1] > found[:, 0]]
+    return found - np.searchsorted(np.flatnonzero(text == _BREAK), found)
+
+
+def _stage(
+    rules: list[_Rule], names: pl.Series, units: Positions, opens: Mask
+) -> tuple[Mask, Mask]:
+    """Which units are inside a new chunk, and which begin one."""
+    inside, begins = np.zeros((2, units.size), np.bool_)
+    for rule in rules:
+        visible, breaks = (inside, begins) if rule.is_chink else (~inside, opens)
+        starts, stops = _matches(rule, names, units, visible, breaks).T
+        inside[ranges(starts, stops)] = not rule.is_chink
+        begins[starts] = True
+        begins[1:] |= ~inside[:-1]
+        begins &= inside
+    return inside, begins
+
+
+def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
+    """A new corpus with the layers `chunk`, the outermost chunks as IOB tags, and `tree`, all of
+    them nested.
+
+    Args:
+        grammar: Stages such as `NP: {<DT>?<JJ>*<NN.*>+}`, a rule a line. `{...}` chunks and `}...{`
+            chinks. A later stage sees each earlier chunk as one tag.
+        layer: The tags to go by; by default `xpos`, or else `upos`.
+    """
+    stages = _stages(grammar)
+    if not (layer := layer or tag_layer(corpus, ("xpos", "upos"))):
+        raise InputError("the corpus has no tags to chunk by; annotate it with a tagger first")
+    tags, labels = corpus.layer(layer), list(dict.fromkeys(label for label, _ in stages))
+    names = pl.concat([tags.vocabulary, pl.Series(labels)])
+    units, edges, made = tags.ids.astype(np.int64), np.arange(corpus.n_tokens + 1), []
+    for label, rules in stages:
+        inside, begins = _stage(rules, names, units, np.isin(edges[:-1], corpus.sentence_offsets))
+        kept = run_offsets(np.cumsum(begins | ~inside))
+        is_new, number = inside[kept[:-1]], labels.index(label)
+        units, edges = (
+            np.where(is_new, tags.vocabulary.len() + number, units[kept[:-1]]),
+            edges[kept],
+        )
+        made.append((label, edges[:-1][is_new], edges[1:][is_new]))
+    outer = np.flatnonzero(units >= tags.vocabulary.len())
+    spans = LabelledSpans(
+        edges[outer], edges[outer + 1], units[outer] - tags.vocabulary.len(), labels
+    )
+    ids, iob = tags_of(spans, corpus.n_tokens, "iob2", corpus.sentence_offsets)
+    added = {"chunk": Layer(ids, pl.Series(iob)), "tree": tree_layer(corpus, made)}
+    return replace(corpus, layers={**corpus.layers, **added})

@@ -1,0 +1,57 @@
+"""The set of labels that each word had in training, as one more attribute of a token."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lexiscope.corpus.layer import Layer
+from lexiscope.runtime.arrays import Ids, Keys
+from lexiscope.runtime.store import Store
+from lexiscope.tagging.spelling import ATTRIBUTES, spellings
+from lexiscope.tagging.tagger import looked_up
+
+_FOLDS, _LEAST_SHARE = 10, 0.1
+_LOWER = ATTRIBUTES.index("lower")
+
+
+def _hashed_sets(terms: Ids, labels: Ids, n_terms: int, n_labels: int) -> Keys:
+    """For each term, a hash of the set of labels that it has often enough; 0 if it has none."""
+    pairs, counts = np.unique(terms.astype(np.int64) * n_labels + labels, return_counts=True)
+    term, label = np.divmod(pairs, n_labels)
+    usual = counts >= _LEAST_SHARE * np.bincount(terms, minlength=n_terms)[term]
+    codes = np.random.default_rng(0).integers(1, 1 << 63, n_labels, dtype=np.uint64)
+    options = np.zeros(n_terms, dtype=np.uint64)
+    np.add.at(options, term[usual], codes[label[usual]])
+    return options
+
+
+class WordOptions(NamedTuple):
+    terms: Keys
+    options: Keys
+
+    @classmethod
+    def train(cls, words: Layer, gold: Ids, n_labels: int) -> tuple["WordOptions", Keys]:
+        """With each training token's options. These come from the rest of the corpus, so that they
+        are as fallible as on new text."""
+        terms, term_of_type = np.unique(spellings(words)[:, _LOWER], return_inverse=True)
+        ids, known = term_of_type.astype(np.int32)[words.ids], gold >= 0
+        folds, of_tokens = (
+            np.arange(gold.size) * _FOLDS // gold.size,
+            np.zeros(gold.size, np.uint64),
+        )
+        for fold in range(_FOLDS):
+            inside, rest = folds == fold, (folds != fold) & known
+            of_tokens[inside] = _hashed_sets(ids[rest], gold[rest], terms.size, n_labels)[
+                ids[inside]
+            ]
+        options = _hashed_sets(ids[known], gold[known], terms.size, n_labels)
+        return cls(terms[options != 0], options[options != 0]), of_tokens
+
+    def after_spellings(self, words: Layer) -> Keys:
+        """Each type's `ATTRIBUTES`, then its options."""
+        spelt = spellings(words)
+        return np.column_stack([spelt, looked_up(self.terms, self.options, spelt[:, _LOWER], 0)])
+
+    @classmethod
+    def load(cls, stored: Store) -> "WordOptions":
+        return cls(*map(stored.array, cls._fields))
