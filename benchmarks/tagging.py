@@ -115,12 +115,25 @@ def accuracy():
         "French Sequoia, UPOS": (*french, "upos"),
         "Brown": (*brown(), "xpos"),
     }
-    for method in ("perceptron", "hmm", "brill", "bigram,lookup,affix"):
+    for method in ("perceptron", "maxent", "hmm", "brill", "bigram,lookup,affix"):
         row = {"Method": f"`{method}`"}
         for name, (train, dev, layer) in tasks.items():
             model = ls.tagging.train(train, method=method, layer=layer)
             row[name] = f"{model.evaluate(dev)['value'][0]:.1%}"
         yield row
+
+
+def pipelines():
+    for name, file in (("EWT", "en_ewt"), ("French Sequoia", "fr_sequoia")):
+        train, dev = treebank(file)
+        scores = dict(
+            ls.tagging.train_pipeline(train).evaluate(dev).select("metric", "value").rows()
+        )
+        yield {
+            "Treebank": name,
+            "Lemmas": f"{scores['lemmas']:.1%}",
+            "Features": f"{scores['feats']:.1%}",
+        }
 
 
 def spans():
@@ -140,4 +153,9 @@ def spans():
         yield {"Task": task, **{name.capitalize(): f"{value:.1%}" for name, value in scores}}
 
 
-TABLES = {"tagging spans": spans, "tagging speed": speed, "tagging accuracy": accuracy}
+TABLES = {
+    "tagging pipelines": pipelines,
+    "tagging spans": spans,
+    "tagging speed": speed,
+    "tagging accuracy": accuracy,
+}

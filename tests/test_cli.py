@@ -28,6 +28,7 @@ FUNCTIONS = {
     "lm eval": "lm evaluate",
     "split": "Corpus split",
     "train tagger": "tagging train",
+    "train pipeline": "tagging train_pipeline",
     "train chunker": "tagging train_chunker",
     "train entities": "tagging train_entities",
     **{name: f"tagging {name}" for name in ("chunk", "spans", "relations")},

@@ -1,8 +1,11 @@
 """Taggers: against NLTK's, against naive versions, and on the treebanks."""
 
+import gzip
 import itertools
 import random
+import re
 
+import conllu
 import nltk
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ import pytest
 import lexiscope as ls
 from lexiscope.stats.paired import sign_flip_p
 
-METHODS = ["perceptron", "hmm", "brill", "trigram,bigram,lookup,affix", "default"]
+METHODS = ["perceptron", "maxent", "hmm", "brill", "trigram,bigram,lookup,affix", "default"]
 SMALL = "the/D cat/N sat/V\nthe/D dog/N ran/V\n"
 
 
@@ -94,6 +97,45 @@ def test_context_tags_an_unknown_word(method, times):
         "N",
         "V",
     ]
+
+
+def test_maximum_entropy(data):
+    train, dev = treebank(data, "fr_sequoia")
+    assert ls.tagging.train(train, method="maxent").evaluate(dev)["value"][0] >= 0.97
+
+
+def test_pipeline(data, cli, write, tmp_path):
+    path = data / "ud" / "en_ewt-ud-dev.conllu.gz"
+    assert (
+        cli("train", "pipeline", path.with_name("en_ewt-ud-train.conllu.gz"), "-o", "m").status == 0
+    )
+    assert cli("annotate", path, "--model", "m", "-o", "dev.conllu").status == 0
+    scores = dict(ls.evaluate(tmp_path / "m", ls.read(path)).select("metric", "value").rows())
+    texts = gzip.decompress(path.read_bytes()), (tmp_path / "dev.conllu").read_bytes()
+    gold, ours = (
+        [
+            word
+            for sentence in conllu.parse(text.decode())
+            for word in sentence
+            if isinstance(word["id"], int)
+        ]
+        for text in texts
+    )
+    for metric, field in (("upos", "upos"), ("feats", "feats"), ("lemmas", "lemma")):
+        pairs = zip(gold, ours, strict=True)
+        right = [a[field] == b[field] for a, b in pairs if a[field] != "_"]
+        assert scores[metric] == pytest.approx(np.mean(right))
+    assert scores["lemmas"] >= 0.965
+    model = ls.tagging.load(tmp_path / "m")
+    lemmas = model.tag(ls.from_texts(["Children were splorking the zarfs"])).layers["lemma"]
+    assert lemmas.values().to_list() == ["child", "be", "splork", "the", "zarf"]
+    assert model.tag(ls.from_texts([""])).n_tokens == 0
+
+
+def test_plain_search_finds_a_word_that_the_treebank_splits(data):
+    path = data / "ud" / "en_ewt-ud-dev.conllu.gz"
+    written = re.findall(r"(?im)^\d+-\d+\tdon['’]t\t", gzip.decompress(path.read_bytes()).decode())
+    assert ls.concordance(ls.read(path), "don't").height == len(written) > 20
 
 
 def test_tokens_without_a_tag_are_not_learned_or_scored(caplog):

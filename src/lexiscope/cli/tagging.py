@@ -21,6 +21,12 @@ def _check_target(output: str) -> None:
     check_target(Path(output), KIND)
 
 
+def _one_tagger(path: str) -> "ls.tagging.Tagger":
+    if not isinstance(model := ls.tagging.load(path), ls.tagging.Tagger):
+        raise ls.InputError(f"{path} is a pipeline, and this needs one tagger")
+    return model
+
+
 def _save(model: "ls.tagging.Tagger", output: str) -> None:
     model.save(output)
     log.info("Wrote %s, with %d %s tags.", output, model.tags.len(), model.settings["layer"])
@@ -33,14 +39,14 @@ def _save(model: "ls.tagging.Tagger", output: str) -> None:
         "--method",
         metavar="NAME,...",
         default="perceptron",
-        help="perceptron, hmm, baum-welch, brill, or a back-off chain of trigram, bigram, lookup, "
-        "affix, regex and default.",
+        help="perceptron, maxent, hmm, baum-welch, brill, or a back-off chain of trigram, bigram, "
+        "lookup, affix, regex and default.",
     ),
     o.option("--layer", metavar="NAME", help="The tags to learn; by default upos, or else xpos."),
     o.option("--rules", metavar="REGEX=TAG", multiple=True, help="For regex; repeat it for more."),
     o.option("--dictionary", metavar="SOURCE", help="For baum-welch: words with their tags."),
     o.number("--max-rules", 500, "For brill."),
-    o.number("--epochs", 8, "Passes over the corpus, for perceptron and baum-welch."),
+    o.number("--epochs", 8, "Passes over the corpus, for perceptron, maxent and baum-welch."),
     o.seed,
     o.reading,
     example="train tagger treebank.conllu -o upos.tagger\n"
@@ -58,6 +64,22 @@ def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: 
     if options["dictionary"] is not None:
         options["dictionary"] = ls.read(options["dictionary"])
     _save(ls.tagging.train(corpus, rules=tag_of, **options), output)
+
+
+@command(
+    o.source,
+    _new_model,
+    o.number("--epochs", 8, "Passes over the corpus."),
+    o.seed,
+    o.reading,
+    example="train pipeline treebank.conllu -o my.pipeline",
+)
+def pipeline(corpus: "ls.Corpus", output: str, **options: Any) -> None:
+    """Train tags, features and lemmas from a treebank."""
+    _check_target(output)
+    model = ls.tagging.train_pipeline(corpus, **options)
+    model.save(output)
+    log.info("Wrote %s, which gives %s.", output, ", ".join(model.layers))
 
 
 def _of_spans(layer: str) -> o.Decorator:
@@ -100,7 +122,7 @@ def spans(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
 
 @command(
     o.source,
-    o.option("--model", metavar="MODEL", required=True, help="A stored tagger."),
+    o.option("--model", metavar="MODEL", required=True, help="What `train` stored."),
     o.target("As for convert: .conllu, .iob, .vrt and so on.", required=True),
     o.reading,
     example="annotate novels/ --model upos.tagger -o novels.conllu",
@@ -139,7 +161,7 @@ def evaluate(
 @command(click.argument("model"), o.table, example="tagger rules brill.tagger --top 10")
 def rules(model: str, out: Output) -> None:
     """List a Brill tagger's rules."""
-    out.show(ls.tagging.rules(ls.tagging.load(model)))
+    out.show(ls.tagging.rules(_one_tagger(model)))
 
 
 @command(
@@ -151,7 +173,7 @@ def rules(model: str, out: Output) -> None:
 )
 def probabilities(model: str, corpus: "ls.Corpus", out: Output) -> None:
     """Give an HMM's probability of each tag of each token."""
-    out.show(ls.tagging.probabilities(ls.tagging.load(model), corpus))
+    out.show(ls.tagging.probabilities(_one_tagger(model), corpus))
 
 
 @command(
@@ -163,7 +185,7 @@ def probabilities(model: str, corpus: "ls.Corpus", out: Output) -> None:
 def transducer(model: str, output: str, text: str | None) -> None:
     """Write an HMM as a weighted transducer for OpenFst."""
     corpus = None if text is None else ls.read(text)
-    ls.tagging.transducer(ls.tagging.load(model), output, corpus=corpus)
+    ls.tagging.transducer(_one_tagger(model), output, corpus=corpus)
     log.info("Wrote %s.", output)
 
 
@@ -210,7 +232,7 @@ inspection = o.group(
 train = o.group(
     "train",
     "Train a model on annotated text.",
-    [tagger, chunker, entities],
+    [pipeline, tagger, chunker, entities],
     "train tagger treebank.conllu -o my.tagger",
 )
 COMMANDS = [train, annotate, evaluate, chunk, spans, relations, inspection]

@@ -18,6 +18,7 @@ from lexiscope.runtime.store import Part, Store
 _MOST_BITS = 24
 _LANES = 8
 _MARGIN = 30.0
+_RATE, _LEAST_GRADIENT = 0.1, 0.01
 DROPPED_OF_256 = 50
 _SENTENCES_AT_ONCE = 5000
 
@@ -78,11 +79,29 @@ def label(
     return labels
 
 
+@inline
+def _ascend(
+    weights: Weights, timed: Floats, step: int, rows: Positions, scores: Weights, right: int
+) -> None:
+    """A step up the gradient of ln P(right), where P is the softmax of the scores."""
+    most, total = scores[_best(scores, scores.size, -1)], 0.0
+    for label in range(scores.size):
+        scores[label] = np.exp(scores[label] - most)
+        total += scores[label]
+    for label in range(scores.size):
+        gradient = (label == right) - scores[label] / total
+        if abs(gradient) > _LEAST_GRADIENT:  # which keeps the weights sparse
+            for row in rows:
+                weights[row + label] += _RATE * gradient
+                timed[row + label] += _RATE * gradient * step
+
+
 @kernel
 def _learn(
     weights: Weights,
     timed: Floats,
     step: int,
+    logistic: bool,
     n_labels: int,
     templates: Positions,
     attributes: Keys,
@@ -110,7 +129,9 @@ def _learn(
             rival = _best(scores, n_labels, right)
             # Later tokens see the guess, not the truth, as they will in use.
             labels[at] = right if right >= 0 and scores[right] > scores[rival] else rival
-            if right >= 0 and right != rival and scores[right] < scores[rival] + _MARGIN:
+            if right >= 0 and logistic:
+                _ascend(weights, timed, step, rows[:kept], scores[:n_labels], right)
+            elif right >= 0 and right != rival and scores[right] < scores[rival] + _MARGIN:
                 for k in range(kept):
                     weights[rows[k] + right] += 1
                     weights[rows[k] + rival] -= 1
@@ -127,12 +148,14 @@ def learn(
     bounds: Positions,
     epochs: int,
     seed: int,
+    *,
+    logistic: bool = False,
 ) -> Weights:
     """The mean of the weights over all steps. A gold label of -1 is not known, and teaches
-    nothing."""
+    nothing. With `logistic` it is a maximum-entropy model, by stochastic gradient ascent."""
     weights, labels = zero_weights(gold.size, n_labels), np.zeros_like(gold)
     rows, scores = np.empty(len(templates), np.int64), np.empty(padded(n_labels), np.float32)
-    data = n_labels, templates, attributes, gold, bounds
+    data = logistic, n_labels, templates, attributes, gold, bounds
 
     def learn_some(timed: Floats, step: int, order: Positions) -> int:
         return _learn(weights, timed, step, *data, order, rows, scores, labels)

@@ -11,6 +11,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import ParameterError
 from lexiscope.query.criteria import ANY, Both, Criterion, Either, Types, combined
+from lexiscope.query.matching import find
 from lexiscope.query.patterns import Chain, Choice, Pattern, Repeat, Token
 from lexiscope.query.tags import tagged
 from lexiscope.runtime.arrays import Mask
@@ -18,6 +19,7 @@ from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import normalized_word
 
 GAP_TOKENS = 4
+_LONGEST_JOINED = 40
 
 _SYMBOL = re.compile(r"\\[*?\\|(){}_. ]|.", re.DOTALL)
 _GROUP = re.compile(r"(?<![^ \t\r\n])\(((?:\\.|[^()\\|])*(?:\|(?:\\.|[^()\\|])*)+)\)(?![^ \t\r\n])")
@@ -94,9 +96,27 @@ class PlainParser:
                 tokens = _tokens(symbols)
                 if len(tokens) > 1:
                     return [Token(self._spelt(token, "word")) for token in tokens]
+        if not whole.any() and (parts := self._written_as_one(text)):
+            return parts
         if text.isalpha() and len(text) <= 6 and self._term(f"{text}.", self.layer) is not None:
             log.info('"%s." is another word here; search for it with its period.', text)
         return [Token(self._spelt(symbols, self.layer, whole))]
+
+    def _written_as_one(self, text: str) -> list[Token]:
+        """The two touching tokens, such as `do` and `n't`, that a treebank has for a word."""
+        if self.layer != "word" or self.corpus.settings.get("input_format") != "conllu":
+            return []
+        spacing = self.corpus.spacing
+        touching = Types(spacing, (spacing.vocabulary == "").to_numpy())
+        for cut in range(1, min(len(text), _LONGEST_JOINED)):
+            if None not in (self._term(text[:cut], "word"), self._term(text[cut:], "word")):
+                first, second = (
+                    self._spelt(list(part), "word") for part in (text[:cut], text[cut:])
+                )
+                tokens = [Token(first), Token(Both((second, touching)))]
+                if len(find(self.corpus, Chain(tuple(tokens)))):
+                    return tokens
+        return []
 
     def _annotated(self, symbols: Symbols) -> Criterion | None:
         """The criterion of `a|b`, `{lemma}` or `word_TAG`, if this is one of them."""

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -214,6 +215,17 @@ class Store:
     def generation(self) -> str:
         """Differs after every save."""
         return min(file["name"] for file in self._files.values())[:8]
+
+    def within(self, prefix: str, facts: Mapping[str, Any]) -> "Store":
+        """The parts whose names start so, as a store of their own with these facts."""
+        inner = copy(self)
+        inner.facts = dict(facts)
+        inner._parts = {
+            name.removeprefix(prefix): part
+            for name, part in self._parts.items()
+            if name.startswith(prefix)
+        }
+        return inner
 
     def damaged(self, cause: str) -> InputError:
         """The error to raise when the contents are not what the header promised."""

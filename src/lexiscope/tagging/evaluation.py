@@ -1,7 +1,7 @@
 """Using a tagger, and setting its tags beside the right ones."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,20 +15,37 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.stats.paired import sign_flip_p
-from lexiscope.tagging.span_tables import labelled_spans, span_table
+from lexiscope.tagging.pipeline import Pipeline
+from lexiscope.tagging.span_tables import labelled_spans, span_table, tag_layer
 from lexiscope.tagging.tagger import Tagger
 from lexiscope.tagging.training import SPANS, load
+
+Model: TypeAlias = Tagger | Pipeline | PathLike
 
 _ENOUGH_DOCUMENTS = 20
 
 
-def _tagger(model: Tagger | PathLike) -> Tagger:
-    return model if isinstance(model, Tagger) else load(model)
+def _opened(model: Model) -> Tagger | Pipeline:
+    return model if isinstance(model, Tagger | Pipeline) else load(model)
 
 
-def annotate(corpus: Corpus, model: Tagger | PathLike) -> Corpus:
-    """A new corpus with the layer that a tagger, or a stored one, fills."""
-    return _tagger(model).tag(corpus)
+def _tagger(model: Model) -> Tagger:
+    """A pipeline's first tagger stands for it."""
+    opened = _opened(model)
+    return opened.taggers[0] if isinstance(opened, Pipeline) else opened
+
+
+def annotate(corpus: Corpus, model: Model) -> Corpus:
+    """A new corpus with the layers that a model, or a stored one, fills."""
+    return _opened(model).tag(corpus)
+
+
+def _layer_scores(pipeline: Pipeline, gold: Corpus) -> Iterator[tuple[str, Any, int]]:
+    predicted = pipeline.tag(gold)
+    for name in (name for name in pipeline.layers if tag_layer(gold, [name])):
+        wanted, found = (corpus.layers[name].values() for corpus in (gold, predicted))
+        right = (wanted == found).filter((wanted != NO_VALUE) | (name == "feats"))
+        yield {"lemma": "lemmas"}.get(name, name), right.mean(), right.len()
 
 
 def _compared(tagger: Tagger, gold: Corpus, predicted: Corpus | None = None) -> pl.DataFrame:
@@ -45,7 +62,9 @@ def _compared(tagger: Tagger, gold: Corpus, predicted: Corpus | None = None) -> 
             "predicted": (predicted or tagger.tag(gold)).layers[name].values(),
         }
     )
-    table = table.with_row_index("position").filter(pl.col("gold") != NO_VALUE)
+    table = table.with_row_index("position").filter(
+        (pl.col("gold") != NO_VALUE) | (name == "feats")
+    )
     if table.is_empty():
         raise InputError(f"no token of the gold corpus has a value in {name}")
     if untagged := gold.n_tokens - table.height:
@@ -67,9 +86,7 @@ def _span_scores(gold: Corpus, predicted: Corpus, layer: str) -> Iterator[tuple[
         yield f"f1_{label}", 2 * both / (a + b), a
 
 
-def evaluate(
-    model: Tagger | PathLike, gold: Corpus, *, against: Tagger | PathLike | None = None
-) -> pl.DataFrame:
+def evaluate(model: Model, gold: Corpus, *, against: Model | None = None) -> pl.DataFrame:
     """Score a tagger on a tagged corpus, with the corpus's own tokens.
 
     Args:
@@ -80,8 +97,10 @@ def evaluate(
     Returns:
         `metric`, `value` and the `items` that it rests on: `accuracy`, and the same on the words
         that were and were not in the training data. For spans, first `precision`, `recall`, `f1`,
-        and the F1 of each label.
+        and the F1 of each label. For a pipeline, first `upos`, `xpos`, `feats` and `lemmas`; the
+        other rows are its first tagger's.
     """
+    model = _opened(model)
     tagger = _tagger(model)
     predicted = tagger.tag(gold)
     ours = _compared(tagger, gold, predicted)
@@ -89,6 +108,8 @@ def evaluate(
     rows = [(f"accuracy{name}", part["right"].mean(), part.height) for name, part in parts.items()]
     if tagger.settings["method"] == SPANS:
         rows = [*_span_scores(gold, predicted, tagger.settings["layer"]), *rows]
+    if isinstance(model, Pipeline):
+        rows = [*_layer_scores(model, gold), *rows[1:]]
     if against is not None:
         other = _tagger(against)
         if other.settings["layer"] != tagger.settings["layer"]:
@@ -105,7 +126,7 @@ def evaluate(
 
 
 def confusion(
-    model: Tagger | PathLike, gold: Corpus, *, errors: bool = False, top: int | None = None
+    model: Model, gold: Corpus, *, errors: bool = False, top: int | None = None
 ) -> pl.DataFrame:
     """The confusion matrix, a row for each cell and the largest first; or only its `errors`.
 

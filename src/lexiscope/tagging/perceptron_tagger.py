@@ -39,12 +39,14 @@ class PerceptronTagger:
 
     @classmethod
     def train(
-        cls, corpus: Corpus, gold: Ids, n_tags: int, epochs: int, seed: int
+        cls, corpus: Corpus, gold: Ids, n_tags: int, epochs: int, seed: int, *, logistic: bool
     ) -> "PerceptronTagger":
         words, bounds = corpus.layers["word"], corpus.sentence_offsets
         options, of_tokens = WordOptions.train(words, gold, n_tags)
         attributes = np.column_stack([spellings(words).take(words.ids, 0), of_tokens])
-        weights = perceptron.learn(n_tags, _TEMPLATES, attributes, gold, bounds, epochs, seed)
+        weights = perceptron.learn(
+            n_tags, _TEMPLATES, attributes, gold, bounds, epochs, seed, logistic=logistic
+        )
         return cls(weights, n_tags, options)
 
     def labeller(self, corpus: Corpus) -> Labeller:

@@ -71,5 +71,8 @@ class Tagger:
 
     def save(self, path: PathLike) -> None:
         """Store the tagger in a folder."""
+        store.save(path, KIND, self.settings, self.parts())
+
+    def parts(self) -> dict[str, store.Part]:
         lists = {"tags": self.tags.to_frame("tag"), "words": self.known_words.to_frame("word")}
-        store.save(path, KIND, self.settings, {**lists, **self.method.parts()})
+        return {**lists, **self.method.parts()}

@@ -18,14 +18,18 @@ from lexiscope.tagging.backoff import CONTEXTS, BackoffTagger
 from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
 from lexiscope.tagging.brill import BrillTagger
 from lexiscope.tagging.hmm import HiddenMarkovTagger
+from lexiscope.tagging.lemmas import Lemmatizer
 from lexiscope.tagging.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.pipeline import PIPELINE, TAG_LAYERS, Pipeline
 from lexiscope.tagging.span_tables import labelled_spans, tag_layer, used_values
 from lexiscope.tagging.span_tagger import SpanTagger, iob2_tags
 from lexiscope.tagging.tagger import KIND, Method, Tagger
 
-_WHOLE = ("perceptron", "hmm", "baum-welch", "brill")
+_LINEAR = ("perceptron", "maxent")
+_WHOLE = (*_LINEAR, "hmm", "baum-welch", "brill")
 METHODS = (*_WHOLE, *CONTEXTS)
-MOST_TAGS, MOST_KINDS = 1000, 100
+MOST_TAGS, MOST_KINDS = 5000, 100
+_MOST_COUNTED_TAGS = 1000
 SPANS = "spans"
 
 
@@ -43,14 +47,14 @@ def train(
     """Train a tagger on a tagged corpus. Tokens whose tag is `_` are context only.
 
     Args:
-        method: `perceptron`, `hmm`, `baum-welch`, `brill`, or a back-off chain such as
+        method: `perceptron`, `maxent`, `hmm`, `baum-welch`, `brill`, or a back-off chain such as
             `bigram,lookup` of `trigram`, `bigram`, `lookup`, `affix`, `regex` and `default`.
         layer: The tags to learn; by default `upos`, or else `xpos`.
         rules: For `regex`: regular expressions for whole words, in order, each with its tag.
         dictionary: For `baum-welch`, whose corpus needs no tags: a tagged corpus, from which it
             takes only the tags that each word can have.
         max_rules: The most rules that `brill` learns.
-        epochs: Passes over the corpus, for `perceptron` and `baum-welch`.
+        epochs: Passes over the corpus, for `perceptron`, `maxent` and `baum-welch`.
     """
     require_at_least(1, epochs=epochs, max_rules=max_rules)
     chain, rules = _chain(method), rules or {}
@@ -67,11 +71,13 @@ def train(
     given = tagged.layer(layer)
     tags = pl.concat([used_values(given), pl.Series(list(rules.values()), dtype=pl.String)])
     tags = tags.filter(tags != NO_VALUE).unique().sort()
+    if layer == "feats":  # where "none" is a value like any other
+        tags = used_values(given).sort()
     gold = tag_ids(given, tags)
     if not (gold >= 0).any():
         raise InputError(f"no token has a value in the layer {layer}")
-    if tags.len() > MOST_TAGS:
-        raise InputError(f"{layer} has {tags.len():,} values, and a tagger takes {MOST_TAGS:,}")
+    if tags.len() > (most := _MOST_COUNTED_TAGS if chain[0] in ("hmm", "brill") else MOST_TAGS):
+        raise InputError(f"{layer} has {tags.len():,} values, and {chain[0]} takes {most:,}")
     if untagged := np.count_nonzero(gold < 0):
         log.warning("Not learned from: %s with no %s.", counted(int(untagged), "token"), layer)
     if dictionary is not None:
@@ -79,8 +85,10 @@ def train(
         gold, likelihoods = baum_welch(corpus, allowed, epochs, seed)
         log.info("Log-likelihood by round: %s.", "; ".join(f"{x:,.0f}" for x in likelihoods))
     learned: Method
-    if chain == ["perceptron"]:
-        learned = PerceptronTagger.train(corpus, gold, tags.len(), epochs, seed)
+    if chain[0] in _LINEAR:
+        learned = PerceptronTagger.train(
+            corpus, gold, tags.len(), epochs, seed, logistic=chain == ["maxent"]
+        )
     elif chain == ["brill"]:
         learned = BrillTagger.train(corpus, gold, tags, max_rules)
     elif chain[0] in _WHOLE:
@@ -134,19 +142,40 @@ def _known_words(corpus: Corpus) -> pl.Series:
     return spellings_of(words).filter(words.type_counts() > 0)
 
 
-def load(path: PathLike) -> Tagger:
-    """Open a stored tagger."""
+def train_pipeline(corpus: Corpus, *, epochs: int = 8, seed: int = 0) -> Pipeline:
+    """Train whichever of `upos`, `xpos`, `feats` and `lemma` a treebank has."""
+    _default_layer(corpus)
+    layers = [name for name in TAG_LAYERS if tag_layer(corpus, [name])]
+    taggers = [train(corpus, layer=name, epochs=epochs, seed=seed) for name in layers]
+    has_lemmas = tag_layer(corpus, ["lemma"])
+    by = [name for name in layers if name != "feats"]
+    return Pipeline(taggers, Lemmatizer.train(corpus, by) if has_lemmas else None)
+
+
+def load(path: PathLike) -> Tagger | Pipeline:
+    """Open a stored tagger, chunker, finder of entities or pipeline."""
     if not is_store(Path(path)):
-        raise InputError(f"{path} is not a stored tagger; `lexiscope train tagger` makes one")
+        raise InputError(f"{path} is not a stored tagger; `lexiscope train` makes one")
     stored = Store(path, KIND)
     try:
-        name, _ = stored.facts["method"], stored.facts["layer"]
-        chain = [name] if name == SPANS else _chain(name)
+        if stored.facts["method"] != PIPELINE:
+            return _stored_tagger(stored)
+        taggers = [
+            _stored_tagger(stored.within(f"{own['layer']}.", own))
+            for own in stored.facts["taggers"]
+        ]
+        by = stored.facts["lemmas_by"]
+        return Pipeline(taggers, Lemmatizer.from_table(stored.table("edits"), by) if by else None)
     except (KeyError, ParameterError):
         raise stored.damaged("its settings cannot be understood") from None
+
+
+def _stored_tagger(stored: Store) -> Tagger:
+    name, _ = stored.facts["method"], stored.facts["layer"]
+    chain = [name] if name == SPANS else _chain(name)
     tags = stored.table("tags")["tag"]
     method: Method
-    if chain == ["perceptron"]:
+    if chain[0] in _LINEAR:
         method = PerceptronTagger.load(stored, tags.len())
     elif chain == [SPANS]:
         method = SpanTagger.load(stored, tags.len() // 2)
