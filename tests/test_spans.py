@@ -120,3 +120,11 @@ def test_chunk_command(cli, write, tmp_path):
             == 0
         )
         assert by_sentence(ls.read(tmp_path / "a.iob"), "chunk") == [["B-NP", "I-NP", "O"]]
+
+
+def test_chunks_of_a_treebank_reach_its_file(write, tmp_path):
+    lines = "1\towl\towl\tNOUN\tNN\t_\t0\troot\t_\t{}\n2\t.\t.\tPUNCT\t.\t_\t1\tpunct\t_\t{}\n\n"
+    corpus = ls.read(write("a.conllu", lines.format("Chunk=O|SpaceAfter=No", "_")))
+    ls.convert(ls.tagging.chunk(corpus, "NP: {<NN>}"), tmp_path / "b.conllu")
+    written = (tmp_path / "b.conllu").read_text("utf-8")
+    assert written == lines.format("Chunk=B-NP|SpaceAfter=No", "Chunk=O")

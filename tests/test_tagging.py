@@ -9,6 +9,7 @@ import conllu
 import nltk
 import numpy as np
 import pytest
+from support import ROOT
 
 import lexiscope as ls
 from lexiscope.stats.paired import sign_flip_p
@@ -97,6 +98,15 @@ def test_context_tags_an_unknown_word(method, times):
         "N",
         "V",
     ]
+
+
+@pytest.mark.parametrize("name", ["pipeline", "hmm", "brill", "bigram", "chunker"])
+def test_format_1_still_opens(name):
+    gold = ls.read(
+        ROOT / "tests" / "stores" / "tagger-1" / "owl.vrt", columns="word,lemma,xpos,chunk"
+    )
+    scores = ls.evaluate(ROOT / "tests" / "stores" / "tagger-1" / name, gold)
+    assert set(scores["value"].drop_nulls()) == {1}
 
 
 def test_maximum_entropy(data):

@@ -145,12 +145,16 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
         )
     else:
         table = table.with_columns(**{_BEFORE: pl.lit(""), _AFTER: pl.lit("")})
-    extras = [
-        pl.format(f"{key}={{}}", name) for name, key in _IN_MISC.items() if name in corpus.layers
-    ]
     touching = pl.when(~pl.col("space_after")).then(pl.lit(_NO_SPACE))
-    made = pl.concat_str(*extras, touching, separator="|", ignore_nulls=True).replace("", "_")
-    misc = pl.when(own | (pl.col("misc") != "_")).then("misc").otherwise(made)
+    misc = (
+        pl.when(own | (pl.col("misc") != "_"))
+        .then("misc")
+        .otherwise(touching.otherwise(pl.lit("_")))
+    )
+    for name, key in reversed(_IN_MISC.items()):
+        if name in corpus.layers:
+            others = misc.str.replace(rf"(^|\|){key}=[^|]*|^_$", "").str.strip_chars("|")
+            misc = pl.format(f"{key}={{}}|{{}}", name, others).str.strip_suffix("|")
     comments = (
         pl.lit("") if corpus.settings.get("input_format") == "conllu" else pl.lit(_comments(rows))
     )
