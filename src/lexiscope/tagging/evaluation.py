@@ -40,8 +40,9 @@ def annotate(corpus: Corpus, model: Model) -> Corpus:
     return _opened(model).tag(corpus)
 
 
-def _layer_scores(pipeline: Pipeline, gold: Corpus) -> Iterator[tuple[str, Any, int]]:
-    predicted = pipeline.tag(gold)
+def _layer_scores(
+    pipeline: Pipeline, gold: Corpus, predicted: Corpus
+) -> Iterator[tuple[str, Any, int]]:
     for name in (name for name in pipeline.layers if tag_layer(gold, [name])):
         wanted, found = (corpus.layers[name].values() for corpus in (gold, predicted))
         right = (wanted == found).filter((wanted != NO_VALUE) | (name == "feats"))
@@ -102,14 +103,14 @@ def evaluate(model: Model, gold: Corpus, *, against: Model | None = None) -> pl.
     """
     model = _opened(model)
     tagger = _tagger(model)
-    predicted = tagger.tag(gold)
+    predicted = model.tag(gold)
     ours = _compared(tagger, gold, predicted)
     parts = {"": ours, "_known": ours.filter("known"), "_unknown": ours.filter(~pl.col("known"))}
     rows = [(f"accuracy{name}", part["right"].mean(), part.height) for name, part in parts.items()]
     if tagger.settings["method"] == SPANS:
         rows = [*_span_scores(gold, predicted, tagger.settings["layer"]), *rows]
     if isinstance(model, Pipeline):
-        rows = [*_layer_scores(model, gold), *rows[1:]]
+        rows = [*_layer_scores(model, gold, predicted), *rows[1:]]
     if against is not None:
         other = _tagger(against)
         if other.settings["layer"] != tagger.settings["layer"]:

@@ -56,7 +56,7 @@ class Lexicon(NamedTuple):
             shares /= shares.sum(axis=1, keepdims=True)
             kept = shares >= _LEAST_SHARE * shares.max(axis=1, keepdims=True)
             row, tag = np.nonzero(kept | (seen > 0) if is_word else kept)
-            found.append((keys[row], tag.astype(np.int32), shares[row, tag].astype(np.float64)))
+            found.append((keys[row], tag, shares[row, tag].astype(np.float64)))
             vaguer, row_of_pair = shares, rows
         key, tag, share = map(np.concatenate, zip(*found, strict=True))
         order = np.lexsort((-share, key))
@@ -69,10 +69,8 @@ class Lexicon(NamedTuple):
         *vague, exact = _levels(words)
         for level in (exact, spellings(words)[:, ATTRIBUTES.index("lower")], *reversed(vague)):
             left = entries < 0
-            if as_unknown is not None and level is exact:
-                left &= ~as_unknown
             found = looked_up(self.keys, numbers, level[left], -1)
-            if as_unknown is not None:  # its own lower-case form is no evidence either
+            if as_unknown is not None:  # not by its own spelling, be that the lower-case one
                 found[as_unknown[left] & (level[left] == exact[left])] = -1
             entries[left] = found
         return entries
