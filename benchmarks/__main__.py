@@ -6,7 +6,17 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ["reading", "formats", "words", "queries", "calibration", "commands", "lm", "tagging"]
+TOPICS = [
+    "reading",
+    "formats",
+    "words",
+    "queries",
+    "calibration",
+    "commands",
+    "lm",
+    "tagging",
+    "annotation",
+]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 

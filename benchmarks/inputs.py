@@ -80,3 +80,9 @@ def environment(peer: str) -> Path:
     if not (CACHE / peer).exists():
         raise SystemExit(f"this benchmark needs {peer}; run benchmarks/install-peers --all")
     return CACHE / peer / "bin" / "python"
+
+
+def spacy_model() -> Path:
+    for found in CACHE.glob("spacy-model/**/en_core_web_sm/en_core_web_sm-*"):
+        return found
+    raise SystemExit("this benchmark needs spaCy's model; run benchmarks/install-peers --all")

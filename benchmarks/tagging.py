@@ -1,6 +1,8 @@
 """Taggers beside their peers, trained on UD English EWT."""
 
 import gzip
+import re
+from collections import Counter
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -83,6 +85,11 @@ def speed():
     predicted = [[names[state] for state in sentence] for sentence in rust.predict(new)]
     yield versus("Tagging with the HMM", ours, named("rustling's HMM", predicted), theirs, 1)
 
+    novels = ls.read(inputs.NOVELS)
+    many = sentences(novels, "word")
+    ours, theirs = race(lambda: model.tag(unseen(novels)), lambda: rust.predict(many))
+    yield versus("The same, 13 novels", ours, "rustling's HMM", theirs, 1)
+
     pairs = [list(zip(*sentence, strict=True)) for sentence in zip(words, tags, strict=True)]
 
     def train_brill():
@@ -123,19 +130,6 @@ def accuracy():
         yield row
 
 
-def pipelines():
-    for name, file in (("EWT", "en_ewt"), ("French Sequoia", "fr_sequoia")):
-        train, dev = treebank(file)
-        scores = dict(
-            ls.tagging.train_pipeline(train).evaluate(dev).select("metric", "value").rows()
-        )
-        yield {
-            "Treebank": name,
-            "Lemmas": f"{scores['lemmas']:.1%}",
-            "Features": f"{scores['feats']:.1%}",
-        }
-
-
 def spans():
     text = gzip.decompress((inputs.DATA / "conll2000" / "train.txt.gz").read_bytes()).decode()
 
@@ -153,8 +147,65 @@ def spans():
         yield {"Task": task, **{name.capitalize(): f"{value:.1%}" for name, value in scores}}
 
 
+def baum_welch():
+    train, dev = treebank("en_ewt")
+    table = pl.DataFrame({name: dev.layers[name].values() for name in ("word", "upos")})
+    dictionary = ls.join([train, dev])
+    known = pl.DataFrame({name: dictionary.layers[name].values() for name in ("word", "upos")})
+    choices = table.join(known.group_by("word").agg(n=pl.col("upos").n_unique()), on="word")
+    model = ls.tagging.train(dictionary, method="baum-welch", dictionary=dictionary)
+    yield {
+        "Baum-Welch": f"{model.evaluate(dev)['value'][0]:.1%}",
+        "A random one of each word's tags": f"{(1 / choices['n']).mean():.1%}",
+    }
+
+
+def entity_rules():
+    gold = ls.read(inputs.DATA / "ner" / "uner" / "en_ewt-ud-dev.iob2.gz")
+    wanted, found = ls.tagging.spans(gold), ls.tagging.spans(ls.annotate(gold, layers="entity"))
+    found = found.filter(pl.col("label").is_in(["PER", "ORG", "LOC", "NAME"]))
+    both = found.join(wanted, on=["document", "position", "tokens"])
+    typed = both.filter(pl.col("label") != "NAME")
+    yield {
+        "Precision": f"{both.height / found.height:.0%}",
+        "Recall": f"{both.height / wanted.height:.0%}",
+        "Right names that get a kind": f"{typed.height / both.height:.0%}",
+        "Of those, the right kind": f"{(typed['label'] == typed['label_right']).mean():.0%}",
+    }
+
+
+def relations():
+    """NLTK's reader takes each text and headline as one sentence, so we are given them so."""
+    nltk.data.path.append(str(inputs.CACHE))
+    reader = nltk.corpus.reader.IEERCorpusReader(str(inputs.CACHE / "ieer"), r"[A-Z]{3}_\d+")
+    documents, pattern = reader.parsed_docs(), r".*\bin\b(?!\b.+ing\b)"
+    theirs = Counter(
+        (found["subjtext"], found["filler"], found["objtext"])
+        for document in documents
+        for found in nltk.sem.extract_rels("ORG", "LOC", document, "ieer", re.compile(pattern))
+    )
+
+    def lines(part):
+        if isinstance(part, str):
+            return f"{part}\tO\n"
+        return "".join(
+            f"{word}\t{'BI'[k > 0]}-{part.label()}\n" for k, word in enumerate(part.leaves())
+        )
+
+    with scratch() as folder:
+        trees = [tree for document in documents for tree in (document.text, document.headline)]
+        (folder / "ieer.iob").write_text("\n".join("".join(map(lines, tree)) for tree in trees))
+        corpus = ls.read(folder / "ieer.iob", columns="word,entity")
+    table = ls.tagging.relations(corpus, pattern, subject="ORGANIZATION", object="LOCATION")
+    ours = Counter(table.select("subject", "relation", "object").rows())
+    counts = {"NLTK finds": theirs, "We find": ours, "In common": ours & theirs}
+    yield {name: str(found.total()) for name, found in counts.items()}
+
+
 TABLES = {
-    "tagging pipelines": pipelines,
+    "tagging baum-welch": baum_welch,
+    "tagging entity rules": entity_rules,
+    "tagging relations": relations,
     "tagging spans": spans,
     "tagging speed": speed,
     "tagging accuracy": accuracy,

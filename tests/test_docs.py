@@ -22,6 +22,7 @@ EXAMPLE_DATA = {
     "brown.zip": "brown.zip",
     "ewt-dev.conllu.gz": "ud/en_ewt-ud-dev.conllu.gz",
     "ewt-train.conllu.gz": "ud/en_ewt-ud-train.conllu.gz",
+    "sequoia-train.conllu.gz": "ud/fr_sequoia-ud-train.conllu.gz",
     "spanish-train.gz": "ner/conll2002/esp.train.gz",
     "spanish-dev.gz": "ner/conll2002/esp.testa.gz",
     "inaugural.zip": "speeches/inaugural.zip",

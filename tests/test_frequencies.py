@@ -65,7 +65,7 @@ def test_options(write):
     assert set(counts(ls.frequencies(corpus, stopwords=stop_file))) == {
         *("dogs", "ran", "running", "being", "fun")
     }
-    for bad in ({"n": 0}, {"stem": "klingon"}, {"layer": "lemma"}, {"top": -1}):
+    for bad in ({"n": 0}, {"stem": "klingon"}, {"layer": "mood"}, {"top": -1}):
         with pytest.raises(ls.ParameterError):
             ls.frequencies(corpus, **bad)
 

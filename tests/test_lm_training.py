@@ -200,7 +200,7 @@ def test_characters_and_tags():
         {"smoothing": "kn", "discount": 2},
         {"dev": ["a"]},
         {"vocabulary": ["a"], "min_count": 2},
-        {"layer": "lemma"},
+        {"layer": "mood"},
         {"classes": 1},
         {"ordre": 3},
     ],

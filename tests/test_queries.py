@@ -96,7 +96,7 @@ def test_strategies_as_cqp_and_sketch_engine_have_them(strategy, adjectives, nou
         ('[word="a"', 'ends too soon\n  [word="a"\n           ^'),
         ('"a" "b', 'quote is not closed\n  "a" "b\n      ^'),
         ("door", "must be in quotes"),
-        ('"a" [lemma="b"]', "no attribute lemma; the corpus has word, xpos, coarse, doc.document"),
+        ('"a" [mood="b"]', "no attribute mood; the corpus has word, xpos, coarse, doc.document"),
         ('"a(b"', "not a valid regular expression"),
         ('"a)|(b"', "not a valid regular expression"),
         ('"a"*', "no tokens at all"),
@@ -141,9 +141,7 @@ def test_lemmas(write):
     )
     assert found("{go}", corpus) == ["went", "go"]
     assert found("{go|be}_V*", corpus) == ["went", "is"]
-    for query, message in (("{go}", "unknown layer 'lemma'"), ("go_VB", "no tags")):
-        with pytest.raises(ls.ParameterError, match=message):
-            found(query, ls.from_texts(["go"]))
+    assert found("{go}_VB*", ls.from_texts(["We went."])) == ["went"]
 
 
 def random_pattern(rng, depth=0):

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 from itertools import pairwise
 
 import nltk
@@ -128,3 +129,73 @@ def test_chunks_of_a_treebank_reach_its_file(write, tmp_path):
     ls.convert(ls.tagging.chunk(corpus, "NP: {<NN>}"), tmp_path / "b.conllu")
     written = (tmp_path / "b.conllu").read_text("utf-8")
     assert written == lines.format("Chunk=B-NP|SpaceAfter=No", "Chunk=O")
+
+
+def test_spans_iob_and_trees_convert_into_each_other(write, tmp_path):
+    corpus = ls.read(write("a.iob", NEWS * 2))
+    ls.convert(corpus, tmp_path / "a.mrg")
+    first = "(S (ORG (_ Acme) (_ Ltd)) (_ in) (LOC (_ Paris)) (_ hired) (PER (_ Ada)))\n"
+    assert (tmp_path / "a.mrg").read_text("utf-8").startswith(first)
+    ls.convert(ls.read(tmp_path / "a.mrg"), tmp_path / "b.iob")
+    table = ls.tagging.spans(corpus)
+    assert (
+        ls.tagging.spans(ls.read(tmp_path / "b.iob"))
+        .drop("document")
+        .equals(table.drop("document"))
+    )
+    again = ls.tagging.with_spans(corpus, table.reverse(), layer="chunk")
+    assert by_sentence(again, "chunk") == by_sentence(corpus, "entity")
+    for bad in (
+        table.vstack(table.head(1)),
+        table.with_columns(tokens=5),
+        table.with_columns(document=1),
+    ):
+        with pytest.raises(ls.InputError, match="the span in row"):
+            ls.tagging.with_spans(corpus, bad)
+
+
+def test_innermost_phrases_against_nltk(data, tmp_path):
+    corpus = ls.read(data / "ptb_sample.zip", include="wsj_00[01]*")
+    ls.convert(corpus, tmp_path / "a.mrg")
+    ls.convert(corpus, tmp_path / "a.iob")
+    expected = [
+        re.split("[-=|]", phrase.label())[0]
+        for tree in map(nltk.Tree.fromstring, (tmp_path / "a.mrg").read_text("utf-8").splitlines())
+        for phrase in tree.subtrees(lambda part: part.height() == 3)
+        if phrase is not tree
+    ]
+    assert ls.tagging.spans(ls.read(tmp_path / "a.iob"))["label"].to_list() == expected
+
+
+def test_relations_against_nltk(write):
+    rng, lines, parts = random.Random(0), "", []
+    for k in range(400):
+        filler, label = (
+            rng.choices(["in", "of", "making", "the"], k=rng.randint(0, 12)),
+            rng.choice(["ORG", "LOC"]),
+        )
+        lines += "".join(f"{word} O\n" for word in filler) + f"N{k} B-{label}\n"
+        parts += [*filler, nltk.Tree(label, [f"N{k}"])]
+    pattern = r".*\bin\b(?!\b.+ing\b)"
+    tree = nltk.Tree("S", [*parts, nltk.Tree("PER", ["last"])])  # NLTK never gives the last pair
+    theirs = nltk.sem.extract_rels("ORG", "LOC", tree, "conll2002", re.compile(pattern))
+    ours = ls.tagging.relations(
+        ls.read(write("a.iob", lines)), pattern, subject="ORG", object="LOC"
+    )
+    assert ours["subject"].to_list() == [found["subjtext"] for found in theirs] != []
+
+
+def test_english_names_dates_and_amounts():
+    text = (
+        "On Monday, 3 May 1851, Mrs. Ada Price paid $2 million, or 5 per cent, to the Acme Company "
+        "in London. “It is ten miles,” said Tom at five o'clock. Price may leave."
+    )
+    corpus = ls.from_texts([text])
+    assert ls.tagging.spans(corpus).select("label", "match").rows()[:8] == [
+        *(("DATE", "Monday, 3 May 1851"), ("PER", "Mrs. Ada Price"), ("MONEY", "$2 million")),
+        *(("PERCENT", "5 per cent"), ("ORG", "Acme Company"), ("LOC", "London")),
+        *(("QUANTITY", "ten miles"), ("PER", "Tom")),
+    ]
+    found = ls.tagging.relations(corpus, "^in$", subject="ORG", object="LOC")
+    assert found.select("subject", "object").rows() == [("Acme Company", "London")]
+    assert ls.tagging.spans(ls.from_texts(["", "it was so"])).is_empty()

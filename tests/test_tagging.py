@@ -1,11 +1,8 @@
 """Taggers: against NLTK's, against naive versions, and on the treebanks."""
 
-import gzip
 import itertools
 import random
-import re
 
-import conllu
 import nltk
 import numpy as np
 import pytest
@@ -100,7 +97,7 @@ def test_context_tags_an_unknown_word(method, times):
     ]
 
 
-@pytest.mark.parametrize("name", ["pipeline", "hmm", "brill", "bigram", "chunker"])
+@pytest.mark.parametrize("name", ["hmm", "brill", "bigram", "chunker"])
 def test_format_1_still_opens(name):
     gold = ls.read(
         ROOT / "tests" / "stores" / "tagger-1" / "owl.vrt", columns="word,lemma,xpos,chunk"
@@ -109,43 +106,15 @@ def test_format_1_still_opens(name):
     assert set(scores["value"].drop_nulls()) == {1}
 
 
+@pytest.mark.parametrize("name", ["pipeline", "mst", "cascade"])
+def test_a_pipeline_in_format_1_still_opens(name):
+    folder = ROOT / "tests" / "stores" / "tagger-1"
+    assert set(ls.evaluate(folder / name, ls.read(folder / "owl.conllu"), raw=True)["value"]) == {1}
+
+
 def test_maximum_entropy(data):
     train, dev = treebank(data, "fr_sequoia")
     assert ls.tagging.train(train, method="maxent").evaluate(dev)["value"][0] >= 0.97
-
-
-def test_pipeline(data, cli, write, tmp_path):
-    path = data / "ud" / "en_ewt-ud-dev.conllu.gz"
-    assert (
-        cli("train", "pipeline", path.with_name("en_ewt-ud-train.conllu.gz"), "-o", "m").status == 0
-    )
-    assert cli("annotate", path, "--model", "m", "-o", "dev.conllu").status == 0
-    scores = dict(ls.evaluate(tmp_path / "m", ls.read(path)).select("metric", "value").rows())
-    texts = gzip.decompress(path.read_bytes()), (tmp_path / "dev.conllu").read_bytes()
-    gold, ours = (
-        [
-            word
-            for sentence in conllu.parse(text.decode())
-            for word in sentence
-            if isinstance(word["id"], int)
-        ]
-        for text in texts
-    )
-    for metric, field in (("upos", "upos"), ("feats", "feats"), ("lemmas", "lemma")):
-        pairs = zip(gold, ours, strict=True)
-        right = [a[field] == b[field] for a, b in pairs if a[field] != "_"]
-        assert scores[metric] == pytest.approx(np.mean(right))
-    assert scores["lemmas"] >= 0.965
-    model = ls.tagging.load(tmp_path / "m")
-    lemmas = model.tag(ls.from_texts(["Children were splorking the zarfs"])).layers["lemma"]
-    assert lemmas.values().to_list() == ["child", "be", "splork", "the", "zarf"]
-    assert model.tag(ls.from_texts([""])).n_tokens == 0
-
-
-def test_plain_search_finds_a_word_that_the_treebank_splits(data):
-    path = data / "ud" / "en_ewt-ud-dev.conllu.gz"
-    written = re.findall(r"(?im)^\d+-\d+\tdon['’]t\t", gzip.decompress(path.read_bytes()).decode())
-    assert ls.concordance(ls.read(path), "don't").height == len(written) > 20
 
 
 def test_tokens_without_a_tag_are_not_learned_or_scored(caplog):
@@ -159,8 +128,8 @@ def test_scores_and_confusion():
     model = ls.tagging.train(tagged("a/X a/X b/Y"), method="lookup")
     gold = tagged("a/X a/Y b/Y c/X d/Y")
     assert ls.evaluate(model, gold)["value"].to_list() == pytest.approx([3 / 5, 2 / 3, 1 / 2])
-    assert ls.tagging.confusion(model, gold, errors=True).rows() == [("Y", "X", 2, 2 / 3, "a")]
-    assert ls.tagging.confusion(model, gold)["count"].sum() == 5
+    assert ls.annotation.confusion(model, gold, errors=True).rows() == [("Y", "X", 2, 2 / 3, "a")]
+    assert ls.annotation.confusion(model, gold)["count"].sum() == 5
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -201,3 +170,19 @@ def test_commands(cli, write, tmp_path):
     assert found["p_value"] == pytest.approx(2 / 2**10)
     assert cli("evaluate", "d", *as_tagged, "--errors", "--plot", "c.svg").status == 0
     assert "Predicted" in (tmp_path / "c.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.conllu", "1\ta\ta\tX\t_\t_\t0\troot\t_\t_\n\n1\tb\tb\tX\n"),
+        ("a.iob", "a X O\nb X O\nc O\n"),
+        ("a.pos", "a/X\nb/X\nc/X d\n"),
+    ],
+)
+def test_malformed_training_data_names_its_line(cli, write, name, text):
+    write(name, text)
+    outcome = cli(
+        "train", "tagger", name, "-o", "m", *["--input-format", "tagged"] * (name == "a.pos")
+    )
+    assert outcome.status == 1 and "line 3" in outcome.err

@@ -15,9 +15,13 @@ from lexiscope.runtime import lazy
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lexiscope import annotation as annotation
     from lexiscope import lm as lm
+    from lexiscope import parsing as parsing
     from lexiscope import plots as plots
     from lexiscope import tagging as tagging
+    from lexiscope.annotation.evaluation import evaluate as evaluate
+    from lexiscope.annotation.models import annotate as annotate
     from lexiscope.corpus.corpus import Corpus as Corpus
     from lexiscope.corpus.views import join as join
     from lexiscope.counts.matrix import matrix as matrix
@@ -55,10 +59,10 @@ if TYPE_CHECKING:
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
     from lexiscope.stats.explanation import Explanation as Explanation
-    from lexiscope.tagging.evaluation import annotate as annotate
-    from lexiscope.tagging.evaluation import evaluate as evaluate
 
 _HOMES = {
+    "annotation.evaluation": ["evaluate"],
+    "annotation.models": ["annotate"],
     "corpus.corpus": ["Corpus"],
     "corpus.views": ["join"],
     "counts.matrix": ["matrix"],
@@ -81,6 +85,5 @@ _HOMES = {
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
     "stats.explanation": ["Explanation"],
-    "tagging.evaluation": ["annotate", "evaluate"],
 }
-lazy.export(__name__, _HOMES, ["lm", "plots", "tagging"])
+lazy.export(__name__, _HOMES, ["annotation", "lm", "parsing", "plots", "tagging"])

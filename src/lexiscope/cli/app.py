@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from lexiscope import __version__
-from lexiscope.cli import corpora, lexis, lm, searching, tagging
+from lexiscope.cli import annotation, corpora, lexis, lm, searching, tagging
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
 
@@ -20,7 +20,8 @@ _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
     "Word lists": lexis.COMMANDS,
     "Searching and comparing": searching.COMMANDS,
-    "Models": [lm.lm, *tagging.COMMANDS],
+    "Language models": [lm.lm],
+    "Tags and entities": [*annotation.COMMANDS, *tagging.COMMANDS],
 }
 
 

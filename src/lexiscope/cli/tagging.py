@@ -1,4 +1,4 @@
-"""Commands that train, use and score taggers."""
+"""Commands for taggers, chunks and entities."""
 
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,14 @@ from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
 from lexiscope.runtime.notes import log
 
-_new_model = o.target("The folder to store it in.", "MODEL", required=True)
+new_model = o.target("The folder to store it in.", "MODEL", required=True)
 
 
-def _check_target(output: str) -> None:
+def check_target(output: str) -> None:
     from lexiscope.runtime.store import check_target
     from lexiscope.tagging.tagger import KIND
 
     check_target(Path(output), KIND)
-
-
-def _one_tagger(path: str) -> "ls.tagging.Tagger":
-    if not isinstance(model := ls.tagging.load(path), ls.tagging.Tagger):
-        raise ls.InputError(f"{path} is a pipeline, and this needs one tagger")
-    return model
 
 
 def _save(model: "ls.tagging.Tagger", output: str) -> None:
@@ -34,7 +28,7 @@ def _save(model: "ls.tagging.Tagger", output: str) -> None:
 
 @command(
     o.source,
-    _new_model,
+    new_model,
     o.option(
         "--method",
         metavar="NAME,...",
@@ -54,7 +48,7 @@ def _save(model: "ls.tagging.Tagger", output: str) -> None:
 )
 def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: Any) -> None:
     """Train a part-of-speech tagger."""
-    _check_target(output)
+    check_target(output)
     tag_of: dict[str, str] = {}
     for rule in rules:
         pattern, _, tag = rule.rpartition("=")
@@ -66,26 +60,10 @@ def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: 
     _save(ls.tagging.train(corpus, rules=tag_of, **options), output)
 
 
-@command(
-    o.source,
-    _new_model,
-    o.number("--epochs", 8, "Passes over the corpus."),
-    o.seed,
-    o.reading,
-    example="train pipeline treebank.conllu -o my.pipeline",
-)
-def pipeline(corpus: "ls.Corpus", output: str, **options: Any) -> None:
-    """Train tags, features and lemmas from a treebank."""
-    _check_target(output)
-    model = ls.tagging.train_pipeline(corpus, **options)
-    model.save(output)
-    log.info("Wrote %s, which gives %s.", output, ", ".join(model.layers))
-
-
 def _of_spans(layer: str) -> o.Decorator:
     return o.together(
         o.source,
-        _new_model,
+        new_model,
         o.option("--layer", metavar="NAME", default=layer, help="The IOB tags to learn."),
         o.number("--epochs", 12, "Passes over the corpus."),
         o.seed,
@@ -96,14 +74,14 @@ def _of_spans(layer: str) -> o.Decorator:
 @command(_of_spans("chunk"), example="train chunker train.iob -o my.chunker")
 def chunker(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     """Train a chunker."""
-    _check_target(output)
+    check_target(output)
     _save(ls.tagging.train_chunker(corpus, **options), output)
 
 
 @command(_of_spans("entity"), example="train entities train.iob -o my.entities")
 def entities(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     """Train a finder of named entities."""
-    _check_target(output)
+    check_target(output)
     _save(ls.tagging.train_entities(corpus, **options), output)
 
 
@@ -116,52 +94,14 @@ def entities(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     example="spans news.iob -o entities.csv",
 )
 def spans(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
-    """List the entities or chunks of an annotated corpus."""
+    """List the entities or chunks of a corpus, or those that rules find in English."""
     out.show(ls.tagging.spans(corpus, **options))
-
-
-@command(
-    o.source,
-    o.option("--model", metavar="MODEL", required=True, help="What `train` stored."),
-    o.target("As for convert: .conllu, .iob, .vrt and so on.", required=True),
-    o.reading,
-    example="annotate novels/ --model upos.tagger -o novels.conllu",
-)
-def annotate(corpus: "ls.Corpus", model: str, output: str) -> None:
-    """Tag a corpus. Its tokens and sentences stay as they are."""
-    ls.convert(ls.annotate(corpus, model), output)
-    log.info("Wrote %s.", output)
-
-
-@command(
-    click.argument("model"),
-    click.argument("source", nargs=-1, required=True, metavar="GOLD..."),
-    o.option("--against", metavar="MODEL", help="Test the difference from this tagger."),
-    o.flag("--confusion", "Give the confusion matrix, a row for each cell."),
-    o.flag("--errors", "Give the commonest errors."),
-    o.reading,
-    o.table,
-    o.plot,
-    example="evaluate upos.tagger dev.conllu --errors --plot confusion.svg",
-)
-def evaluate(
-    model: str, corpus: "ls.Corpus", out: Output, against: str | None, confusion: bool, errors: bool
-) -> None:
-    """Score a tagger on a tagged corpus. --plot draws the confusion matrix."""
-    if against and (confusion or errors):
-        raise ls.ParameterError("--against goes with neither --confusion nor --errors")
-    loaded = ls.tagging.load(model)
-    out.draw(lambda plots: plots.confusion(ls.tagging.confusion(loaded, corpus)))
-    if confusion or errors:
-        out.show(ls.tagging.confusion(loaded, corpus, errors=errors, top=out.rows), whole=True)
-    else:
-        out.show(ls.evaluate(loaded, corpus, against=against))
 
 
 @command(click.argument("model"), o.table, example="tagger rules brill.tagger --top 10")
 def rules(model: str, out: Output) -> None:
     """List a Brill tagger's rules."""
-    out.show(ls.tagging.rules(_one_tagger(model)))
+    out.show(ls.tagging.rules(ls.tagging.load(model)))
 
 
 @command(
@@ -173,7 +113,7 @@ def rules(model: str, out: Output) -> None:
 )
 def probabilities(model: str, corpus: "ls.Corpus", out: Output) -> None:
     """Give an HMM's probability of each tag of each token."""
-    out.show(ls.tagging.probabilities(_one_tagger(model), corpus))
+    out.show(ls.tagging.probabilities(ls.tagging.load(model), corpus))
 
 
 @command(
@@ -185,7 +125,7 @@ def probabilities(model: str, corpus: "ls.Corpus", out: Output) -> None:
 def transducer(model: str, output: str, text: str | None) -> None:
     """Write an HMM as a weighted transducer for OpenFst."""
     corpus = None if text is None else ls.read(text)
-    ls.tagging.transducer(_one_tagger(model), output, corpus=corpus)
+    ls.tagging.transducer(ls.tagging.load(model), output, corpus=corpus)
     log.info("Wrote %s.", output)
 
 
@@ -198,7 +138,7 @@ def transducer(model: str, output: str, text: str | None) -> None:
     example="chunk tagged.conllu --grammar 'NP: {<DT>?<JJ>*<NN.*>+}' -o chunks.iob",
 )
 def chunk(corpus: "ls.Corpus", grammar: str, layer: str | None, output: str) -> None:
-    """Chunk a tagged corpus by rules."""
+    """Chunk a corpus by rules over its tags."""
     from lexiscope.formats.word_lists import text_of
 
     rules = grammar if "<" in grammar else text_of(grammar)
@@ -229,10 +169,5 @@ inspection = o.group(
     [rules, probabilities, transducer],
     "tagger rules brill.tagger",
 )
-train = o.group(
-    "train",
-    "Train a model on annotated text.",
-    [pipeline, tagger, chunker, entities],
-    "train tagger treebank.conllu -o my.tagger",
-)
-COMMANDS = [train, annotate, evaluate, chunk, spans, relations, inspection]
+TRAINING = [tagger, chunker, entities]
+COMMANDS = [chunk, spans, relations, inspection]

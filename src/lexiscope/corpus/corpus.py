@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.fields import Fields, as_list
-from lexiscope.corpus.layer import Layer
-from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.corpus.layer import NO_VALUE, Layer
+from lexiscope.corpus.multiword import as_written, spellings_as_written
+from lexiscope.errors import InputError, LexiscopeError, ParameterError, require_choice
 from lexiscope.runtime.arrays import Counts, Positions, blocks, merged_offsets, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
@@ -21,6 +22,16 @@ from lexiscope.text.tagsets import coarse_class, tagset_of
 BLOCK_TOKENS = 1 << 18
 """How many tokens an analysis takes at a time: few enough to stay in the processor's cache."""
 _ENOUGH_UNITS = 20
+ANNOTATED_LAYERS = ("upos", "xpos", "coarse", "feats", "lemma", "head", "deprel", "entity")
+"""Those that English text can be given."""
+
+
+class MissingLayer(LexiscopeError):
+    """A corpus lacks one of the `ANNOTATED_LAYERS`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the corpus has no layer {name}; `annotate` adds it")
+        self.name = name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,13 +112,20 @@ class Corpus:
     def layer(self, name: str) -> Layer:
         """A layer by name. With Brown, Penn or UD tags there is `coarse` too: their twelve
         classes."""
-        require_choice("layer", name, self.layer_names)
+        if name not in self.layer_names:
+            require_choice("layer", name, dict.fromkeys([*self.layer_names, *ANNOTATED_LAYERS]))
+            raise MissingLayer(name)
         return self.layers.get(name) or self._coarse
 
-    @property
+    @cached_property
     def layer_names(self) -> list[str]:
-        derived = ["coarse"] if {"xpos", "upos"} & self.layers.keys() else []
-        return list(dict.fromkeys([*self.layers, *derived]))
+        """Less any annotation that is a blank column of its file."""
+        names = [
+            name
+            for name, layer in self.layers.items()
+            if name not in ANNOTATED_LAYERS or layer.vocabulary.head(2).to_list() != [NO_VALUE]
+        ]
+        return list(dict.fromkeys(names + ["coarse"] * bool({"xpos", "upos"} & {*names})))
 
     @cached_property
     def _coarse(self) -> Layer:
@@ -162,9 +180,9 @@ class Corpus:
 
     def _texts(self, offsets: Positions) -> pl.Series:
         start, stop = int(offsets[0]), int(offsets[-1])
-        data, bounds = packed(
-            self.spacing.values(start, stop) + self.layers["word"].values(start, stop)
-        )
+        ids, silent = as_written(self, slice(start, stop), offsets - start)
+        gaps = self.spacing.values(start, stop).scatter(silent, "")
+        data, bounds = packed(gaps + spellings_as_written(self).gather(ids))
         return cut_text(data.tobytes(), bounds[offsets - start])
 
     def save(self, path: PathLike) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
 from lexiscope.runtime.notes import log, progress, quiet
 
@@ -15,8 +16,12 @@ Analysis = TypeVar("Analysis", bound=Callable[..., pl.DataFrame])
 
 
 def by_group(analysis: Analysis) -> Analysis:
-    """Make an analysis's parameter `by` work: its rows for each group, after the group's values."""
+    """Make an analysis's parameter `by` work: its rows for each group, after the group's values.
 
+    Any layer that it lacks is added once, to the whole corpus.
+    """
+
+    @annotating
     @wraps(analysis)
     def grouped(corpus: Corpus, *arguments: Any, by: Any = (), **options: Any) -> pl.DataFrame:
         if not (fields := as_list(by)) or not corpus.n_documents:

@@ -139,8 +139,15 @@ class Layer:
         return Layer(new_id.astype(narrowest(vocabulary.len() - 1)).take(self.ids), vocabulary)
 
     def compact(self) -> "Layer":
-        """This layer with only the types that occur in it."""
+        """This layer with nothing of a larger one that it is a view of."""
         return self
+
+    def used(self) -> "Layer":
+        """This layer with only the types that occur in it."""
+        used = np.zeros(self.vocabulary.len(), dtype=np.bool_)
+        used[self.ids] = True
+        new_id = (np.cumsum(used) - 1).astype(narrowest(int(used.sum()) - 1))
+        return Layer(new_id.take(self.ids), self.vocabulary.filter(used))
 
 
 _SCAN_FROM = 12
@@ -176,7 +183,4 @@ class LayerView(Layer):
         return (found + (self._offsets[:-1] - self._starts)[runs])[inside]
 
     def compact(self) -> Layer:
-        used = np.zeros(self.vocabulary.len(), dtype=np.bool_)
-        used[self.ids] = True
-        new_id = (np.cumsum(used) - 1).astype(narrowest(int(used.sum()) - 1))
-        return Layer(new_id.take(self.ids), self.vocabulary.filter(used))
+        return self.used()

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
-from lexiscope.corpus.layer import Layer
+from lexiscope.corpus.multiword import as_written, spellings_as_written
 from lexiscope.runtime.arrays import Positions, blocks, offsets_of, ranges
 from lexiscope.runtime.strings import cut_text
 from lexiscope.runtime.threads import run_all
@@ -13,20 +13,21 @@ from lexiscope.runtime.threads import run_all
 class _Spellings:
     """Each type twice, bare and after a space, so that one gather gives the pieces of a line."""
 
-    def __init__(self, word: Layer) -> None:
-        self.pieces = pl.concat([word.vocabulary, " " + word.vocabulary], rechunk=True)
+    def __init__(self, words: pl.Series) -> None:
+        self.pieces = pl.concat([words, " " + words], rechunk=True)
         self.lengths = self.pieces.str.len_bytes().to_numpy()
 
 
 def passages(corpus: Corpus, starts: Positions, stops: Positions) -> pl.Series:
     """The text from each start to its stop. Any run of white space becomes one space."""
-    word = corpus.layers["word"]
-    spellings = word.derived("spellings", lambda: _Spellings(word))
+    spellings = corpus.layers["word"].derived(
+        "spellings", lambda: _Spellings(spellings_as_written(corpus))
+    )
     gaps = corpus.spacing.vocabulary
     is_visible = corpus.spacing.derived(
         "visible", lambda: gaps.str.contains(r"[\s\p{Cc}\u1361]").to_numpy()
     )
-    shift_of_gap = is_visible * np.int64(word.vocabulary.len())
+    shift_of_gap = is_visible * np.int64(spellings.pieces.len() // 2)
     offsets = offsets_of(stops - starts)
 
     def render(block: tuple[int, int]) -> pl.Series:
@@ -35,7 +36,9 @@ def passages(corpus: Corpus, starts: Positions, stops: Positions) -> pl.Series:
         edges = offsets[first : last + 1] - offsets[first]
         shifts = shift_of_gap.take(corpus.spacing.ids.take(positions))
         shifts[edges[edges < positions.size]] = 0  # no space before a passage
-        pieces = (shifts + word.ids.take(positions)).astype(np.uint32)
+        ids, silent = as_written(corpus, positions, edges)
+        shifts[silent] = 0
+        pieces = (shifts + ids).astype(np.uint32)
         bounds = offsets_of(spellings.lengths.take(pieces)).take(edges)
         text = spellings.pieces.gather(pieces).str.join("").cast(pl.Binary)
         return cut_text(text.item(), bounds)

@@ -35,6 +35,15 @@ def view(corpus: Corpus, documents: Positions, sentences: Mask | None = None) ->
     )
 
 
+def one_sentence(corpus: Corpus, number: int) -> Corpus:
+    """By its number from 1, among those that have tokens."""
+    filled = np.flatnonzero(np.diff(corpus.sentence_offsets))
+    if not 1 <= number <= filled.size:
+        raise InputError(f"there is no sentence {number}; the text has {filled.size:,}")
+    chosen = np.arange(corpus.sentence_offsets.size - 1) == filled[number - 1]
+    return view(corpus, containing(corpus.document_sentences, filled[[number - 1]]), chosen)
+
+
 def compact(corpus: Corpus) -> Corpus:
     """A view as a corpus of its own, with no trace of the text that it leaves out."""
     return replace(

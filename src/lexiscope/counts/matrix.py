@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import ParameterError, require_at_least
@@ -47,6 +48,7 @@ class DocumentTermMatrix(NamedTuple):
             )
 
 
+@annotating
 def matrix(
     corpus: Corpus,
     *,

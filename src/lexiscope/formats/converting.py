@@ -1,14 +1,19 @@
 """A corpus to a file in any of the formats that can hold it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from lexiscope.corpus.brackets import chunks_of_trees, trees_of_spans
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import NO_VALUE, Layer
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.annotated import conllu, iob, trees, vrt
+from lexiscope.formats.annotated.column_names import SPAN_LAYERS
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.streams import plain_name
@@ -41,6 +46,7 @@ def convert(
     """
     name = output_format_of(output, output_format)
     require_choice("scheme", scheme, SCHEMES)
+    corpus = _with_spans_as(corpus, name)
     kept, needed, lines = _writer(corpus, name, scheme)
     if lacking := [layer for layer in needed if layer not in corpus.layers]:
         raise InputError(
@@ -60,6 +66,22 @@ def convert(
         log.warning("The format %s has no place for %s.", name, listed(lost, 20))
 
 
+def _with_spans_as(corpus: Corpus, name: str) -> Corpus:
+    """Trees become chunks for `iob`, and chunks or entities become trees for `trees`."""
+    spans = [layer for layer in SPAN_LAYERS if layer in corpus.layers]
+    if name == "iob" and "tree" in corpus.layers and not spans:
+        return replace(corpus, layers={**corpus.layers, "chunk": chunks_of_trees(corpus)})
+    if name == "trees" and spans and "tree" not in corpus.layers:
+        layers = {
+            "xpos": Layer(np.zeros(corpus.n_tokens, np.uint8), pl.Series([NO_VALUE])),
+            **corpus.layers,
+        }
+        layers["tree"] = trees_of_spans(corpus, spans[0])
+        del layers[spans[0]]
+        return replace(corpus, layers=layers)
+    return corpus
+
+
 _Lines = Callable[[TokenRows], pl.Series]
 
 
@@ -69,7 +91,7 @@ def _writer(
     """The layers that a format keeps and needs, and what makes its lines."""
     tagged = [
         "word",
-        "upos" if "upos" in corpus.layers and not _has_values(corpus, "xpos") else "xpos",
+        "upos" if "upos" in corpus.layers and "xpos" not in corpus.layer_names else "xpos",
     ]
     columns = iob.iob_layers(corpus)
     writers: dict[str, tuple[Iterable[str], Iterable[str], _Lines | None]] = {
@@ -81,10 +103,6 @@ def _writer(
         "tokens": (["word"], (), partial(_sentence_lines, layers=["word"])),
     }
     return writers.get(name, (["word"], (), None))
-
-
-def _has_values(corpus: Corpus, name: str) -> bool:
-    return name in corpus.layers and bool((corpus.layers[name].vocabulary != "_").any())
 
 
 def _sentence_lines(rows: TokenRows, layers: list[str]) -> pl.Series:

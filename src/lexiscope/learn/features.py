@@ -1,7 +1,8 @@
 """Features of a token in its sentence, as hashes that are the same on every machine.
 
 A token has attributes, such as its suffix. A template joins up to three attributes of nearby
-tokens, or labels already given, into one feature.
+tokens, or labels already given, into one feature. Where the tokens that matter are not at fixed
+distances, as in parsing, a model lists its facts and a conjunction joins up to four of those.
 """
 
 from collections.abc import Sequence
@@ -68,3 +69,18 @@ def features(
     out = np.empty(labels.size, dtype=np.uint64)
     _features(templates, k, attributes, labels, bounds, out)
     return out
+
+
+def conjunctions(templates: Sequence[str], facts: Sequence[str]) -> Positions:
+    """Templates such as `top.word next.tag` as four places each among the facts, after which a
+    model keeps one more that is always 0."""
+    places = [[facts.index(name) for name in template.split()] for template in templates]
+    return np.array([row + [len(facts)] * (4 - len(row)) for row in places])
+
+
+@inline
+def conjunction(templates: Positions, k: int, facts: Keys) -> np.uint64:
+    state = np.uint64(k + 1)
+    for part in range(4):
+        state = state * _ODD + facts[np.uint64(templates[k, part])]
+    return mixed(state, state >> _SHIFT)

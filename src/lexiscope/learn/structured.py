@@ -11,8 +11,8 @@ import numpy as np
 
 from lexiscope.learn import perceptron
 from lexiscope.learn.features import feature, mixed
-from lexiscope.learn.perceptron import DROPPED_OF_256, add_up, padded
-from lexiscope.runtime.arrays import Floats, Ids, Keys, Mask, Positions, Weights
+from lexiscope.learn.perceptron import add_up, is_kept, nudge, padded
+from lexiscope.runtime.arrays import Floats, Ids, Keys, Learned, Mask, Positions, Weights
 from lexiscope.runtime.kernels import helper, i64, inline, kernel, prefetch
 
 _MARGIN = 60.0
@@ -21,7 +21,7 @@ _MARGIN = 60.0
 class _Work(NamedTuple):
     """What decoding one sentence needs. `allowed[a, b]` is whether b may follow a."""
 
-    weights: Weights
+    weights: Weights | Learned
     templates: Positions
     attributes: Keys
     allowed: Mask
@@ -35,7 +35,7 @@ class _Work(NamedTuple):
     @classmethod
     def of(
         cls,
-        weights: Weights,
+        weights: Weights | Learned,
         templates: Positions,
         attributes: Keys,
         allowed: Mask,
@@ -86,7 +86,7 @@ def _decode(work: _Work, start: int, stop: int, gold: Ids, step: int) -> None:
             key = feature(templates, k, attributes, labels, at, start, stop)
             rows[i, n] = i64(key) & mask
             prefetch(weights, rows[i, n])
-            n += step == 0 or i64(mixed(key, np.uint64(step))) & 255 >= DROPPED_OF_256
+            n += is_kept(key, step)
         kept[i] = n
         add_up(weights, rows[i], n, scores)
         if step > 0:
@@ -107,7 +107,7 @@ def _label(work: _Work, bounds: Positions) -> None:
 
 
 def label(
-    weights: Weights, templates: Positions, attributes: Keys, allowed: Mask, bounds: Positions
+    weights: Learned, templates: Positions, attributes: Keys, allowed: Mask, bounds: Positions
 ) -> Ids:
     work = _Work.of(weights, templates, attributes, allowed, bounds)
     _label(work, bounds)
@@ -116,10 +116,9 @@ def label(
 
 @inline
 def _nudge(work: _Work, timed: Floats, step: int, up: int, down: int) -> None:
-    work.weights[up] += 1
-    work.weights[down] -= 1
-    timed[up] += step
-    timed[down] -= step
+    weights: Weights = work.weights  # type: ignore[assignment]
+    nudge(weights, timed, step, up, 1)
+    nudge(weights, timed, step, down, -1)
 
 
 @kernel
@@ -150,7 +149,7 @@ def learn(
     bounds: Positions,
     epochs: int,
     seed: int,
-) -> Weights:
+) -> Learned:
     weights = perceptron.zero_weights(gold.size, len(allowed))
     work = _Work.of(weights, templates, attributes, allowed, bounds)
     return perceptron.averaged(

@@ -46,20 +46,28 @@ def _forward(
     starts, sizes, labels, emissions = lattice
     alpha[:2] = 1
     for at in range(2, starts.size):
-        for b in range(sizes[at - 1]):
-            here = cells[at] + b * sizes[at]
-            for a in range(sizes[at - 2]):
-                row = moves.rows[labels[starts[at - 2] + a], labels[starts[at - 1] + b]]
-                before = alpha[cells[at - 1] + a * sizes[at - 1] + b]
-                for c in range(sizes[at]):
-                    path = before * moves.table[row, labels[starts[at] + c]]
-                    if not best:
-                        alpha[here + c] += path
-                    elif path > alpha[here + c]:
-                        alpha[here + c], back[here + c] = path, a
-            for c in range(sizes[at]):
-                alpha[here + c] *= emissions[starts[at] + c]
-                scales[at] += alpha[here + c]
+        # Unsigned, so that no index is checked for being negative.
+        n_a, n_b, n_c = np.uint64(sizes[at - 2]), np.uint64(sizes[at - 1]), np.uint64(sizes[at])
+        of_a, of_b, of_c = (
+            np.uint64(starts[at - 2]),
+            np.uint64(starts[at - 1]),
+            np.uint64(starts[at]),
+        )
+        earlier, own, total = np.uint64(cells[at - 1]), np.uint64(cells[at]), 0.0
+        for b in range(n_b):
+            for c in range(n_c):
+                found, likeliest, label = 0.0, np.uint64(0), np.uint32(labels[of_c + c])
+                for a in range(n_a):
+                    row = moves.rows[np.uint32(labels[of_a + a]), np.uint32(labels[of_b + b])]
+                    path = alpha[earlier + a * n_b + b] * moves.table[np.uint32(row), label]
+                    likeliest = np.uint64(a) if path > found else likeliest
+                    found = max(found, path) if best else found + path
+                found *= emissions[of_c + c]
+                alpha[own + b * n_c + c], back[own + b * n_c + c] = found, likeliest
+                total += found
+        scales[at] = total
+        if best and 1e-100 < scales[at] < 1e100:  # Viterbi needs only to stay in range
+            continue
         shrink = 1 / scales[at]
         for cell in range(cells[at], cells[at + 1]):
             alpha[cell] *= shrink

@@ -9,6 +9,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.terms import Terms, keeps_case, types_among
 from lexiscope.counts.windows import MAX_WINDOW
 from lexiscope.errors import InputError, ParameterError, require_at_least
@@ -180,6 +181,7 @@ def _row(corpus: Corpus, term: str | None, options: dict[str, Any]) -> tuple[_Fo
     return found, part, int(place)
 
 
+@annotating
 def collocation_lines(
     corpus: Corpus, term: str, *, context: int = 8, **options: Any
 ) -> pl.DataFrame:
@@ -211,6 +213,7 @@ def offsets(corpus: Corpus, term: str, *, node: str, **options: Any) -> pl.DataF
     )
 
 
+@annotating
 def explain_collocation(corpus: Corpus, term: str | None = None, **options: Any) -> Explanation:
     """The observed and expected tables of a row of `collocations`, by default the first, and its
     measure's formula with the numbers in."""

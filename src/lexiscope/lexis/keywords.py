@@ -10,6 +10,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.grouping import labelled
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.corpus.views import contrasts
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
@@ -38,6 +39,7 @@ KEYNESS = (
 DIRECTIONS = ("both", "positive", "negative")
 
 
+@annotating
 def keywords(
     corpus: Corpus,
     reference: Any = None,
@@ -204,6 +206,7 @@ def _arguments(corpus: Corpus, reference: Any, options: dict[str, Any]) -> dict[
     return given.arguments
 
 
+@annotating
 def keyword_lines(
     corpus: Corpus, term: str, reference: Any = None, *, context: int = 8, **options: Any
 ) -> pl.DataFrame:
@@ -222,6 +225,7 @@ def keyword_lines(
     return lines_of(target, found, context)
 
 
+@annotating
 def explain_keyword(
     corpus: Corpus, term: str | None = None, reference: Any = None, **options: Any
 ) -> Explanation:

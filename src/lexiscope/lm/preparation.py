@@ -77,7 +77,8 @@ class Preparation:
         """The preparation that gives a corpus's own tokens."""
         corpus.layer(choices["layer"])
         settings = corpus.settings
-        if settings.get("input_format") != "text" or choices["layer"] != "word":
+        is_text = settings.get("input_format") == "text" and not settings.get("words_split")
+        if not is_text or choices["layer"] != "word":
             return cls(**choices)
         return cls("text", settings.get("token_pattern"), settings.get("tokenizer"), **choices)
 

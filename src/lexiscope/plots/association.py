@@ -7,6 +7,7 @@ import altair as alt
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.lexis.collocations import collocations
 from lexiscope.plots.groups import along, group_label, is_ordered, one_group
@@ -81,6 +82,7 @@ def keywords(table: pl.DataFrame) -> Chart:
     return finished(rules + points + zero, "Keywords", height=ROW_HEIGHT * max(shown.height, 2))
 
 
+@annotating
 def network(
     corpus: Corpus, node: str, *, branches: int = 8, twigs: int = 3, **options: Any
 ) -> Chart:

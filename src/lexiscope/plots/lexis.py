@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.plots.groups import one_group, rates_by_group
 from lexiscope.plots.style import (
     BLUE,
@@ -125,6 +126,7 @@ def dispersion(table: pl.DataFrame) -> Chart:
     return finished(chart, "Rate by document")
 
 
+@annotating
 def concordance(corpus: Corpus, query: str, **search_options: Any) -> Chart:
     """The dispersion plot of a query: a tick at each hit, along a strip for each document.
 

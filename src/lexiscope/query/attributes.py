@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus, MissingLayer
 from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.layer import Folding, Layer
 from lexiscope.corpus.terms import Terms
@@ -62,6 +62,8 @@ def attribute_named(corpus: Corpus, written: str, function: str | None = None) -
         return Attribute(label, layer, values)
     bare = found[1] if (found := _FIELD.fullmatch(name)) else name  # type: ignore[assignment]
     field = column_named(bare, corpus.documents.columns) or ("document" if bare == "id" else None)
+    if field is None and names[0] in ANNOTATED_LAYERS:
+        raise MissingLayer(names[0])
     if field is None or function == "f":
         fields = [f"doc.{column}" for column in corpus.documents.columns]
         raise ParameterError(

@@ -2,12 +2,15 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import Layer
+from lexiscope.corpus.multiword import Multiword
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import ParameterError
 from lexiscope.query.criteria import ANY, Both, Criterion, Either, Types, combined
@@ -19,7 +22,7 @@ from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import normalized_word
 
 GAP_TOKENS = 4
-_LONGEST_JOINED = 40
+_LONGEST_JOINED, _MOST_WAYS = 40, 6
 
 _SYMBOL = re.compile(r"\\[*?\\|(){}_. ]|.", re.DOTALL)
 _GROUP = re.compile(r"(?<![^ \t\r\n])\(((?:\\.|[^()\\|])*(?:\|(?:\\.|[^()\\|])*)+)\)(?![^ \t\r\n])")
@@ -46,6 +49,8 @@ class PlainParser:
         self.corpus, self.layer = corpus, layer
         self.case_sensitive, self.punctuation = case_sensitive, punctuation
         corpus.layer(layer)
+        is_split = corpus.settings.get("words_split") or "conllu_before" in corpus.verbatim
+        self.has_split_words = layer == "word" and bool(is_split)
 
     def pattern(self, query: str) -> Pattern:
         pieces: list[Symbols | Pattern] = []
@@ -85,44 +90,70 @@ class PlainParser:
                 parts += self._piece(piece)
         return Chain(tuple(parts))
 
-    def _piece(self, symbols: Symbols) -> list[Token]:
+    def _piece(self, symbols: Symbols) -> list[Pattern]:
         """The tokens of text between spaces, which may be several, such as `door,`."""
         text = "".join(symbols)
         whole = self._types(symbols, self.layer)
         if not whole.any() and not re.fullmatch(r"[A-Za-z0-9*?]+", text):
+            if not {"{", "_"} & {*symbols} and len(options := _split(symbols, "|")) > 1:
+                return [self._choice([Chain(tuple(self._piece(option))) for option in options])]
             if criterion := self._annotated(symbols):
                 return [Token(criterion)]
             if self.layer == "word" and self.corpus.settings.get("input_format") == "text":
                 tokens = _tokens(symbols)
                 if len(tokens) > 1:
-                    return [Token(self._spelt(token, "word")) for token in tokens]
-        if not whole.any() and (parts := self._written_as_one(text)):
-            return parts
+                    return [self._word(token, self._types(token, "word")) for token in tokens]
         if text.isalpha() and len(text) <= 6 and self._term(f"{text}.", self.layer) is not None:
             log.info('"%s." is another word here; search for it with its period.', text)
-        return [Token(self._spelt(symbols, self.layer, whole))]
+        return [self._word(symbols, whole)]
 
-    def _written_as_one(self, text: str) -> list[Token]:
-        """The two touching tokens, such as `do` and `n't`, that a treebank has for a word."""
-        if self.layer != "word" or self.corpus.settings.get("input_format") != "conllu":
-            return []
+    def _word(self, symbols: Symbols, whole: Mask) -> Pattern:
+        """A token; or the words, such as `do` and `n't`, into which a treebank splits it."""
+        token, is_wild = Token(self._spelt(symbols, self.layer, whole)), _WILDCARDS.keys() & symbols
+        if not self.has_split_words or (is_wild and whole.any() and "-" not in symbols):
+            return token
+        chains = [*self._multiword(symbols)]
+        if len(symbols) <= _LONGEST_JOINED and not (whole.any() and "".join(symbols).isalpha()):
+            chains += map(self._touching, self._cuts(symbols, by_hyphens=bool(is_wild)))
+        chains = [chain for chain in chains if len(find(self.corpus, chain))]
+        options: list[Pattern] = [token] * bool(whole.any()) + [*chains]
+        return Choice(tuple(options)) if len(options) > 1 else next(iter(options), token)
+
+    def _multiword(self, symbols: Symbols) -> Iterator[Chain]:
+        if found := Multiword.of(self.corpus):
+            forms = found.layer.derived("forms", lambda: Layer(found.layer.ids, found.forms))
+            fits = self._types_of(symbols, forms, self.case_sensitive) & (found.widths > 1)
+            for width in np.unique(found.widths[fits]).clip(max=_LONGEST_JOINED).tolist():
+                first = Token(Types(found.layer, fits & (found.widths == width)))
+                yield Chain((first, *[Token(ANY)] * (width - 1)))
+
+    def _cuts(self, symbols: Symbols, *, by_hyphens: bool) -> list[list[Symbols]]:
+        """Ways to spell a token with several of the corpus's words, those with the fewest first."""
+        if by_hyphens:
+            parts = [list(run) for _, run in groupby(symbols, "-".__eq__)]
+            return [parts] * (len(parts) > 1)
+        ways: list[list[list[Symbols]]] = [[[]]]
+        for stop in range(1, len(symbols) + 1):
+            starts = (
+                k
+                for k in range(stop)
+                if ways[k] and self._term(_literal_text(symbols[k:stop]), "word") is not None
+            )
+            found = ([*way, symbols[k:stop]] for k in starts for way in ways[k])
+            ways.append(sorted(found, key=len)[:_MOST_WAYS])
+        return [way for way in ways[-1] if len(way) > 1]
+
+    def _touching(self, parts: list[Symbols]) -> Chain:
         spacing = self.corpus.spacing
         touching = Types(spacing, (spacing.vocabulary == "").to_numpy())
-        for cut in range(1, min(len(text), _LONGEST_JOINED)):
-            if None not in (self._term(text[:cut], "word"), self._term(text[cut:], "word")):
-                first, second = (
-                    self._spelt(list(part), "word") for part in (text[:cut], text[cut:])
-                )
-                tokens = [Token(first), Token(Both((second, touching)))]
-                if len(find(self.corpus, Chain(tuple(tokens)))):
-                    return tokens
-        return []
+        first, *rest = (self._spelt(part, "word") for part in parts)
+        return Chain((Token(first), *(Token(Both((part, touching))) for part in rest)))
 
     def _annotated(self, symbols: Symbols) -> Criterion | None:
         """The criterion of `a|b`, `{lemma}` or `word_TAG`, if this is one of them."""
         if "_" in symbols[:-1]:
             place = len(symbols) - 2 - symbols[-2::-1].index("_")
-            word, tag = symbols[:place], "".join(symbol[-1] for symbol in symbols[place + 1 :])
+            word, tag = symbols[:place], _literal_text(symbols[place + 1 :])
             if "coarse" in self.corpus.layer_names or tag.isupper():
                 stem = [self._annotated(word) or self._spelt(word, self.layer)] if word else []
                 return combined(Both, [*stem, tagged(self.corpus, tag)])
@@ -151,16 +182,17 @@ class PlainParser:
         return combined(Both, [spelt, Types(word, word.is_word)])
 
     def _term(self, text: str, layer: str) -> int | None:
-        case_sensitive = keeps_case(layer, self.case_sensitive)
-        terms = self.corpus.layer(layer).folding(case_sensitive=case_sensitive).terms
-        place = bisect_left(terms, text := normalized_word(text, case_sensitive=case_sensitive))
-        return place if place < terms.len() and terms[place] == text else None
+        return _term_of(text, self.corpus.layer(layer), keeps_case(layer, self.case_sensitive))
 
     def _types(self, symbols: Symbols, layer: str) -> Mask:
-        case_sensitive = keeps_case(layer, self.case_sensitive)
-        term_of_type, terms = self.corpus.layer(layer).folding(case_sensitive=case_sensitive)
+        return self._types_of(
+            symbols, self.corpus.layer(layer), keeps_case(layer, self.case_sensitive)
+        )
+
+    def _types_of(self, symbols: Symbols, layer: Layer, case_sensitive: bool) -> Mask:
+        term_of_type, terms = layer.folding(case_sensitive=case_sensitive)
         if not _WILDCARDS.keys() & symbols:
-            term = self._term("".join(symbol[-1] for symbol in symbols), layer)
+            term = _term_of(_literal_text(symbols), layer, case_sensitive)
             return term_of_type == (-1 if term is None else term)
         symbols = _SYMBOL.findall(normalized_word("".join(symbols), case_sensitive=case_sensitive))
         pattern = "".join(_WILDCARDS.get(symbol) or _literal(symbol[-1]) for symbol in symbols)
@@ -168,6 +200,16 @@ class PlainParser:
             return terms.str.contains(f"(?s)^{pattern}$").to_numpy()[term_of_type]
         except pl.exceptions.ComputeError as error:
             raise ParameterError("the query has too many wildcards in one word") from error
+
+
+def _term_of(text: str, layer: Layer, case_sensitive: bool) -> int | None:
+    terms = layer.folding(case_sensitive=case_sensitive).terms
+    place = bisect_left(terms, text := normalized_word(text, case_sensitive=case_sensitive))
+    return place if place < terms.len() and terms[place] == text else None
+
+
+def _literal_text(symbols: Symbols) -> str:
+    return "".join(symbol[-1] for symbol in symbols)
 
 
 def _literal(character: str) -> str:

@@ -16,11 +16,8 @@ for identification in text"."""
 
 
 def _tag_layers(corpus: Corpus) -> list[Layer]:
-    if not (layers := [corpus.layers[name] for name in ("xpos", "upos") if name in corpus.layers]):
-        raise ParameterError(
-            f"the corpus has no tags; its layers are {listed(corpus.layer_names, 20)}"
-        )
-    return layers
+    names = [name for name in ("xpos", "upos") if name in corpus.layer_names]
+    return [corpus.layer(name) for name in names or ["xpos"]]
 
 
 def tagged(corpus: Corpus, tag: str) -> Types:

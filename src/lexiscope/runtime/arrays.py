@@ -12,6 +12,8 @@ Positions: TypeAlias = NDArray[np.int64]
 Counts: TypeAlias = NDArray[np.int64]
 Keys: TypeAlias = NDArray[np.uint64]
 Weights: TypeAlias = NDArray[np.float32]
+Learned: TypeAlias = NDArray[np.int8]
+"""Weights once training is over, in whole steps."""
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Integers: TypeAlias = NDArray[Any]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import event
+from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 from lexiscope.runtime.notes import log
@@ -24,6 +24,7 @@ else:
     i64 = np.int64
 
 Result = TypeVar("Result")
+LANES = 16
 
 # Kernels never allocate (their wrappers do), so reference counting, which costs an atomic
 # operation per array per call, is switched off.
@@ -103,6 +104,29 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate
+
+
+@_operation
+def sum_lanes(_: Any, values: Any, starts: Any, count: Any, lane: Any, sums: Any) -> Any:
+    """Set `LANES` of the float32 `sums`, from `lane` on, to the sums of as many int8 or float32
+    `values` from `lane` past each of `count` starts. Numba's own loop is slow on so few."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def lanes(k: int, at: Any, item: Any) -> Any:
+            address = _address(context, builder, signature.args[k], arguments[k], at)
+            return builder.bitcast(address, ir.VectorType(item, LANES).as_pointer())
+
+        floats, item = ir.VectorType(ir.FloatType(), LANES), context.get_data_type(values.dtype)
+        total = cgutils.alloca_once_value(builder, ir.Constant(floats, [0.0] * LANES))
+        with cgutils.for_range(builder, arguments[2]) as loop:
+            start = builder.load(_address(context, builder, starts, arguments[1], loop.index))
+            found = builder.load(lanes(0, builder.add(start, arguments[3]), item), align=1)
+            found = builder.sitofp(found, floats) if values.dtype == numba.int8 else found
+            builder.store(builder.fadd(builder.load(total), found), total)
+        builder.store(builder.load(total), lanes(4, arguments[3], ir.FloatType()), align=1)
+        return context.get_dummy_value()
+
+    return numba.void(values, starts, numba.int64, numba.int64, sums), generate
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]

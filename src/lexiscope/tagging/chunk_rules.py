@@ -11,14 +11,15 @@ import numpy as np
 import polars as pl
 import regex
 
+from lexiscope.corpus.brackets import iob_layer, tree_layer
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.layer import Layer
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import Mask, Positions, ranges, run_offsets
 from lexiscope.runtime.notes import log
-from lexiscope.tagging.span_tables import tag_layer, tree_layer
-from lexiscope.text.spans import LabelledSpans, tags_of
+from lexiscope.tagging.span_tables import tag_layer
+from lexiscope.text.spans import LabelledSpans
 
 MAX_GRAMMAR_CHARACTERS = 100_000
 _FIRST_CHARACTER, _BREAK = 0x10000, ord("\n")
@@ -114,6 +115,7 @@ def _stage(
     return inside, begins
 
 
+@annotating
 def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
     """A new corpus with the layers `chunk`, the outermost chunks as IOB tags, and `tree`, all of
     them nested.
@@ -124,8 +126,7 @@ def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
         layer: The tags to go by; by default `xpos`, or else `upos`.
     """
     stages = _stages(grammar)
-    if not (layer := layer or tag_layer(corpus, ("xpos", "upos"))):
-        raise InputError("the corpus has no tags to chunk by; annotate it with a tagger first")
+    layer = layer or tag_layer(corpus, ("xpos", "upos")) or "xpos"
     tags, labels = corpus.layer(layer), list(dict.fromkeys(label for label, _ in stages))
     names = pl.concat([tags.vocabulary, pl.Series(labels)])
     units, edges, made = tags.ids.astype(np.int64), np.arange(corpus.n_tokens + 1), []
@@ -142,6 +143,5 @@ def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
     spans = LabelledSpans(
         edges[outer], edges[outer + 1], units[outer] - tags.vocabulary.len(), labels
     )
-    ids, iob = tags_of(spans, corpus.n_tokens, "iob2", corpus.sentence_offsets)
-    added = {"chunk": Layer(ids, pl.Series(iob)), "tree": tree_layer(corpus, made)}
+    added = {"chunk": iob_layer(corpus, spans), "tree": tree_layer(corpus, made)}
     return replace(corpus, layers={**corpus.layers, **added})

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.query.strings import matching
@@ -12,6 +13,7 @@ from lexiscope.runtime.notes import listed
 from lexiscope.tagging.span_tables import labelled_spans, span_table
 
 
+@annotating
 def relations(
     corpus: Corpus,
     pattern: str,
@@ -33,6 +35,7 @@ def relations(
         `sentence`.
     """
     require_at_least(0, window=window)
+    corpus.layer(layer)
     found, bounds = labelled_spans(corpus, layer), corpus.sentence_offsets
     starts, stops, labels = found.starts, found.stops, span_table(found)["label"]
     sentences = containing(bounds, starts)

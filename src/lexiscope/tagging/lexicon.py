@@ -8,7 +8,7 @@ from lexiscope.corpus.layer import Layer
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Mask, Positions, offsets_of, ranges
 from lexiscope.runtime.store import Store
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
-from lexiscope.tagging.tagger import looked_up
+from lexiscope.tagging.tagger import places_among
 
 _RARE = 10
 _WEIGHT_OF_SHORTER, _WEIGHT_OF_SUFFIX = 5.0, 0.5
@@ -65,14 +65,13 @@ class Lexicon(NamedTuple):
 
     def entries(self, words: Layer, *, as_unknown: Mask | None = None) -> Positions:
         """The most exact entry of each type."""
-        entries, numbers = np.full(words.vocabulary.len(), -1), np.arange(self.keys.size)
+        entries, left = np.full(words.vocabulary.len(), -1), np.arange(words.vocabulary.len())
         *vague, exact = _levels(words)
         for level in (exact, spellings(words)[:, ATTRIBUTES.index("lower")], *reversed(vague)):
-            left = entries < 0
-            found = looked_up(self.keys, numbers, level[left], -1)
+            found = places_among(self.keys, level[left])
             if as_unknown is not None:  # not by its own spelling, be that the lower-case one
                 found[as_unknown[left] & (level[left] == exact[left])] = -1
-            entries[left] = found
+            entries[left], left = found, left[found < 0]
         return entries
 
     def likeliest(self, entries: Positions) -> Ids:

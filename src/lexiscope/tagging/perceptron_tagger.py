@@ -8,7 +8,7 @@ import numpy as np
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.learn import perceptron
 from lexiscope.learn.features import compiled
-from lexiscope.runtime.arrays import Ids, Weights
+from lexiscope.runtime.arrays import Ids, Learned
 from lexiscope.runtime.store import Part, Store
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
 from lexiscope.tagging.tagger import Labeller
@@ -33,13 +33,20 @@ _TEMPLATES = compiled(
 
 @dataclass(frozen=True)
 class PerceptronTagger:
-    weights: Weights
+    weights: Learned
     n_tags: int
     options: WordOptions
 
     @classmethod
     def train(
-        cls, corpus: Corpus, gold: Ids, n_tags: int, epochs: int, seed: int, *, logistic: bool
+        cls,
+        corpus: Corpus,
+        gold: Ids,
+        n_tags: int,
+        epochs: int,
+        seed: int,
+        *,
+        logistic: bool = False,
     ) -> "PerceptronTagger":
         words, bounds = corpus.layers["word"], corpus.sentence_offsets
         options, of_tokens = WordOptions.train(words, gold, n_tags)

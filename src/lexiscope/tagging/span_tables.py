@@ -1,16 +1,19 @@
 """Spans between their forms: a layer of IOB tags, a table, and a layer of brackets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.brackets import iob_layer
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import NO_VALUE, Folding, Layer
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.query.spans import Spans
-from lexiscope.runtime.arrays import Positions
+from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.notes import listed
 from lexiscope.text.spans import LabelledSpans, is_span_tag, spans_of
 
@@ -32,13 +35,48 @@ def span_table(found: LabelledSpans) -> pl.DataFrame:
     return pl.DataFrame({"label": labels, "start": found.starts, "stop": found.stops})
 
 
+@annotating
 def spans(corpus: Corpus, *, layer: str | None = None, context: int = 8) -> pl.DataFrame:
     """The concordance of the spans in a layer, by default `entity` or else `chunk`, each with its
-    `label`."""
-    layer = layer or ("entity" if "entity" in corpus.layers else "chunk")
+    `label` and its length in `tokens`."""
+    layer = layer or ("chunk" if {"chunk", "entity"} & {*corpus.layers} == {"chunk"} else "entity")
+    corpus.layer(layer)
     found = labelled_spans(corpus, layer)
     lines = lines_of(corpus, Spans(found.starts, found.stops), context)
-    return lines.insert_column(1, span_table(found)["label"])
+    return lines.insert_column(1, span_table(found)["label"]).with_columns(
+        tokens=found.stops - found.starts
+    )
+
+
+def with_spans(corpus: Corpus, table: pl.DataFrame, *, layer: str = "entity") -> Corpus:
+    """The reverse of `spans`: a new corpus whose layer marks the rows of a table, by their
+    `document`, `position`, `tokens` and `label`."""
+    if lacking := {"document", "position", "tokens", "label"} - {*table.columns}:
+        raise InputError(f"the table of spans has no column {min(lacking)}")
+    names = corpus.documents["document"]
+    documents = (
+        table["document"]
+        .cast(pl.String)
+        .replace_strict(names, range(names.len()), default=-1)
+        .to_numpy()
+    )
+    positions, sizes = (
+        table[name].cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+        for name in ("position", "tokens")
+    )
+    starts, bounds = corpus.document_offsets[documents] + positions, corpus.sentence_offsets
+    stops, order = starts + sizes, np.argsort(starts, kind="stable")
+    bad = (positions < 0) | (sizes < 1) | (stops > corpus.document_offsets[documents + 1])
+    bad |= containing(bounds, starts) != containing(bounds, stops - 1)
+    bad[order[1:]] |= starts[order[1:]] < stops[order[:-1]]
+    if bad.any():
+        raise InputError(
+            f"the span in row {bad.argmax() + 1} is not within a sentence of the corpus, or "
+            "overlaps another"
+        )
+    labels, kinds = Folding.of(table["label"].cast(pl.String).fill_null(""))
+    found = LabelledSpans(starts[order], stops[order], labels[order], kinds.to_list())
+    return replace(corpus, layers={**corpus.layers, layer: iob_layer(corpus, found)})
 
 
 def tag_layer(corpus: Corpus, names: Sequence[str] = ("upos", "xpos")) -> str | None:
@@ -49,20 +87,10 @@ def tag_layer(corpus: Corpus, names: Sequence[str] = ("upos", "xpos")) -> str | 
     return None
 
 
+def is_value(values: pl.Series, layer: str) -> pl.Series:
+    """Which values are known. To have no features is a value like any other."""
+    return (values != NO_VALUE) | (layer == "feats")
+
+
 def used_values(layer: Layer) -> pl.Series:
     return layer.vocabulary.filter(layer.type_counts() > 0)
-
-
-def tree_layer(corpus: Corpus, levels: Sequence[tuple[str, Positions, Positions]]) -> Layer:
-    """Each token's brackets, under an `S`, given the label, starts and stops of some spans from
-    the innermost outwards."""
-    bounds = np.unique(corpus.sentence_offsets)
-    ids, parts = np.zeros(corpus.n_tokens, np.int64), ["*"]
-    for label, starts, stops in [*levels, ("S", bounds[:-1], bounds[1:])]:
-        ids *= 4
-        ids[starts] += 1
-        ids[stops - 1] += 2
-        kinds, ids = np.unique(ids, return_inverse=True)
-        parts = [f"({label}" * (k & 1) + parts[k >> 2] + ")" * (k >> 1 & 1) for k in kinds.tolist()]
-    place_of_part, distinct = Folding.of(pl.Series(parts, dtype=pl.String))
-    return Layer(place_of_part[ids], distinct)

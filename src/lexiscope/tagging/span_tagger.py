@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.learn import perceptron, structured
 from lexiscope.learn.features import compiled
-from lexiscope.runtime.arrays import Ids, Keys, Mask, Positions, Weights
+from lexiscope.runtime.arrays import Ids, Keys, Learned, Mask, Positions
 from lexiscope.runtime.store import Part, Store
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
 from lexiscope.tagging.tagger import Labeller
@@ -59,7 +59,7 @@ def iob2_tags(kinds: list[str]) -> pl.Series:
 
 @dataclass(frozen=True)
 class SpanTagger:
-    weights: Weights
+    weights: Learned
     n_kinds: int
     tag_layer: str | None
     options: WordOptions

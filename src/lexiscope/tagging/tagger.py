@@ -10,8 +10,9 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Ids, Keys, Positions, blocks, narrowest
+from lexiscope.runtime.arrays import Ids, Integers, Keys, Positions, blocks, narrowest, read_only
 from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.threads import run_all
 
 KIND = store.Kind("tagger", 1, "train it again", checked_bytes=1 << 62)
@@ -27,11 +28,42 @@ class Method(Protocol):
     def parts(self) -> Mapping[str, store.Part]: ...
 
 
+@kernel
+def _find(keys: Keys, wanted: Keys, places: Positions) -> None:
+    """Binary search for all at once, a step at a time, so that no step waits for memory."""
+    size = keys.size
+    while size > 1:
+        half = size >> 1
+        for k in range(wanted.size):
+            places[k] += half * (keys[places[k] + half] <= wanted[k])
+        size -= half
+    for k in range(wanted.size):
+        places[k] = places[k] if keys[places[k]] == wanted[k] else -1
+
+
+def places_among(keys: Keys, wanted: Keys) -> Positions:
+    """The place of each wanted key among some ascending ones, or -1."""
+    places = np.zeros(wanted.size, np.int64)
+    if not keys.size:
+        return places - 1
+    _find(read_only(keys), read_only(np.ascontiguousarray(wanted)), places)
+    return places
+
+
 def looked_up(keys: Keys, values: Any, wanted: Keys, missing: int) -> Any:
-    """The value of each wanted key among some ascending ones."""
-    places = np.searchsorted(keys, wanted)
-    found = np.append(keys, np.uint64(0))[places] == wanted
-    return np.append(values, values.dtype.type(missing))[np.where(found, places, -1)]
+    return np.append(values, values.dtype.type(missing))[places_among(keys, wanted)]
+
+
+def tag_ids_of(method: Method, corpus: Corpus, n_tags: int) -> Integers:
+    labeller, bounds = method.labeller(corpus), corpus.sentence_offsets
+    ids = np.zeros(corpus.n_tokens, dtype=narrowest(n_tags))
+
+    def tag_block(block: tuple[int, int]) -> None:
+        own = bounds[block[0] : block[1] + 1]
+        ids[own[0] : own[-1]] = labeller(slice(own[0], own[-1]), own - own[0])
+
+    run_all(tag_block, blocks(bounds, _TOKENS_AT_ONCE), "Tagging")
+    return ids
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +72,7 @@ class Tagger:
     `lexiscope.tagging.train` or `lexiscope.tagging.load`."""
 
     settings: Mapping[str, Any]
-    """How it was trained; `layer` is the layer that it fills."""
+    """How it was trained; `layer` is the layer that it fills, or several as `upos+xpos`."""
     tags: pl.Series
     known_words: pl.Series
     method: Method
@@ -50,24 +82,31 @@ class Tagger:
             f"<Tagger: {self.settings['method']}, {self.tags.len()} {self.settings['layer']} tags>"
         )
 
+    @property
+    def layers(self) -> list[str]:
+        return self.settings["layer"].split("+")
+
+    def values(self, layer: str) -> pl.Series:
+        """What each tag is in one of the layers."""
+        if len(self.layers) == 1:
+            return self.tags
+        return self.tags.str.split("\t").list.get(self.layers.index(layer))
+
     def tag(self, corpus: Corpus) -> Corpus:
         """The corpus with this tagger's layer added or replaced; tokens and sentences stay."""
-        labeller, bounds = self.method.labeller(corpus), corpus.sentence_offsets
-        ids = np.zeros(corpus.n_tokens, dtype=narrowest(self.tags.len()))
+        return self.with_tags(corpus, tag_ids_of(self.method, corpus, self.tags.len()))
 
-        def tag_block(block: tuple[int, int]) -> None:
-            own = bounds[block[0] : block[1] + 1]
-            ids[own[0] : own[-1]] = labeller(slice(own[0], own[-1]), own - own[0])
-
-        run_all(tag_block, blocks(bounds, _TOKENS_AT_ONCE), "Tagging")
-        layers = {**corpus.layers, self.settings["layer"]: Layer(ids, self.tags)}
-        return replace(corpus, layers=layers)
+    def with_tags(self, corpus: Corpus, ids: Integers) -> Corpus:
+        added = {name: Layer(ids, self.tags) for name in self.layers}
+        if len(added) > 1:
+            added = {name: layer.respelt(self.values(name)) for name, layer in added.items()}
+        return replace(corpus, layers={**corpus.layers, **added})
 
     def evaluate(self, gold: Corpus) -> pl.DataFrame:
         """As `lexiscope.evaluate`."""
-        from lexiscope.tagging.evaluation import evaluate
+        from lexiscope.tagging.evaluation import scores
 
-        return evaluate(self, gold)
+        return scores(self, gold, self.tag(gold))
 
     def save(self, path: PathLike) -> None:
         """Store the tagger in a folder."""

@@ -1,6 +1,7 @@
 """Making a tagger from a tagged corpus, or from its stored form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,8 @@ from lexiscope.tagging.backoff import CONTEXTS, BackoffTagger
 from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
 from lexiscope.tagging.brill import BrillTagger
 from lexiscope.tagging.hmm import HiddenMarkovTagger
-from lexiscope.tagging.lemmas import Lemmatizer
 from lexiscope.tagging.perceptron_tagger import PerceptronTagger
-from lexiscope.tagging.pipeline import PIPELINE, TAG_LAYERS, Pipeline
-from lexiscope.tagging.span_tables import labelled_spans, tag_layer, used_values
+from lexiscope.tagging.span_tables import is_value, labelled_spans, tag_layer, used_values
 from lexiscope.tagging.span_tagger import SpanTagger, iob2_tags
 from lexiscope.tagging.tagger import KIND, Method, Tagger
 
@@ -30,7 +29,7 @@ _WHOLE = (*_LINEAR, "hmm", "baum-welch", "brill")
 METHODS = (*_WHOLE, *CONTEXTS)
 MOST_TAGS, MOST_KINDS = 5000, 100
 _MOST_COUNTED_TAGS = 1000
-SPANS = "spans"
+SPANS, PIPELINE = "spans", "pipeline"
 
 
 def train(
@@ -49,7 +48,8 @@ def train(
     Args:
         method: `perceptron`, `maxent`, `hmm`, `baum-welch`, `brill`, or a back-off chain such as
             `bigram,lookup` of `trigram`, `bigram`, `lookup`, `affix`, `regex` and `default`.
-        layer: The tags to learn; by default `upos`, or else `xpos`.
+        layer: The tags to learn; by default `upos`, or else `xpos`. With `upos+xpos` one tagger
+            gives both, and they agree.
         rules: For `regex`: regular expressions for whole words, in order, each with its tag.
         dictionary: For `baum-welch`, whose corpus needs no tags: a tagged corpus, from which it
             takes only the tags that each word can have.
@@ -65,14 +65,12 @@ def train(
     if not corpus.n_tokens:
         raise InputError("the corpus has no tokens")
     tagged, words = corpus if dictionary is None else dictionary, corpus.layers["word"]
-    layer = layer or _default_layer(tagged)
+    layer = layer or default_layer(tagged)
     if layer == "word":
         raise ParameterError("the layer to learn cannot be the words themselves")
-    given = tagged.layer(layer)
+    given = joint_layer(tagged, layer)
     tags = pl.concat([used_values(given), pl.Series(list(rules.values()), dtype=pl.String)])
-    tags = tags.filter(tags != NO_VALUE).unique().sort()
-    if layer == "feats":  # where "none" is a value like any other
-        tags = used_values(given).sort()
+    tags = tags.filter(is_value(tags, layer)).unique().sort()
     gold = tag_ids(given, tags)
     if not (gold >= 0).any():
         raise InputError(f"no token has a value in the layer {layer}")
@@ -138,39 +136,32 @@ def _span_tagger(
 
 
 def _known_words(corpus: Corpus) -> pl.Series:
+    """The commonest first."""
     words = corpus.layers["word"]
-    return spellings_of(words).filter(words.type_counts() > 0)
+    order = np.argsort(-words.type_counts(), kind="stable")
+    return spellings_of(words).gather(order[: np.count_nonzero(words.type_counts())])
 
 
-def train_pipeline(corpus: Corpus, *, epochs: int = 8, seed: int = 0) -> Pipeline:
-    """Train whichever of `upos`, `xpos`, `feats` and `lemma` a treebank has."""
-    _default_layer(corpus)
-    layers = [name for name in TAG_LAYERS if tag_layer(corpus, [name])]
-    taggers = [train(corpus, layer=name, epochs=epochs, seed=seed) for name in layers]
-    has_lemmas = tag_layer(corpus, ["lemma"])
-    by = [name for name in layers if name != "feats"]
-    return Pipeline(taggers, Lemmatizer.train(corpus, by) if has_lemmas else None)
-
-
-def load(path: PathLike) -> Tagger | Pipeline:
-    """Open a stored tagger, chunker, finder of entities or pipeline."""
+@contextmanager
+def opened(path: PathLike) -> Iterator[Store]:
     if not is_store(Path(path)):
         raise InputError(f"{path} is not a stored tagger; `lexiscope train` makes one")
     stored = Store(path, KIND)
     try:
-        if stored.facts["method"] != PIPELINE:
-            return _stored_tagger(stored)
-        taggers = [
-            _stored_tagger(stored.within(f"{own['layer']}.", own))
-            for own in stored.facts["taggers"]
-        ]
-        by = stored.facts["lemmas_by"]
-        return Pipeline(taggers, Lemmatizer.from_table(stored.table("edits"), by) if by else None)
-    except (KeyError, ParameterError):
+        yield stored
+    except (KeyError, TypeError, ParameterError):
         raise stored.damaged("its settings cannot be understood") from None
 
 
-def _stored_tagger(stored: Store) -> Tagger:
+def load(path: PathLike) -> Tagger:
+    """Open a stored tagger, chunker or finder of entities."""
+    with opened(path) as stored:
+        if stored.facts["method"] == PIPELINE:
+            raise InputError(f"{path} is a pipeline, and this needs one tagger")
+        return stored_tagger(stored)
+
+
+def stored_tagger(stored: Store) -> Tagger:
     name, _ = stored.facts["method"], stored.facts["layer"]
     chain = [name] if name == SPANS else _chain(name)
     tags = stored.table("tags")["tag"]
@@ -186,6 +177,21 @@ def _stored_tagger(stored: Store) -> Tagger:
     else:
         method = BackoffTagger.load(stored, chain)
     return Tagger(stored.facts, tags, stored.table("words")["word"], method)
+
+
+def joint_layer(corpus: Corpus, names: str) -> Layer:
+    """A layer; or for `upos+xpos`, the values of both with a tab between."""
+    for name in names.split("+"):
+        require_choice("layer", name, corpus.layer_names)
+    first, *others = map(corpus.layer, names.split("+"))
+    for other in others:
+        size = other.vocabulary.len()
+        pairs, ids = np.unique(first.ids.astype(np.int64) * size + other.ids, return_inverse=True)
+        values = (
+            first.vocabulary.gather(pairs // size) + "\t" + other.vocabulary.gather(pairs % size)
+        )
+        first = Layer(ids, values.replace(f"{NO_VALUE}\t{NO_VALUE}", NO_VALUE))
+    return first
 
 
 def tag_ids(layer: Layer, tags: pl.Series) -> Ids:
@@ -205,7 +211,7 @@ def _chain(method: str) -> list[str]:
     return chain
 
 
-def _default_layer(corpus: Corpus) -> str:
+def default_layer(corpus: Corpus) -> str:
     if name := tag_layer(corpus):
         return name
     raise InputError(

@@ -12,11 +12,12 @@ import polars as pl
 
 from lexiscope.corpus.builder import CodedBlock, Column, Section
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.multiword import WRITTEN, Multiword
 from lexiscope.corpus.passages import passages
 from lexiscope.formats.annotated import vertical
 from lexiscope.formats.annotated.token_rows import TokenRows, facts_of, one_line
 from lexiscope.formats.annotated.vertical import Fields, Lines
-from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
+from lexiscope.formats.format import Malformed, TextFormat, interned, listed_column, respelt
 from lexiscope.formats.opened import Document, Opened
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing, ranges
 from lexiscope.text.blocks import TextBlock
@@ -63,6 +64,16 @@ def _gaps(fields: Fields, is_word: Mask, widths: Positions, misc: Column) -> Int
     touches_next[ranges(firsts[spelt], lasts[spelt])] = True
     touches_next[lasts] = joined[rows]
     return np.where(np.append(False, touches_next)[:-1], vertical.NO_GAP, vertical.SPACE)
+
+
+def _written(fields: Fields, is_word: Mask, widths: Positions) -> Column:
+    firsts, size = np.cumsum(is_word), int(is_word.sum())
+    rows = np.flatnonzero((widths > 1) & (firsts < size))
+    forms = interned(fields.block, fields.starts[1, rows], fields.stops[1, rows])
+    values = pl.Series(widths[rows]).cast(pl.String) + " " + forms.types.strings().gather(forms.ids)
+    ids = np.zeros(size, np.int32)
+    ids[firsts[rows]] = np.arange(rows.size) + 1
+    return listed_column(["", *values], ids)
 
 
 def _sections(lines: Lines, sentence_lines: Positions) -> list[Section]:
@@ -114,6 +125,8 @@ def _code(block: TextBlock) -> CodedBlock:
         name: respelt(interned(block, lines.starts[a], lines.starts[b], 12), b"\r", _unix_lines)
         for name, (a, b) in spans.items()
     }
+    if widths.any():
+        verbatim[WRITTEN] = _written(fields, is_word, widths)
     piece_sentences = np.searchsorted(sentences, lines.piece_tokens(word_lines))
     sections = _sections(lines, word_lines[sentences])
     return CodedBlock(
@@ -145,7 +158,8 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
         )
     else:
         table = table.with_columns(**{_BEFORE: pl.lit(""), _AFTER: pl.lit("")})
-    touching = pl.when(~pl.col("space_after")).then(pl.lit(_NO_SPACE))
+    table = _with_ranges(table, rows)
+    touching = pl.when(~pl.col("space_after") & ~pl.col("in_range")).then(pl.lit(_NO_SPACE))
     misc = (
         pl.when(own | (pl.col("misc") != "_"))
         .then("misc")
@@ -158,10 +172,34 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
     comments = (
         pl.lit("") if corpus.settings.get("input_format") == "conllu" else pl.lit(_comments(rows))
     )
-    before = pl.when(own).then(_BEFORE).otherwise(comments)
+    before = pl.when(own).then(_BEFORE).otherwise(comments + pl.col("range"))
     fields = pl.concat_str("number", *LAYERS[:-1], misc, separator="\t")
     end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(""))
     return table.select(before + fields + "\n" + pl.col(_AFTER) + end).to_series()
+
+
+def _with_ranges(table: pl.DataFrame, rows: TokenRows) -> pl.DataFrame:
+    """With the `range` line before each multiword token, and which words are `in_range`."""
+    lines, inside = pl.repeat("", table.height, eager=True), np.zeros(table.height, np.bool_)
+    if found := Multiword.of(rows.corpus):
+        ids = found.layer.ids[slice(*rows.span)]
+        starts = np.flatnonzero(found.widths.take(ids))
+        lasts = np.minimum(starts + found.widths[ids[starts]], table.height) - 1
+        misc = (
+            pl.when(table["space_after"].gather(lasts))
+            .then(pl.lit("_"))
+            .otherwise(pl.lit(_NO_SPACE))
+        )
+        numbers, forms = (
+            map(table["number"].gather, (starts, lasts)),
+            found.forms.gather(ids[starts]),
+        )
+        line = pl.format("{}-{}\t{}" + "\t_" * 7 + "\t{}\n", *numbers, forms, misc)
+        lines, inside[ranges(starts, lasts + 1)] = (
+            lines.scatter(starts, pl.select(line).to_series()),
+            True,
+        )
+    return table.with_columns(range=lines, in_range=inside)
 
 
 def _comments(rows: TokenRows) -> pl.Series:

@@ -1,0 +1,1 @@
+"""Dependency parsers: three ways to find heads, and one to name the relations."""
