@@ -16,6 +16,7 @@ TOPICS = [
     "lm",
     "tagging",
     "annotation",
+    "grammars",
 ]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 

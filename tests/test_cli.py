@@ -34,12 +34,18 @@ FUNCTIONS = {
     "train entities": "tagging train_entities",
     **{name: f"tagging {name}" for name in ("chunk", "spans", "relations")},
     "tagger": "tagging",
+    **{name: f"parsing {name}" for name in ("draw", "trace", "parse", "attach", "grammar")},
+    "train grammar": "parsing train_grammar",
+    **{f"grammar {name}": f"parsing Grammar {name}" for name in ("normal-form", "generate")},
     **{f"tagger {name}": f"tagging {name}" for name in ("rules", "probabilities", "transducer")},
 }
 OTHER_FUNCTIONS = {
     "evaluate": ("confusion", "errors"),
     "tagger transducer": ("text",),
     "relations": ("model",),
+    "sketch": ("lines",),
+    "parse": ("draw", "explain"),
+    "grammar normal-form": ("back",),
 }
 
 

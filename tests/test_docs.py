@@ -25,6 +25,9 @@ EXAMPLE_DATA = {
     "sequoia-train.conllu.gz": "ud/fr_sequoia-ud-train.conllu.gz",
     "spanish-train.gz": "ner/conll2002/esp.train.gz",
     "spanish-dev.gz": "ner/conll2002/esp.testa.gz",
+    "penn.zip": "ptb_sample.zip",
+    "pp-training.gz": "ppattach/training.gz",
+    "pp-dev.gz": "ppattach/devset.gz",
     "inaugural.zip": "speeches/inaugural.zip",
     "sotu.zip": "speeches/state_of_the_union.zip",
 }

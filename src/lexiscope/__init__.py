@@ -55,6 +55,9 @@ if TYPE_CHECKING:
     from lexiscope.lexis.overview import info as info
     from lexiscope.lexis.overview import lengths as lengths
     from lexiscope.lexis.overview import tokenize as tokenize
+    from lexiscope.parsing.sketches import sketch as sketch
+    from lexiscope.parsing.sketches import sketch_lines as sketch_lines
+    from lexiscope.parsing.sketches import triples as triples
     from lexiscope.query.spans import time_limit as time_limit
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
@@ -81,6 +84,7 @@ _HOMES = {
     "lexis.keywords": ["explain_keyword", "keyword_lines", "keywords"],
     "lexis.laws": ["growth", "zipf"],
     "lexis.overview": ["info", "lengths", "tokenize"],
+    "parsing.sketches": ["sketch", "sketch_lines", "triples"],
     "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],

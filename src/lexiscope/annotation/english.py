@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.annotation.entity_rules import entity_layer
-from lexiscope.annotation.language import foreign_documents
+from lexiscope.annotation.language import IS_ENGLISH, foreign_documents
 from lexiscope.annotation.pipeline import TAG_LAYERS, TREE_LAYERS, Pipeline, stored_pipeline
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus
 from lexiscope.corpus.layer import NO_VALUE, Folding, Layer
@@ -74,7 +74,7 @@ def annotated(corpus: Corpus, layers: Collection[str] = ()) -> Corpus:
         added = {name: _blanked(layer, tokens) for name, layer in added.items()}
     source = result if is_running_text(corpus) else corpus
     kept = {name: source.layers[name] for name in corpus.layers}
-    return replace(result, layers={**kept, **added})
+    return replace(result, layers={**kept, **added}, settings={**result.settings, IS_ENGLISH: True})
 
 
 def with_layer(corpus: Corpus, name: str) -> Corpus:
@@ -87,5 +87,6 @@ def with_layer(corpus: Corpus, name: str) -> Corpus:
         names = TREE_LAYERS if name in TREE_LAYERS else [name]
         wanted = [own for own in (*tags, *names) if own not in (*latest.layer_names, "coarse")]
         latest = _annotated[corpus] = annotated(latest, wanted)
-        log.info("Annotated with the English model; `annotate` stores that, to save the time.")
+        if not corpus.settings.get(IS_ENGLISH):
+            log.info("Annotated with the English model; `annotate` stores that, to save the time.")
     return latest

@@ -1,5 +1,6 @@
 """Scoring any model that annotates."""
 
+import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +11,9 @@ from lexiscope.annotation.pipeline import Pipeline
 from lexiscope.annotation.treebank_scores import running_text, treebank_scores
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import ParameterError
+from lexiscope.parsing.bracket_scores import bracket_scores
+from lexiscope.parsing.grammars.grammar import Grammar
+from lexiscope.parsing.grammars.reading import grammar
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.stats.paired import sign_flip_p
@@ -19,7 +23,7 @@ _ENOUGH_DOCUMENTS = 20
 
 
 def evaluate(
-    model: Model,
+    model: Model | Grammar,
     gold: Corpus,
     *,
     against: Model | None = None,
@@ -39,8 +43,16 @@ def evaluate(
         `metric`, `value` and the `items` that it rests on: `accuracy`, and the same on the words
         that were and were not in the training data. For spans, first `precision`, `recall`, `f1`,
         and the F1 of each label. For a pipeline, `upos`, `xpos`, `feats`, `lemmas`, `uas` and
-        `las`, as Universal Dependencies scores them.
+        `las`, as Universal Dependencies scores them. For a grammar, the `precision`, `recall` and
+        `f1` of labelled brackets, `f1_40` on sentences up to 40 words, the tags' `accuracy`, and
+        the share of sentences `parsed`.
     """
+    if isinstance(model, Grammar) or (
+        isinstance(model, str | os.PathLike) and os.path.isfile(model)
+    ):
+        if against or layer or raw:
+            raise ParameterError("against, layer and raw are not for a grammar")
+        return bracket_scores(grammar(model), gold)
     pipeline = as_pipeline(model)
     if raw:
         if against is not None:

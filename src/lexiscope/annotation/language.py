@@ -7,6 +7,8 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Mask, run_sums
 
+IS_ENGLISH = "is_english"
+"""The setting of a corpus that has passed, so that no small part of it is refused later."""
 _COMMONEST = 100
 # The shares of words that the model does not know, knows, and has among its commonest.
 _IN_OTHERS, _IN_ENGLISH, _IN_ODD_ENGLISH = np.array([[68, 28, 4], [20, 35, 45], [40, 30, 30]])
@@ -32,7 +34,8 @@ def foreign_documents(corpus: Corpus, known_words: pl.Series) -> Mask:
     )
     foreign = run_sums(odd.take(words.ids), corpus.document_offsets) > np.log(_DOCUMENT_ODDS)
     is_most = corpus.document_words[foreign].sum() > corpus.document_words.sum() / 2
-    if is_most or usual @ words.type_counts() > np.log(_CORPUS_ODDS):
+    is_refused = is_most or usual @ words.type_counts() > np.log(_CORPUS_ODDS)
+    if is_refused and not corpus.settings.get(IS_ENGLISH):
         raise InputError(
             "the text is not English, judging by its words, and only English is built in; "
             "`train pipeline` makes a model for `annotate --model` from a treebank of any language"

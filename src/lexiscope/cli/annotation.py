@@ -8,7 +8,7 @@ import click
 
 import lexiscope as ls
 from lexiscope.cli import options as o
-from lexiscope.cli import tagging
+from lexiscope.cli import parsing, tagging
 from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
 from lexiscope.cli.tagging import check_target, new_model
@@ -103,7 +103,7 @@ def annotate(corpus: "ls.Corpus", output: str, **options: Any) -> None:
 def evaluate(
     model: str, corpus: "ls.Corpus", out: Output, confusion: bool, errors: bool, **options: Any
 ) -> None:
-    """Score a model on an annotated corpus. --plot draws the confusion matrix."""
+    """Score a model or a grammar on an annotated corpus. --plot draws the confusion matrix."""
     if (options["against"] or options["raw"]) and (confusion or errors):
         raise ls.ParameterError("--against and --raw go with neither --confusion nor --errors")
     matrix = partial(ls.annotation.confusion, model, corpus, layer=options["layer"])
@@ -117,7 +117,7 @@ def evaluate(
 train = o.group(
     "train",
     "Train a model on annotated text.",
-    [pipeline, parser, *tagging.TRAINING],
+    [pipeline, parser, parsing.grammar, *tagging.TRAINING],
     "train pipeline treebank.conllu -o my.pipeline",
 )
 COMMANDS = [annotate, train, evaluate]

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from lexiscope import __version__
-from lexiscope.cli import annotation, corpora, lexis, lm, searching, tagging
+from lexiscope.cli import annotation, corpora, lexis, lm, parsing, searching, tagging
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
 
@@ -22,6 +22,7 @@ _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Searching and comparing": searching.COMMANDS,
     "Language models": [lm.lm],
     "Tags and entities": [*annotation.COMMANDS, *tagging.COMMANDS],
+    "Syntax": parsing.COMMANDS,
 }
 
 

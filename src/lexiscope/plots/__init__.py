@@ -17,6 +17,7 @@ from lexiscope.plots.lexis import (
 )
 from lexiscope.plots.lm import adjusted_counts, compare
 from lexiscope.plots.output import save
+from lexiscope.plots.sketches import sketch
 from lexiscope.plots.tagging import confusion
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "network",
     "offsets",
     "save",
+    "sketch",
     "spectrum",
     "zipf",
 ]

@@ -1,6 +1,7 @@
 """Charts as files. Nothing here needs a browser or the network."""
 
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import vl_convert
 
@@ -12,7 +13,16 @@ _ENDINGS = (".svg", ".png", ".pdf", ".html")
 _PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>Lexiscope</title>\n{}\n'
 
 
-def svg(chart: Chart) -> str:
+@runtime_checkable
+class Drawing(Protocol):
+    """What draws itself, as a tree does."""
+
+    def svg(self) -> str: ...
+
+
+def svg(chart: Chart | Drawing) -> str:
+    if isinstance(chart, Drawing):
+        return chart.svg()
     return vl_convert.vegalite_to_svg(chart.to_dict(validate=False))
 
 
@@ -23,8 +33,8 @@ def check_plot_path(path: PathLike) -> None:
     check_writable(Path(path))
 
 
-def save(chart: Chart, path: PathLike) -> None:
-    """Write a chart as `.svg`, `.png` (at 300 dots an inch), `.pdf` or `.html`."""
+def save(chart: Chart | Drawing, path: PathLike) -> None:
+    """Write a chart or a tree as `.svg`, `.png` (at 300 dots an inch), `.pdf` or `.html`."""
     check_plot_path(path)
     ending, drawing = Path(path).suffix.lower(), svg(chart)
     if ending == ".png":

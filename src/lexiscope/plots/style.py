@@ -22,9 +22,12 @@ def data(table: pl.DataFrame) -> alt.Chart:
 
 
 def finished(chart: Any, title: str, *, height: int = HEIGHT, width: int = WIDTH) -> Chart:
+    return styled(chart.properties(title=title, width=width, height=height))
+
+
+def styled(chart: Any) -> Chart:
     return (
-        chart.properties(title=title, width=width, height=height)
-        .configure(font="Helvetica, Arial, sans-serif", range={"category": PALETTE})
+        chart.configure(font="Helvetica, Arial, sans-serif", range={"category": PALETTE})
         .configure_view(stroke=None)
         .configure_title(anchor="start", fontSize=14, offset=12)
         .configure_axis(

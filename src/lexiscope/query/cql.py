@@ -25,6 +25,7 @@ from lexiscope.query.patterns import (
     Repeat,
     Token,
 )
+from lexiscope.query.relatives import relatives
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing
 
@@ -224,6 +225,9 @@ class _Compiler(lark.Transformer):  # type: ignore[type-arg]
 
     def negation(self, criterion: Criterion) -> Criterion:
         return criteria.negation(criterion)
+
+    def relative(self, opening: str, criterion: Criterion) -> Criterion:
+        return relatives(self.corpus, opening[:-1].strip(), criterion)
 
     def comparison(self, left: Attribute, relation: str, right: Any) -> Criterion:
         return comparison(left, relation, float(right) if isinstance(right, lark.Token) else right)

@@ -1,0 +1,1 @@
+"""Context-free, probabilistic and feature grammars, and their parsers."""

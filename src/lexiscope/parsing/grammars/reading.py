@@ -1,0 +1,37 @@
+"""A grammar of any kind from its text or its file."""
+
+import os
+from typing import TypeAlias
+
+from lexiscope.formats.word_lists import text_of
+from lexiscope.parsing.grammars.feature_grammar import FeatureGrammar
+from lexiscope.parsing.grammars.grammar import Grammar
+from lexiscope.parsing.grammars.induction import LearnedGrammar
+from lexiscope.parsing.grammars.notation import Text, name_of, read_rules
+from lexiscope.parsing.grammars.rules import merged
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import listed, log
+
+GrammarLike: TypeAlias = Grammar | PathLike
+
+
+def grammar(source: GrammarLike) -> Grammar:
+    """Read a grammar in NLTK's notation, from a file or from a string with its rules."""
+    if isinstance(source, Grammar):
+        return source
+    if isinstance(source, str) and ("->" in source or "→" in source or "\n" in source):
+        text = Text.of(source, "the grammar")
+    else:
+        text = Text.of(text_of(source), os.fspath(source))
+    if text.has_features():
+        return FeatureGrammar.of(text)
+    rules, weighted = read_rules(text)
+    defined, line = {rule.left for rule in rules}, text.directives.get("start")
+    start = name_of(line.text) if line else rules[0].left
+    if line and start not in defined:
+        raise line.error("no rule has this start symbol on its left")
+    used = dict.fromkeys(own for rule in rules for own in rule.right if isinstance(own, str))
+    if undefined := [name for name in used if name not in defined]:
+        log.warning("No rule has %s on its left; a word needs quotes.", listed(undefined))
+    rules = merged(rules) if weighted else list(dict.fromkeys(rules))
+    return (LearnedGrammar if "learned" in text.directives else Grammar)(rules, start, weighted)
