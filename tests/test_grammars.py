@@ -348,11 +348,12 @@ def test_drawings():
     )
     assert tree.draw().split("\n") == [
         "     S",
-        "  ┌──┴┬──┐",
-        " NP   X  │",
-        "  │   │  │",
-        "<a&>  ε 猫�",
+        "  ┌──┼──┐",
+        " NP  X  │",
+        "  │  │  │",
+        "<a&> ε 猫�",
     ]
+    assert ls.parsing.Tree("S", ["catch", "mice", "a"]).draw().endswith("catch mice a")
     texts = [own.text for own in etree.fromstring(tree._repr_svg_()) if own.text]
     assert sorted(texts) == sorted(["S", "NP", "X", "<a&>", "ε", "猫�"])
 

@@ -29,16 +29,16 @@ def _placed(
     """Each node, the root first, with its centre, and the centres and levels of its children."""
 
     def of_word(word: str) -> _Box:
-        return _Box(word, measure(word), measure(word) // 2)
+        return _Box(word, measure(word), (measure(word) - 1) // 2)
 
     def of_phrase(phrase: Tree, boxes: list[_Box]) -> _Box:
         boxes, lefts = boxes or [of_word("ε")], [0.0]
         for box in boxes:
             lefts.append(lefts[-1] + box.width)
         x, own = (boxes[0].x + lefts[-2] + boxes[-1].x) // 2, measure(phrase.label)
-        shift = max(own // 2 - x, 0)
+        shift = max((own - 1) // 2 - x, 0)
         children = [(left + shift, box) for left, box in zip(lefts, boxes, strict=False)]
-        width = max(lefts[-1] + shift, x + shift + own - own // 2)
+        width = max(lefts[-1] + shift, x + shift + own - (own - 1) // 2)
         return _Box(phrase.label, width, x + shift, 1 + max(box.level for box in boxes), children)
 
     nodes = [(0.0, tree.folded(of_word, of_phrase))]
