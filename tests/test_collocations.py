@@ -11,8 +11,8 @@ from support import counts, naive_ngrams, random_corpus, sentences_of
 
 import lexiscope as ls
 from lexiscope.counts import windows
-from lexiscope.stats import association
-from lexiscope.stats.association import MEASURES, Contingency
+from lexiscope.formulas import association
+from lexiscope.formulas.association import MEASURES, Contingency
 
 
 @pytest.mark.parametrize(

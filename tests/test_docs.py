@@ -13,7 +13,7 @@ import pytest
 from support import ROOT, commands
 
 import lexiscope as ls
-from lexiscope.stats.association import MEASURES
+from lexiscope.formulas.association import MEASURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(console|pycon)\n(.*?)^```$")

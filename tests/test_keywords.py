@@ -11,7 +11,7 @@ from support import counts, random_corpus
 
 import lexiscope as ls
 from lexiscope.corpus.views import view
-from lexiscope.stats.permutation import permutation_tails
+from lexiscope.formulas.permutation import permutation_tails
 
 
 @pytest.fixture(scope="module")

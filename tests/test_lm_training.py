@@ -8,10 +8,10 @@ from naive_lm import Naive
 from support import distribution, trained, zipfian_lines
 
 import lexiscope as ls
+from lexiscope.formulas import good_turing
+from lexiscope.formulas.mixture import chain_weights
 from lexiscope.lm import counting
 from lexiscope.lm.smoothing import SMOOTHINGS
-from lexiscope.stats import good_turing
-from lexiscope.stats.mixture import chain_weights
 
 DISTRIBUTIONS = [name for name in SMOOTHINGS if name != "stupid-backoff"]
 

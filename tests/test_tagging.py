@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 import lexiscope as ls
-from lexiscope.stats.paired import sign_flip_p
+from lexiscope.formulas.paired import sign_flip_p
 
 METHODS = ["perceptron", "maxent", "hmm", "brill", "trigram,bigram,lookup,affix", "default"]
 SMALL = "the/D cat/N sat/V\nthe/D dog/N ran/V\n"

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from lexiscope.formats.reading import index as index
     from lexiscope.formats.reading import read as read
     from lexiscope.formats.tables.writing import write_table as write_table
+    from lexiscope.formulas.explanation import Explanation as Explanation
     from lexiscope.lexis.collocations import collocation_lines as collocation_lines
     from lexiscope.lexis.collocations import collocations as collocations
     from lexiscope.lexis.collocations import explain_collocation as explain_collocation
@@ -61,7 +62,6 @@ if TYPE_CHECKING:
     from lexiscope.query.spans import time_limit as time_limit
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
-    from lexiscope.stats.explanation import Explanation as Explanation
 
 _HOMES = {
     "annotation.evaluation": ["evaluate"],
@@ -88,6 +88,6 @@ _HOMES = {
     "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
-    "stats.explanation": ["Explanation"],
+    "formulas.explanation": ["Explanation"],
 }
 lazy.export(__name__, _HOMES, ["annotation", "lm", "parsing", "plots", "tagging"])

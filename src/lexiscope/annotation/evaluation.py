@@ -11,12 +11,12 @@ from lexiscope.annotation.pipeline import Pipeline
 from lexiscope.annotation.treebank_scores import running_text, treebank_scores
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import ParameterError
+from lexiscope.formulas.paired import sign_flip_p
 from lexiscope.parsing.bracket_scores import bracket_scores
 from lexiscope.parsing.grammars.grammar import Grammar
 from lexiscope.parsing.grammars.reading import grammar
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.stats.paired import sign_flip_p
 from lexiscope.tagging.evaluation import Score, compared, score_table, scores
 
 _ENOUGH_DOCUMENTS = 20

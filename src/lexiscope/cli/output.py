@@ -14,7 +14,7 @@ from lexiscope.runtime.notes import counted, log
 if TYPE_CHECKING:
     import polars as pl
 
-    from lexiscope.stats.explanation import Explanation
+    from lexiscope.formulas.explanation import Explanation
 
 TERMINAL_ROWS = 25
 

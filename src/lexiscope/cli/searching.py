@@ -120,7 +120,7 @@ def dispersion(corpus: "ls.Corpus", out: Output, summary: bool, **options: Any) 
     o.option("--pattern", metavar="TAGS", help='Such as "ADJ NOUN,NOUN NOUN", or justeson-katz.'),
     o.option(
         "--measure",
-        type=o.Registered("lexiscope.stats.association:MEASURES"),
+        type=o.Registered("lexiscope.formulas.association:MEASURES"),
         help="One of {names}. By default salience, or log-dice with a node.",
     ),
     o.number("--min-count", 5, "Leave out rarer rows."),

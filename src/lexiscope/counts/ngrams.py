@@ -13,6 +13,7 @@ import numpy as np
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS
 from lexiscope.corpus.terms import MASKED, Terms
+from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.runtime.arrays import (
     Counts,
     Ids,
@@ -25,7 +26,6 @@ from lexiscope.runtime.arrays import (
     run_offsets,
 )
 from lexiscope.runtime.threads import run_all, sort_in_place
-from lexiscope.stats.dispersion import PartCounts
 
 Keep = Callable[[Positions], Mask]
 """From where some n-grams start, to which of them count."""

@@ -14,6 +14,8 @@ from lexiscope.corpus.terms import Terms, keeps_case, types_among
 from lexiscope.counts.windows import MAX_WINDOW
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.formulas import association
+from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
 from lexiscope.lexis import cooccurrence
 from lexiscope.lexis.cooccurrence import Candidates, Sieve
 from lexiscope.query.searching import search
@@ -21,8 +23,6 @@ from lexiscope.query.tags import tag_patterns
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.ranking import by_falling_score, row_limit
-from lexiscope.stats import association
-from lexiscope.stats.explanation import Explanation, explain_measure, explain_table
 from lexiscope.text.normalizing import normalized_word
 
 NODE_WINDOW = 5
@@ -60,7 +60,7 @@ def collocations(
         n: Take this many words in a row.
         pattern: Only words with these tags: `ADJ NOUN,NOUN NOUN`, or `justeson-katz`; with a
             node, the collocate's tag.
-        measure: One of `lexiscope.stats.association.MEASURES`. By default `salience`; `log-dice`
+        measure: One of `lexiscope.formulas.association.MEASURES`. By default `salience`; `log-dice`
             with a node; `frequency` with patterns of several lengths.
         stopwords: Leave out rows with one of these words: a language, a file or the words.
 

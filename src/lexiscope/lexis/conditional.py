@@ -12,11 +12,11 @@ from lexiscope.corpus.terms import MASKED, Terms, types_among
 from lexiscope.counts.ngrams import ngram_starts, tally
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import term_list
+from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.runtime.arrays import Counts, Integers, run_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.ranking import by_falling_count, row_limit
 from lexiscope.runtime.threads import run_all
-from lexiscope.stats.dispersion import PartCounts
 
 
 def _table(

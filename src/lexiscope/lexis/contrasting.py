@@ -17,11 +17,11 @@ from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.frequency_lists import is_frequency_list, read_frequency_list
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import read
+from lexiscope.formulas.dispersion import PartCounts
+from lexiscope.formulas.keyness import Contrast, can_test
+from lexiscope.formulas.rates import Rates
 from lexiscope.runtime.arrays import Counts, Positions, containing, offsets_of, ranges
 from lexiscope.runtime.notes import counted, log
-from lexiscope.stats.dispersion import PartCounts
-from lexiscope.stats.keyness import Contrast, can_test
-from lexiscope.stats.rates import Rates
 from lexiscope.text.normalizing import normalized
 
 

@@ -13,6 +13,7 @@ import polars as pl
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.ngrams import NgramCounts, count_ngrams, tally
 from lexiscope.counts.windows import count_pairs, surroundings
+from lexiscope.formulas.association import Contingency
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.query import criteria
 from lexiscope.query.criteria import Both, Criterion, Types
@@ -20,7 +21,6 @@ from lexiscope.query.matching import find
 from lexiscope.query.patterns import Chain, Token
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Counts, Floats, Ids, Mask, Positions, containing
-from lexiscope.stats.association import Contingency
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
+from lexiscope.formulas import descriptive
 from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import containing
-from lexiscope.stats import descriptive
 
 
 @by_group

@@ -37,7 +37,7 @@ def diversity(
         `mattr`, `mtld`, `hdd` and `yule_k`, which do not; the mean `word_length` in characters
         and `sentence_length` in words. A measure is null where a text is too short for it.
     """
-    from lexiscope.stats import richness
+    from lexiscope.formulas import richness
 
     require_at_least(2, window=window)
     terms = Terms.of(corpus, case_sensitive=case_sensitive)

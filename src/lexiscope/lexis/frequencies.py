@@ -13,12 +13,12 @@ from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_hits, count_ngrams
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
+from lexiscope.formulas.dispersion import deviation_of_proportions, juilland_d
 from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import by_falling_count, row_limit
-from lexiscope.stats.dispersion import deviation_of_proportions, juilland_d
 
 PARTS_OF_ONE_DOCUMENT = 10
 

@@ -7,13 +7,13 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
+from lexiscope.formulas.dispersion import PartCounts
+from lexiscope.formulas.rates import Rates
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing, offsets_of
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.runtime.strings import cut_text, packed
-from lexiscope.stats.dispersion import PartCounts
-from lexiscope.stats.rates import Rates
 
 
 @by_group

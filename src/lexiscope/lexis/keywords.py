@@ -15,6 +15,10 @@ from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.corpus.views import contrasts
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.formulas import association
+from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
+from lexiscope.formulas.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
+from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.lexis.contrasting import Compared, compared, sides
 from lexiscope.lexis.cooccurrence import ngram_hits
@@ -22,10 +26,6 @@ from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Mask, Positions
 from lexiscope.runtime.notes import counted, log, progress, quiet
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.stats import association
-from lexiscope.stats.explanation import Explanation, explain_measure, explain_table
-from lexiscope.stats.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
-from lexiscope.stats.multiple_tests import benjamini_hochberg
 from lexiscope.text.normalizing import normalized_word
 
 KEYNESS = (

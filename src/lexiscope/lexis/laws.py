@@ -10,10 +10,10 @@ from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.errors import InputError, require_at_least
+from lexiscope.formulas.power_laws import fit_growth, fit_ranks
 from lexiscope.runtime.arrays import Counts, Positions
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import by_falling_count, row_limit
-from lexiscope.stats.power_laws import fit_growth, fit_ranks
 
 _FEWEST_RANKS = 3
 _FEWEST_RELIABLE_RANKS = 20

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError
+from lexiscope.formulas.mixture import mixture_weights
 from lexiscope.learn.word_classes import MAX_CLASSES
 from lexiscope.lm.cache import CACHES, cache_distributions, cache_probabilities
 from lexiscope.lm.class_model import ClassModel
@@ -18,7 +19,6 @@ from lexiscope.lm.vocabulary import START, UNKNOWN
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Ids, Integers, Mask
 from lexiscope.runtime.files import PathLike
-from lexiscope.stats.mixture import mixture_weights
 
 _CONTEXT_LENGTHS = 3
 _ENOUGH_EVENTS = 200

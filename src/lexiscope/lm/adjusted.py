@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import ParameterError
+from lexiscope.formulas import good_turing
 from lexiscope.lm.comparison import training_and_test
 from lexiscope.lm.counting import count_trie
 from lexiscope.lm.held_out import MOST_COUNT, HeldOut, Recurrence
 from lexiscope.lm.preparation import Texts
 from lexiscope.lm.training import check_order
 from lexiscope.runtime.arrays import Floats
-from lexiscope.stats import good_turing
 
 
 def adjusted_counts(

@@ -8,6 +8,7 @@ import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.reading import as_corpus
+from lexiscope.formulas.resampling import bootstrap_sums, interval
 from lexiscope.lm import score_tables
 from lexiscope.lm.common_vocabulary import CommonVocabulary
 from lexiscope.lm.counting import count_trie
@@ -20,7 +21,6 @@ from lexiscope.lm.training import check_order, choose_vocabulary, estimated
 from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log, progress
-from lexiscope.stats.resampling import bootstrap_sums, interval
 
 USUAL_SMOOTHINGS = (
     "modified-kneser-ney",

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lexiscope.formulas.mixture import chain_weights
 from lexiscope.lm.counting import count_trie
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import START
 from lexiscope.runtime.arrays import Floats, Positions, run_sums
-from lexiscope.stats.mixture import chain_weights
 
 MOST_COUNT = 20
 _ENOUGH_TYPES = 50

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lexiscope.errors import ParameterError
+from lexiscope.formulas.mixture import mixture_weights
 from lexiscope.lm.common_vocabulary import CommonVocabulary
 from lexiscope.lm.loading import as_ngram_model
 from lexiscope.lm.model import LanguageModel
@@ -16,7 +17,6 @@ from lexiscope.lm.vocabulary import START, Vocabulary
 from lexiscope.runtime.arrays import run_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log, progress
-from lexiscope.stats.mixture import mixture_weights
 
 
 def mix(

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiscope.errors import require_choice
+from lexiscope.formulas import good_turing
 from lexiscope.runtime.arrays import Counts, Floats, Integers
-from lexiscope.stats import good_turing
 
 if TYPE_CHECKING:
     from lexiscope.lm.held_out import HeldOut

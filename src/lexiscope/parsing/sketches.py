@@ -16,12 +16,12 @@ from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
 from lexiscope.corpus.views import view
 from lexiscope.errors import InputError, require_at_least, require_choice
+from lexiscope.formulas.association import Contingency, log_dice
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.parsing.dependency.arcs import NOUNS, arcs, lexemes
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Counts, Positions, containing, ranges
 from lexiscope.runtime.notes import counted, listed, log
-from lexiscope.stats.association import Contingency, log_dice
 from lexiscope.text.normalizing import normalized_word
 from lexiscope.text.tagsets import UD_TAGS
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from lexiscope.formulas import association
+from lexiscope.formulas.association import Contingency
+from lexiscope.formulas.dispersion import deviation_of_proportions
+from lexiscope.formulas.rates import Z_95, Rates
 from lexiscope.runtime.arrays import Floats, offsets_of, ranges
-from lexiscope.stats import association
-from lexiscope.stats.association import Contingency
-from lexiscope.stats.dispersion import deviation_of_proportions
-from lexiscope.stats.rates import Z_95, Rates
 
 FEWEST_DOCUMENTS = 5
 SIMPLE_MATHS_CONSTANT = 1.0
@@ -82,7 +82,7 @@ class Contrast:
 
         1 where it points the other way from the rates.
         """
-        from lexiscope.stats.permutation import permutation_tails
+        from lexiscope.formulas.permutation import permutation_tails
 
         sides = self.target, self.reference
         offsets = offsets_of(np.column_stack([side.present_in for side in sides]).ravel())

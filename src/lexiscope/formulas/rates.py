@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.runtime.arrays import Counts, Floats, Positions, blocks, run_sums
 from lexiscope.runtime.threads import run_all
-from lexiscope.stats.dispersion import PartCounts
 
 Z_95 = 1.959964
 

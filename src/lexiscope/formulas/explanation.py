@@ -5,7 +5,7 @@ from html import escape
 
 import polars as pl
 
-from lexiscope.stats.association import MEASURES, Contingency
+from lexiscope.formulas.association import MEASURES, Contingency
 
 
 def number(value: float) -> str:
