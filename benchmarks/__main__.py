@@ -17,6 +17,7 @@ TOPICS = [
     "tagging",
     "annotation",
     "grammars",
+    "channel",
 ]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 

@@ -80,6 +80,6 @@ def versus(job: str, ours: float, peer: str, theirs: float, target: float | None
         "Lexiscope": seconds(ours),
         "Peer": peer,
         "Peer's time": seconds(theirs),
-        "Times as fast": f"{theirs / ours:.3g}",
+        "Times as fast": f"{theirs / ours:{',.0f' if theirs > 100 * ours else '.3g'}}",
         "Aim": "" if target is None else f"{target:.2g}",
     }

@@ -44,6 +44,9 @@ OTHER_FUNCTIONS = {
     "tagger transducer": ("text",),
     "relations": ("model",),
     "sketch": ("lines",),
+    "compress": ("codes",),
+    "spell": ("rewrite",),
+    "decipher": ("key",),
     "parse": ("draw", "explain"),
     "grammar normal-form": ("back",),
 }

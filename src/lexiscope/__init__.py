@@ -16,12 +16,18 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from lexiscope import annotation as annotation
+    from lexiscope import coding as coding
     from lexiscope import lm as lm
     from lexiscope import parsing as parsing
     from lexiscope import plots as plots
+    from lexiscope import spelling as spelling
+    from lexiscope import stats as stats
     from lexiscope import tagging as tagging
     from lexiscope.annotation.evaluation import evaluate as evaluate
     from lexiscope.annotation.models import annotate as annotate
+    from lexiscope.coding.ciphers import decipher as decipher
+    from lexiscope.coding.compression import compress as compress
+    from lexiscope.coding.compression import decompress as decompress
     from lexiscope.corpus.corpus import Corpus as Corpus
     from lexiscope.corpus.views import join as join
     from lexiscope.counts.matrix import matrix as matrix
@@ -62,10 +68,13 @@ if TYPE_CHECKING:
     from lexiscope.query.spans import time_limit as time_limit
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
+    from lexiscope.spelling.checking import spell as spell
 
 _HOMES = {
     "annotation.evaluation": ["evaluate"],
     "annotation.models": ["annotate"],
+    "coding.ciphers": ["decipher"],
+    "coding.compression": ["compress", "decompress"],
     "corpus.corpus": ["Corpus"],
     "corpus.views": ["join"],
     "counts.matrix": ["matrix"],
@@ -74,6 +83,7 @@ _HOMES = {
     "formats.frequency_lists": ["read_frequency_list"],
     "formats.reading": ["from_texts", "index", "read"],
     "formats.tables.writing": ["write_table"],
+    "formulas.explanation": ["Explanation"],
     "lexis.collocations": ["collocation_lines", "collocations", "explain_collocation", "offsets"],
     "lexis.concordance": ["concordance"],
     "lexis.conditional": ["ambiguity", "conditional"],
@@ -88,6 +98,10 @@ _HOMES = {
     "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
-    "formulas.explanation": ["Explanation"],
+    "spelling.checking": ["spell"],
 }
-lazy.export(__name__, _HOMES, ["annotation", "lm", "parsing", "plots", "tagging"])
+lazy.export(
+    __name__,
+    _HOMES,
+    ["annotation", "coding", "lm", "parsing", "plots", "spelling", "stats", "tagging"],
+)

@@ -9,7 +9,17 @@ from typing import NoReturn
 import click
 
 from lexiscope import __version__
-from lexiscope.cli import annotation, corpora, lexis, lm, parsing, searching, tagging
+from lexiscope.cli import (
+    annotation,
+    channel,
+    corpora,
+    lexis,
+    lm,
+    parsing,
+    searching,
+    stats,
+    tagging,
+)
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
 
@@ -20,7 +30,8 @@ _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
     "Word lists": lexis.COMMANDS,
     "Searching and comparing": searching.COMMANDS,
-    "Language models": [lm.lm],
+    "Statistics": [stats.stats],
+    "Language models": [lm.lm, *channel.COMMANDS],
     "Tags and entities": [*annotation.COMMANDS, *tagging.COMMANDS],
     "Syntax": parsing.COMMANDS,
 }

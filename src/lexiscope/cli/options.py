@@ -53,7 +53,7 @@ class _Option(click.Option):
 
 class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for section in ("Options", READING, WRITING):
+        for section in ("Options", DATA, READING, WRITING):
             options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
             chosen = [p for p in options if getattr(p, "section", WRITING) == section]
             if records := [record for p in chosen if (record := p.get_help_record(ctx))]:
@@ -61,7 +61,7 @@ class _Command(click.Command):
                     formatter.write_dl(records)
 
 
-READING, WRITING = "Reading", "Output"
+DATA, READING, WRITING = "Data", "Reading", "Output"
 
 
 def option(*names: str, help: str, **settings: Any) -> Decorator:
@@ -288,7 +288,9 @@ def _names_in(context: click.Context, section: str) -> list[str]:
 def _settings_line(context: click.Context) -> str:
     """Everything that the numbers depend on, for a paper's footnote."""
     shown = []
-    for name in _names_in(context, "Options") + _names_in(context, READING):
+    for name in (
+        _names_in(context, "Options") + _names_in(context, DATA) + _names_in(context, READING)
+    ):
         value = context.params[name]
         if name in ("case_sensitive", "punctuation") or (
             value not in (None, (), "", "skip") and value is not False

@@ -39,7 +39,7 @@ _BLOCK = 1 << 17
 
 
 @helper
-def _descend(words: Ids, children: Integers, work: Positions, count: int) -> None:
+def descend(words: Ids, children: Integers, work: Positions, count: int) -> None:
     """Replace each node in `work[0]` by its child with the word in `work[1]`, or `ABSENT`."""
     nodes, targets, sizes, active = work[0], work[1], work[2], work[3]
     waiting = 0
@@ -73,7 +73,7 @@ def _find(words: Ids, children: Integers, nodes: Positions, targets: Ids, work: 
         count = min(work.shape[1], nodes.size - first)
         for i in range(count):
             work[0, i], work[1, i] = nodes[first + i], targets[first + i]
-        _descend(words, children, work, count)
+        descend(words, children, work, count)
         for i in range(count):
             nodes[first + i] = work[0, i]
 
@@ -117,7 +117,7 @@ def score_window(
             live += (node >= 0) & (node < backoffs.size) & (following < ids.size) & (word != START)
         if live == 0:
             break
-        _descend(words, children, work, live)
+        descend(words, children, work, live)
         for k in range(live):
             prefetch(backoffs, contexts[k] * (nodes[k] < 0))
         for k in range(live):

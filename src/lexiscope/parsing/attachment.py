@@ -29,6 +29,18 @@ def _cases(source: Any, *, labelled: bool) -> pl.DataFrame:
         if isinstance(cells, Grid)
         else ("the table", cells)
     )
+    heading = [
+        str(own).lower() for own in (table.row(0) if isinstance(cells, Grid) else table.columns)
+    ]
+    if {*COLUMNS} <= {*heading}:  # then in any order, and beside any other columns
+        answers = [
+            name
+            for name in table.columns
+            if table[name].cast(pl.String).str.to_lowercase()[1:].is_in(list(_LABELS)).all()
+        ]
+        table = table.select(
+            *(table.columns[heading.index(name)] for name in COLUMNS), *answers[-1:]
+        )
     sides = pl.nth(-1).cast(pl.String).str.to_lowercase().replace_strict(_LABELS, default=None)
     has_labels = table.width > 4 and table.select(sides.is_not_null().mean() >= 0.5).item()
     if (

@@ -18,6 +18,7 @@ from lexiscope.plots.lexis import (
 from lexiscope.plots.lm import adjusted_counts, compare
 from lexiscope.plots.output import save
 from lexiscope.plots.sketches import sketch
+from lexiscope.plots.stats import divergence, entropy, result
 from lexiscope.plots.tagging import confusion
 
 __all__ = [
@@ -27,6 +28,8 @@ __all__ = [
     "concordance",
     "confusion",
     "dispersion",
+    "divergence",
+    "entropy",
     "frequencies",
     "growth",
     "hits",
@@ -34,6 +37,7 @@ __all__ = [
     "lengths",
     "network",
     "offsets",
+    "result",
     "save",
     "sketch",
     "spectrum",

@@ -7,7 +7,7 @@ import polars as pl
 from lexiscope.runtime.notes import log
 
 _ALWAYS_TEXT = ("document", "file", "folder", "heading", "title", "encoding")
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", "unknown", "n.d."]
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", "unknown", "n.d."]
 _WHOLE = r"(?:0|[1-9]\d{0,14})"
 """With a leading zero, or too long for a float, it is a code and not a number."""
 _TIME = r"[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm]|Z|UTC|[+-]\d\d:?\d\d)?$"
@@ -25,7 +25,7 @@ def typed_column(column: pl.Series) -> pl.Series:
         return column
     distinct = column.drop_nulls().unique()
     values = distinct.str.strip_chars()
-    given = ~values.str.to_lowercase().is_in(_MISSING)
+    given = ~values.str.to_lowercase().is_in(MISSING)
     distinct, values = distinct.filter(given), values.filter(given)
     if values.is_empty() or not values.str.contains("[0-9]").all():
         return column

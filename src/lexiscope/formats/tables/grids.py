@@ -23,6 +23,7 @@ class Grid(NamedTuple):
     label: str
     rows: list[list[str]]
     lines: list[int]
+    separator: str = ""
 
 
 def _rows(text: str, separator: str, quoting: Any) -> Any:
@@ -55,7 +56,7 @@ def csv_grid(text: str, label: str, *, spaces: bool = False) -> Grid:
     separator = declared[1] if declared else _separator(text[: 1 << 20], spaces)
     # A file with tabs is often written with no quoting at all, and then a quote is just text.
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)[: 1 + (separator in "\t ")]:
-        grid, reader, line = Grid(label, [], []), _rows(text, separator, quoting), 1
+        grid, reader, line = Grid(label, [], [], separator), _rows(text, separator, quoting), 1
         try:
             for row in reader:
                 if any(map(str.strip, row)):
@@ -89,7 +90,7 @@ def spreadsheet_grid(data: bytes, label: str) -> Grid:
     return Grid(label, [rows[k] for k in filled], [k + 1 for k in filled])
 
 
-def _header_row(rows: list[list[str]]) -> int:
+def header_row(rows: list[list[str]]) -> int:
     """The first row that fills the table's columns; a title above it does not."""
     filled = [{k for k, cell in enumerate(row) if cell.strip()} for row in rows[:_SAMPLE_ROWS]]
     uses = Counter(k for columns in filled for k in columns)
@@ -101,11 +102,11 @@ def _header_row(rows: list[list[str]]) -> int:
     return scores.index(max(scores))
 
 
-def as_table(grid: Grid, *, header: bool = True) -> pl.DataFrame:
+def as_table(grid: Grid, *, header: bool = True, top: int | None = None) -> pl.DataFrame:
     """The cells under their header, as strings; an empty one is null."""
     if not grid.rows:
         raise InputError(f"{grid.label} is an empty table")
-    top = _header_row(grid.rows)
+    top = header_row(grid.rows) if top is None else top
     if top:
         log.info("Took line %d of %s as the start of its table.", grid.lines[top], grid.label)
     width, body = len(grid.rows[top]), grid.rows[top + header :]

@@ -1,0 +1,232 @@
+"""A table of measurements, counts or ratings as people save it, with its numbers as numbers."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.tables.field_types import MISSING, as_numbers
+from lexiscope.formats.tables.grids import Grid, as_table, header_row
+from lexiscope.formats.tables.reading import is_frame, read_cells
+from lexiscope.runtime.notes import listed, log
+
+_LOOKS_NUMERIC = (
+    r"^[-+−]?[$€£]?[.,]?[0-9][0-9.,' \u00a0\u202f]*([eE][-+−]?[0-9]+)?( ?[%€]|/[0-9]+)?$"
+)
+_AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_LARGEST = 1e60
+_SUMMARY = r"(?i)^((grand|row|column) )?(totals?|sum|all|mean|average|median|sd|st\.?dev)[:.]?$"
+
+
+class Figures(NamedTuple):
+    table: pl.DataFrame
+    """Columns are of floats, or of text if most of their cells are."""
+    label: str
+    has_header: bool
+    faults: Mapping[str, str]
+    """For a column of numbers that has text in it, what to say if it is used."""
+
+    def numbers(self, name: str) -> pl.Series:
+        column = self.table[name]
+        if name in self.faults or not column.dtype.is_numeric():
+            text = self.faults.get(name) or repr(next(iter(column.drop_nulls()), ""))
+            raise InputError(f"{self.label}: the column {name} should be numbers, and has {text}")
+        return column
+
+    @property
+    def numeric(self) -> list[str]:
+        return [column.name for column in self.table if column.dtype.is_numeric()]
+
+
+def is_sequence(numbers: np.ndarray) -> bool:
+    """Whether some numbers look like names: years in order, or 1, 2, 3."""
+    steps = np.diff(numbers)
+    if numbers.size < 2 or not (numbers == np.round(numbers)).all() or not (steps > 0).all():
+        return False
+    return bool(
+        (numbers[0] in (0, 1) and (steps == 1).all()) or 1000 <= numbers[0] < numbers[-1] <= 2100
+    )
+
+
+def _is_number(cell: str | None) -> bool:
+    return bool(re.match(_LOOKS_NUMERIC, (cell or "").strip()))
+
+
+def _body(grid: Grid, decimal: str | None) -> Grid:
+    """Less the title above the table and the notes below it."""
+    rows, filled = grid.rows, [[cell for cell in row if cell.strip()] for row in grid.rows]
+    if not rows:
+        raise InputError(f"{grid.label} is an empty table")
+    is_split = len(rows[0]) == 1 and not _is_number(rows[0][0]) and max(map(len, rows)) == 2
+    if (
+        grid.separator == ","
+        and decimal != "."
+        and is_split
+        and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row)) for row in rows[1:])
+    ):
+        if decimal is None:
+            raise InputError(
+                f"{grid.label} may be one column with decimal commas, or two under a title; "
+                "give --decimal , or --decimal ."
+            )
+        return grid._replace(rows=[[",".join(row)] for row in rows])
+    top, end, later = header_row(rows), len(rows), {cell for row in filled[5:50] for cell in row}
+    top = next((k for k in range(top) if all(_is_number(c) or c in later for c in filled[k])), top)
+    if max(map(len, filled)) == 1:
+        top = max(next((k for k, row in enumerate(filled[:5]) if _is_number(row[0])), 0) - 1, 0)
+    while (
+        end > top + 2
+        and len(filled[end - 1]) == 1
+        and re.search(r"[^\W\d]{2}.*[: ].*\S|^```", filled[end - 1][0])
+        and filled[end - 1][0] not in {cell for row in filled[: end - 1] for cell in row}
+    ):
+        end -= 1
+    for k in (*range(top), *range(end, len(rows))):
+        log.warning(
+            "Line %d of %s is no part of its table: %s",
+            grid.lines[k],
+            grid.label,
+            " ".join(filled[k])[:60],
+        )
+    width = max(map(len, rows[top:end])) if all(map(_is_number, filled[top][1:])) else 0
+    return grid._replace(
+        rows=[row + [""] * (width - len(row)) for row in rows[top:end]], lines=grid.lines[top:end]
+    )
+
+
+def _has_header(table: pl.DataFrame) -> bool:
+    """Whether the first row is unlike the rest."""
+    first, rest = table.row(0), table[1:]
+    is_number = [
+        bool(own.count()) and 2 * own.str.contains(_LOOKS_NUMERIC).sum() >= own.count()
+        for own in rest
+    ]
+    if not any(is_number):
+        seen = pl.concat(rest.get_columns()).str.to_lowercase()
+        return not any(
+            cell and (cell.lower() in seen or _is_number(cell)) for cell in first[len(first) > 2 :]
+        )
+    tops = [cell for cell, wanted in zip(first, is_number, strict=True) if wanted and cell]
+    if any(not _is_number(cell) and cell.lower() not in MISSING for cell in tops):
+        return True
+    are_names = all(map(str.isdecimal, tops)) and is_sequence(np.array(tops, float))
+    return not is_number[0] and (first[0] is None or (are_names and float(tops[0]) >= 1000))
+
+
+def _values(texts: pl.Series, label: str, separator: str, decimal: str | None) -> pl.Series:
+    """All the numbers of a table together, as it writes them in one way."""
+    bare, below = (
+        texts.str.replace_all(r"[$€£]| ?%", "")
+        .str.replace_all("−", "-")
+        .str.strip_chars()
+        .str.splitn("/", 2)
+        .struct.unnest()
+    )
+    marked = bare.filter(bare.str.contains("[.,]"))
+    if (
+        decimal is None
+        and separator == ";"
+        and marked.len()
+        and marked.str.contains(_AMBIGUOUS).all()
+    ):
+        raise InputError(
+            f"{label}: {marked[0]} may have decimals or thousands; give --decimal , or --decimal ."
+        )
+    if decimal is not None:
+        bare = bare.str.replace_all(f"[{'.,'.replace(decimal, '')}' \u00a0\u202f]", "").str.replace(
+            ",", "."
+        )
+    values = bare.cast(pl.Float64, strict=False)
+    if values.has_nulls() and decimal is None:
+        odd = (values.is_null() | bare.str.contains(r"^[^eE]*\.[^eE]*$")).arg_true()
+        if (read := as_numbers(bare.gather(odd))) is not None:
+            values = values.scatter(odd, read.cast(pl.Float64))
+    return (values / below.cast(pl.Float64).fill_null(1)).replace([np.inf, -np.inf, np.nan], None)
+
+
+def _typed(
+    table: pl.DataFrame, label: str, separator: str, decimal: str | None
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    texts = pl.col(pl.String).str.strip_chars()
+    table = table.with_columns(pl.when(~texts.str.to_lowercase().is_in(MISSING)).then(texts))
+    names = [
+        own.name
+        for own in table
+        if own.dtype == pl.String
+        and 2 * own.str.contains(_LOOKS_NUMERIC).sum() >= max(own.count(), 1)
+    ]
+    cells = pl.concat([pl.Series(dtype=pl.String), *(table[name] for name in names)]).unique(
+        maintain_order=True
+    )
+    cells = cells.filter(cells.str.contains(_LOOKS_NUMERIC))
+    values, faults = _values(cells, label, separator, decimal), {}
+    for name in names:
+        numbers = table[name].replace_strict(cells, values, default=None, return_dtype=pl.Float64)
+        for row in (numbers.is_null() & table[name].is_not_null()).arg_true().head(1):
+            faults[name] = f"{table[name][row]!r} in row {row + 1:,} of its values"
+        table = table.with_columns(numbers)
+    for own in table.select(pl.selectors.float()):
+        if (own.fill_nan(None).abs() > _LARGEST).any():
+            faults[own.name] = f"a value past {_LARGEST:g}"
+    return table.with_columns(pl.selectors.numeric().cast(pl.Float64).fill_nan(None)), faults
+
+
+def _from_python(given: Any) -> tuple[pl.DataFrame, bool]:
+    try:
+        if isinstance(given, Mapping):
+            if all(np.ndim(value) == 0 for value in given.values()):
+                return pl.DataFrame(
+                    {"outcome": list(map(str, given)), "count": list(given.values())}, strict=False
+                ), True
+            columns = [
+                pl.Series(str(name), list(own), strict=False).to_frame()
+                for name, own in given.items()
+            ]
+            return pl.concat(columns, how="horizontal_extend"), True
+        rows = [list(row) if np.ndim(row) else [row] for row in given]
+        width = max(map(len, rows))
+        padded = ([*row, *[None] * (width - len(row))] for row in rows)
+        return _from_python(
+            {f"column{k}": own for k, own in enumerate(zip(*padded, strict=True), 1)}
+        )[0], False
+    except (TypeError, ValueError) as error:
+        raise ParameterError(
+            "give a table, its file, a dict of columns, or a list of values or of rows"
+        ) from error
+
+
+def read_figures(source: Any, *, header: bool | None = None, decimal: str | None = None) -> Figures:
+    """Rows and columns of totals or means are left out, with a note."""
+    require_choice("decimal mark", decimal or ".", ".,")
+    is_file = isinstance(source, str | os.PathLike)
+    label, separator = os.fspath(source) if is_file else "the table", ""
+    cells, has_header = (
+        (read_cells(source), True) if is_file or is_frame(source) else _from_python(source)
+    )
+    if isinstance(cells, Grid):
+        grid, separator = _body(cells, decimal), cells.separator
+        has_header = _has_header(as_table(grid, header=False, top=0)) if header is None else header
+        cells = as_table(grid, header=has_header, top=0)
+    if cells.is_empty():
+        raise InputError(f"{label} has no values")
+    cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Boolean).cast(pl.String))
+    first = cells.to_series()
+    if first.dtype == pl.String and cells.width > 1:
+        is_summary = first.str.contains(_SUMMARY).fill_null(False).reverse().cum_min().reverse()
+        if is_summary.any() and not is_summary.all():
+            log.warning(
+                "Left out the summary rows of %s: %s.",
+                label,
+                listed(first.filter(is_summary).to_list()),
+            )
+            cells = cells.filter(~is_summary)
+    table, faults = _typed(
+        cells.select(own for own in cells if own.count()), label, separator, decimal
+    )
+    if table.is_empty():
+        raise InputError(f"{label} has no values")
+    return Figures(table, label, has_header, faults)

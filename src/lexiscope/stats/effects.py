@@ -1,0 +1,27 @@
+"""Intervals for effect sizes that are measured by a noncentral distribution."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import brentq
+
+from lexiscope.runtime.arrays import Floats
+
+_AS_NORMAL = 1e6
+
+
+def noncentrality_interval(cdf: Callable[[float], float], guess: float, level: float) -> Floats:
+    """The shifts at which the observed statistic is the upper and the lower bound. Steiger (2004),
+    "Beyond the F test"."""
+    from scipy.special import ndtri
+
+    if guess > _AS_NORMAL:
+        return guess + np.array([-2, 2]) * ndtri((1 + level) / 2) * guess**0.5
+
+    def solved(share: float) -> float:
+        def gap(shift: float) -> float:
+            return float(np.nan_to_num(cdf(shift))) - share
+
+        return brentq(gap, 1e-9, 1000 * guess + 1000) if gap(1e-9) > 0 else 0
+
+    return np.array([solved((1 + level) / 2), solved((1 - level) / 2)])

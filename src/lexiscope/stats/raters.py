@@ -1,0 +1,242 @@
+"""How far raters agree beyond chance. Artstein and Poesio (2008), "Inter-coder agreement for
+computational linguistics"; Krippendorff (2011), "Computing Krippendorff's alpha-reliability"."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.fields import column_named
+from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.tables.figures import is_sequence
+from lexiscope.formulas.explanation import Explanation
+from lexiscope.formulas.resampling import interval
+from lexiscope.runtime.arrays import Floats, Positions, ranges, run_offsets
+from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.stats.result import Figure, Result, check_options
+from lexiscope.stats.sources import IDENTIFIER, Data, labels_of
+from lexiscope.stats.without_assumptions import check_resamples
+
+SCALES = ("nominal", "ordinal", "interval", "ratio")
+_MOST_RATIO_VALUES, _MOST_PAIRS = 3000, 50_000_000
+_RATER = ("rater", "coder", "annotator", "judge", "worker")
+
+
+def _ratings(given: Data) -> pl.DataFrame:
+    """A row for each `item`, `rater` and `label`, from a column for each rater or from such
+    rows."""
+    table = given.figures.table.select(given.chosen or pl.all())
+    for name in given.figures.faults.keys() & table.columns:
+        given.figures.numbers(name)
+    rater = next(filter(None, (column_named(name, table.columns) for name in _RATER)), None)
+    if rater and table.width == 3:
+        item, label = table.drop(rater)
+        long = pl.DataFrame(
+            {"item": labels_of(item), "rater": labels_of(table[rater]), "label": label}
+        ).drop_nulls()
+        for row in long.filter(long.drop("label").is_duplicated()).head(1).rows():
+            raise InputError(f"{row[1]} has rated the item {row[0]} twice")
+        return long
+    first = table.to_series()
+    is_name = first.is_unique().all() and (
+        (given.figures.has_header and IDENTIFIER.fullmatch(first.name))
+        or (
+            table.height > 3 and is_sequence(first.to_numpy())
+            if first.dtype.is_numeric()
+            else not first.is_in(table[:, -1].cast(pl.String).implode()).any()
+        )
+    )
+    if is_name and table.width > 2 and not given.chosen:
+        log.info("Took the column %s as the items' names.", first.name)
+        table = table[:, 1:]
+    if len(set(table.dtypes)) > 1:
+        table = pl.DataFrame(map(labels_of, table))
+    long = table.with_row_index("\0").unpivot(index="\0", variable_name="rater", value_name="label")
+    return long.rename({"\0": "item"}).drop_nulls()
+
+
+class _Coded(NamedTuple):
+    """Ratings in the order of their items, with every pair of ratings of one item."""
+
+    items: Positions
+    raters: Positions
+    sizes: Positions
+    first: Positions
+    second: Positions
+    values: Floats
+    scale: str
+
+    def _distances(self, a: Floats, b: Floats) -> Floats:
+        if self.scale == "nominal":
+            return (a != b).astype(float)
+        return ((a - b) / (np.where(a + b > 0, a + b, 1) if self.scale == "ratio" else 1)) ** 2
+
+    def disagreements(self, codes: Positions, weights: Floats) -> dict[str, tuple[float, float]]:
+        """Each coefficient's observed and expected disagreement, with each item counted so
+        often."""
+        k, own, of_pairs = self.values.size, weights[self.items], self.items[self.first]
+        totals = np.bincount(codes, own, k)
+        n, values = (
+            totals.sum(),
+            np.cumsum(totals) - totals / 2 if self.scale == "ordinal" else self.values,
+        )
+        a, b, share = (
+            codes[self.first],
+            codes[self.second],
+            weights[of_pairs] * 2 / (self.sizes[of_pairs] - 1),
+        )
+        if self.scale == "nominal":
+            apart = n**2 - totals @ totals
+        elif self.scale == "ratio":
+            apart = totals @ self._distances(values[:, None], values) @ totals
+        else:
+            apart = 2 * n * totals @ (values - totals @ values / n) ** 2
+        found = {
+            f"Krippendorff's α, {self.scale}": (
+                share @ self._distances(values[a], values[b]) / n,
+                apart / (n * (n - 1)),
+            )
+        }
+        differ = share / self.sizes[of_pairs] @ (a != b) / weights.sum()
+        pooled = np.bincount(codes, own / self.sizes[self.items], k) / weights.sum()
+        if self.raters.max() == 1:
+            one, other = (
+                np.bincount(codes, own * (self.raters == rater), k) / weights.sum()
+                for rater in (0, 1)
+            )
+            found |= {
+                "Cohen's κ": (differ, 1 - one @ other),
+                "Scott's π": (differ, 1 - pooled @ pooled),
+            }
+        return found | {"Fleiss's κ": (differ, 1 - pooled @ pooled)}
+
+    def coefficients(self, codes: Positions, weights: Floats) -> Floats:
+        observed, expected = np.array(list(self.disagreements(codes, weights).values())).T
+        return 1 - observed / np.where(expected > 1e-12, expected, np.nan)
+
+
+def _coded(long: pl.DataFrame, scale: str, order: Sequence[str]) -> tuple[_Coded, Positions]:
+    labels = long["label"]
+    if order:
+        places = {str(name).lower(): k for k, name in enumerate(order)}
+        if unlisted := sorted(set(labels := labels_of(labels).str.to_lowercase()) - places.keys()):
+            raise InputError(f"order does not have {listed(unlisted)}")
+        labels = labels.replace_strict(places)
+    elif not labels.dtype.is_numeric():
+        if scale != "nominal":
+            raise InputError(
+                f"an {scale} scale needs numbers; give the labels from low to high with --order"
+            )
+        labels = labels_of(labels).rank("dense")
+    values, codes = np.unique(labels.to_numpy().astype(float), return_inverse=True)
+    if values.size < 2:
+        raise InputError("every rating is the same, so agreement by chance is perfect too")
+    if scale == "ratio" and (values[0] < 0 or values.size > _MOST_RATIO_VALUES):
+        raise InputError(
+            "a ratio scale takes no values below 0, and at most "
+            f"{_MOST_RATIO_VALUES:,} different ones"
+        )
+    items, raters = (
+        long[name].rank("dense").to_numpy().astype(np.int64) - 1 for name in ("item", "rater")
+    )
+    edges, places_ = run_offsets(items), np.arange(items.size)
+    if (np.diff(edges) ** 2).sum() > 2 * _MOST_PAIRS:
+        raise InputError(
+            f"there are over {_MOST_PAIRS:,} pairs of ratings; are the raters in the rows?"
+        )
+    ends = edges[items + 1]
+    return _Coded(
+        items,
+        raters,
+        np.diff(edges),
+        np.repeat(places_, ends - places_ - 1),
+        ranges(places_ + 1, ends),
+        values,
+        scale,
+    ), codes
+
+
+def agreement(
+    data: Any,
+    *,
+    scale: str = "nominal",
+    order: Sequence[str] = (),
+    resamples: int = 999,
+    seed: int = 0,
+    level: float = 0.95,
+    **source: Any,
+) -> Result:
+    """Krippendorff's alpha and Fleiss's kappa, and for two raters Cohen's kappa and Scott's pi.
+
+    Args:
+        data: A row for each item and a column for each rater, blank where there is no rating; or a
+            row for each rating, with its item, `rater` and label.
+        scale: For alpha: `nominal`, `ordinal`, `interval` or `ratio`. The others are nominal.
+        order: The labels from low to high, if they are not numbers.
+
+    Returns:
+        Each `coefficient` as `statistic`, 1 − `observed` / `expected` disagreement; its interval by
+        redrawing the `items`; and the `p_value` of shuffling each rater's labels.
+    """
+    check_options(level)
+    check_resamples(resamples, seed)
+    require_choice("scale", scale, SCALES)
+    given = Data.of(data, **source)
+    if given.is_corpus or given.by:
+        raise ParameterError("agreement takes a table of ratings, and no groups")
+    everything = _ratings(given)
+    long = everything.filter(pl.len().over("item") > 1).sort("item", "rater")
+    if (n := long["item"].n_unique()) < 2:
+        raise InputError(
+            f"{given.figures.label} has {counted(n, 'item')} with two "
+            "ratings or more, and this needs 2"
+        )
+    if lone := everything.height - long.height:
+        log.warning("Left out %s with only one rating.", counted(lone, "item"))
+    (coded, codes), rng, once = _coded(long, scale, order), np.random.default_rng(seed), np.ones(n)
+    found, seen = coded.disagreements(codes, once), coded.coefficients(codes, once)
+    by_rater, shuffled, redrawn, beyond = (
+        np.argsort(coded.raters, kind="stable"),
+        codes.copy(),
+        [],
+        np.zeros(seen.size),
+    )
+    for _ in range(resamples):
+        redrawn.append(
+            coded.coefficients(
+                codes, np.bincount(rng.integers(n, size=n), minlength=n).astype(float)
+            )
+        )
+        shuffled[by_rater] = codes[np.argsort(coded.raters + rng.random(codes.size))]
+        beyond = beyond + (coded.coefficients(shuffled, once) >= seen - 1e-12)
+    rows, steps = [], Explanation(f"Agreement of {coded.raters.max() + 1} raters on {n:,} items")
+    for (name, (observed, expected)), value, draws, count in zip(
+        found.items(), seen, np.array(redrawn).T, beyond, strict=True
+    ):
+        low, high = interval(np.append(draws[~np.isnan(draws)], value), level)
+        steps.step(
+            name,
+            "1 − {observed disagreement} / {expected}",
+            value,
+            expected=expected,
+            **{"observed disagreement": observed},
+        )
+        row = {
+            "coefficient": name,
+            "statistic": value,
+            "low": low,
+            "high": high,
+            "p_value": (count + 1) / (resamples + 1),
+        }
+        rows.append({**row, "observed": observed, "expected": expected, "items": n})
+    result = Result.of(rows, steps)
+    return Result(
+        result.table,
+        steps,
+        Figure(
+            "intervals",
+            result.table.select("low", "high", group="coefficient", value="statistic"),
+            "Agreement beyond chance",
+        ),
+    )

@@ -1,0 +1,328 @@
+"""From a table or a corpus to the samples, columns or counts that a test takes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import as_list, column_named, grouping_column
+from lexiscope.corpus.on_demand import annotating
+from lexiscope.corpus.terms import Terms
+from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.tables.figures import Figures, is_sequence, read_figures
+from lexiscope.lexis.overview import word_lengths
+from lexiscope.query.searching import search
+from lexiscope.runtime.arrays import Floats, containing, run_sums
+from lexiscope.runtime.notes import counted, listed, log
+
+MEASURES = ("sentence-length", "word-length", "words")
+MOST_GROUPS = 1000
+IDENTIFIER = re.compile(
+    r"(?i)(.*[ "
+    r"_-])?(id|no\.?|nr\.?|number|#|index|row|item|unit|case|subject|"
+    r"participant|column1|unnamed: 0)"
+)
+
+
+@annotating
+def by_document(
+    corpus: Corpus, *, query: str | None = None, cql: bool = False, measure: str | None = None
+) -> pl.DataFrame:
+    """The table that a test on a corpus goes by: each document that has words, with its fields and
+    last its value: a query's hits `per_million` words, or a mean `sentence-length`, `word-length`,
+    or the number of `words`."""
+    if (query is None) == (measure is None):
+        raise ParameterError(
+            f"for a corpus give either a query or a measure: {', '.join(MEASURES)}"
+        )
+    words, offsets = corpus.document_words, corpus.document_offsets
+    if query is not None:
+        hits = np.bincount(
+            containing(offsets, search(corpus, query, cql=cql).starts), minlength=words.size
+        )
+        columns = {"hits": hits, "per_million": 1e6 * hits / words.clip(1)}
+    elif (measure := str(measure).replace("_", "-")) == "sentence-length":
+        sentences = run_sums(
+            corpus.count_words(corpus.sentence_offsets) > 0, corpus.document_sentences
+        )
+        columns = {"sentence_length": words / sentences.clip(1)}
+    elif measure == "word-length":
+        terms = Terms.of(corpus)
+        letters = np.append(word_lengths(terms), 0).astype(np.int32)[terms.at(slice(None))]
+        columns = {"word_length": run_sums(letters, offsets) / words.clip(1)}
+    else:
+        require_choice("measure", measure, MEASURES)
+        columns = {}
+    if empty := np.count_nonzero(words == 0):
+        log.warning("Left out %s with no words.", counted(int(empty), "document"))
+    added = pl.DataFrame({"words": words, **columns})
+    return corpus.documents.drop(added.columns, strict=False).hstack(added).filter(words > 0)
+
+
+class Sample(NamedTuple):
+    name: str
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Data:
+    figures: Figures
+    chosen: list[str]
+    by: str | None
+    is_corpus: bool
+
+    @classmethod
+    def of(
+        cls,
+        data: Any,
+        *,
+        column: str | Sequence[str] = (),
+        by: str | None = None,
+        query: str | None = None,
+        cql: bool = False,
+        measure: str | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
+    ) -> "Data":
+        if isinstance(data, Corpus):
+            table, chosen = (
+                by_document(data, query=query, cql=cql, measure=measure),
+                as_list(column),
+            )
+            if by is not None:
+                groups = grouping_column(data, by)
+                if groups.name not in data.documents:
+                    raise ParameterError("a test goes by documents, so it cannot be by speaker")
+                table, by = table.with_columns(groups.filter(data.document_words > 0)), groups.name
+            years = (
+                pl.selectors.temporal().dt.year()
+                + (pl.selectors.temporal().dt.ordinal_day() - 1) / 366
+            )
+            figures = Figures(
+                table.with_columns(years) if chosen else table, "the corpus", True, {}
+            )
+            chosen = [*chosen, table.columns[-1]]
+        elif query is not None or measure is not None or cql:
+            raise ParameterError("a query or a measure is for a corpus, not a table")
+        else:
+            figures, chosen = read_figures(data, header=header, decimal=decimal), as_list(column)
+
+        def named(name: str) -> str:
+            if (found := column_named(name, figures.table.columns)) is None:
+                raise ParameterError(
+                    f"{figures.label} has no column {name}, only "
+                    f"{listed(figures.table.columns, 30)}"
+                )
+            return found
+
+        return cls(
+            figures,
+            list(dict.fromkeys(map(named, chosen))),
+            by and named(by),
+            isinstance(data, Corpus),
+        )
+
+    def measured(self) -> list[str]:
+        """The chosen columns, or else those of numbers, less one that numbers the rows."""
+        table, names = (
+            self.figures.table,
+            [name for name in self.figures.numeric if name != self.by],
+        )
+        if self.chosen or not names:
+            return self.chosen or [self.figures.numbers(table.columns[-1]).name]
+        if (
+            len(names) > 1
+            and self.figures.has_header
+            and IDENTIFIER.fullmatch(names[0])
+            and table[names[0]].is_unique().all()
+        ):
+            log.info("Took the column %s as the rows' names.", names[0])
+            return names[1:]
+        return names
+
+    def turned(self) -> "Data":
+        """Values that were typed along one or two rows, as columns."""
+        table, names = self.figures.table, self.figures.numeric
+        if self.figures.has_header or self.chosen or self.by or not table.height <= 2 < len(names):
+            return self
+        labels = (
+            table.to_series().cast(pl.String)
+            if table.columns[0] not in names
+            else [f"row{k + 1}" for k in range(table.height)]
+        )
+        turned = pl.DataFrame(map(self.figures.numbers, names)).transpose(column_names=labels)
+        return Data(Figures(turned, self.figures.label, True, {}), [], None, False)
+
+    def samples(self, least: int, most: int = MOST_GROUPS, *, each: int = 2) -> list[Sample]:
+        """Independent samples: columns side by side, or one column by the groups in another."""
+        data = self.turned()
+        table, names, by = data.figures.table, data.measured(), data.by
+        labels = [
+            name
+            for name in table.columns
+            if name not in data.figures.numeric
+            and 1 < labels_of(table[name]).n_unique() <= table.height / 2
+        ]
+        if by is None and len(names) == 1 == len(labels) and most > 1 and not data.is_corpus:
+            log.info("Took the column %s as the groups.", by := labels[0])
+        if by is None:
+            samples = [Sample(name, _present(data.figures.numbers(name))) for name in names]
+        elif len(names) > 1:
+            raise ParameterError(
+                f"choose the column to compare by {by}: one of {listed(names, 20)}"
+            )
+        else:
+            both = _complete(
+                pl.DataFrame(
+                    [
+                        data.figures.numbers(names[0]).alias("value"),
+                        labels_of(table[by]).alias("group"),
+                    ]
+                )
+            )
+            groups = both.group_by("group", maintain_order=True).agg("value")
+            samples = [Sample(name, np.array(own, float)) for name, own in groups.rows()]
+        if not least <= len(samples) <= most:
+            remedy = (
+                "choose with --column, or with --by and --where"
+                if len(samples) > most
+                else "give two columns, or --by"
+            )
+            wanted = (
+                f"{least}{' or more' * (most > 2)}" if least > 1 or most == 1 else f"at most {most}"
+            )
+            raise InputError(
+                f"this takes {wanted} of the groups or columns, and {data.figures.label} has "
+                f"{listed([s.name for s in samples], 12) or 'none'}; {remedy}"
+            )
+        for name, values in samples:
+            if values.size < each:
+                raise InputError(
+                    f"{name} has "
+                    f"{counted(values.size, 'document' if data.is_corpus else 'value')}, and "
+                    f"this needs {each} or more"
+                )
+        return samples
+
+    def title(self) -> str:
+        return (self.measured()[-1] if len(self.measured()) == 1 else "value").replace("_", " ")
+
+    def columns(self, most: int = 2, *, rows: int = 3) -> list[Sample]:
+        """Two or more values for each row."""
+        data = self.turned()
+        names = data.measured()
+        if data.by:
+            raise ParameterError("this pairs the columns of each row, so it takes no groups")
+        if not 2 <= len(names) <= most:
+            found = listed(names if len(names) > most else data.figures.table.columns, 20)
+            raise InputError(
+                f"this takes two columns of numbers, and {data.figures.label} has {found}; "
+                "choose with --column"
+            )
+        table = _complete(pl.DataFrame(map(data.figures.numbers, names)))
+        if table.height < rows:
+            raise InputError(
+                f"{data.figures.label} has {counted(table.height, 'whole row')}, and this "
+                f"needs {rows} or more"
+            )
+        return [Sample(own.name, own.to_numpy().astype(float)) for own in table]
+
+    def counts(self) -> tuple[list[str], list[str], Floats]:
+        """A table of counts with its rows' and columns' names. Two columns of categories are
+        tallied; of a corpus, the documents of each group with a hit and without."""
+        table, numeric = self.figures.table, self.figures.numeric
+        if self.is_corpus:
+            if self.by is None or "hits" not in table:
+                raise ParameterError("counts from a corpus need a query and a field to go by")
+            has = (
+                pl.when(pl.col("hits") > 0).then(pl.lit("with a hit")).otherwise(pl.lit("without"))
+            )
+            return _tallied(table.select(self.by, documents=has), None)
+        names = [*as_list(self.by), *self.chosen] or table.columns
+        texts = [name for name in names if name not in numeric or name == self.by]
+        if len(texts) == 2 and len(names) <= 3:
+            weights = [
+                self.figures.numbers(name)
+                for name in names
+                if name not in texts and not IDENTIFIER.fullmatch(name)
+            ]
+            if not weights or table[texts[1]].n_unique() < table.height:
+                return _tallied(table.select(texts), next(iter(weights), None))
+        first = table.to_series()
+        is_named = first.name not in numeric or (
+            self.figures.has_header
+            and table.width > 1
+            and (
+                first.name == "column1" or (not first.has_nulls() and is_sequence(first.to_numpy()))
+            )
+        )
+        if is_named and table.width == 1:
+            return _tallied(table.with_columns(pl.lit("count").alias("")), None)
+        names = [name for name in names if not (is_named and name == first.name)]
+        rows = (
+            labels_of(first).fill_null("").to_list()
+            if is_named
+            else [f"row{k + 1}" for k in range(table.height)]
+        )
+        cells = pl.DataFrame(map(self.figures.numbers, names)).to_numpy()
+        if len(names) > 1 and re.fullmatch("(?i)((grand|row) )?(totals?|sum|all)", names[-1]):
+            log.warning("Left out the column %s of %s.", names.pop(), self.figures.label)
+            cells = cells[:, :-1]
+        for row, place in np.argwhere(~(cells >= 0))[:1]:
+            cause = "empty; write 0 for none" if np.isnan(cells[row, place]) else "below 0"
+            raise InputError(
+                f"{self.figures.label}: the cell of {rows[row]} and {names[place]} is {cause}"
+            )
+        return rows, names, cells
+
+
+def labels_of(column: pl.Series) -> pl.Series:
+    """As text. Spellings that differ only in case or spacing are all the first one."""
+    texts = column.cast(pl.String)
+    texts = (
+        texts.str.strip_suffix(".0")
+        if column.dtype.is_float()
+        else texts.str.replace_all(r"\s+", " ")
+    )
+    label = pl.col("label")
+    return (
+        texts.to_frame("label")
+        .select(label.first().over(label.str.to_lowercase().str.normalize("NFKC")))
+        .to_series()
+        .alias(column.name)
+    )
+
+
+def _present(column: pl.Series) -> Floats:
+    """Blanks at the end only make a column shorter."""
+    last = column.is_not_null().arg_true().max()
+    if gaps := column[: int(last or 0)].null_count():  # type: ignore[arg-type]
+        log.warning("Left out %s of %s.", counted(gaps, "missing value"), column.name)
+    return column.drop_nulls().to_numpy().astype(float)
+
+
+def _complete(table: pl.DataFrame) -> pl.DataFrame:
+    whole = table.drop_nulls()
+    if whole.height < table.height:
+        log.warning(
+            "Left out %s with a missing value.", counted(table.height - whole.height, "row")
+        )
+    return whole
+
+
+def _tallied(table: pl.DataFrame, weights: pl.Series | None) -> tuple[list[str], list[str], Floats]:
+    named = [labels_of(own).alias(name) for own, name in zip(table, "ab", strict=True)]
+    whole = _complete(pl.DataFrame(named).with_columns(weight=1.0 if weights is None else weights))
+    rows, columns = (whole[name].unique(maintain_order=True) for name in "ab")
+    if rows.len() * columns.len() > MOST_GROUPS**2 or (whole["weight"] < 0).any():
+        raise InputError("the table has a count below 0, or over a million cells")
+    cells = np.zeros((rows.len(), columns.len()))
+    places = (
+        whole[own.name].cast(pl.Enum(own)).to_physical().to_numpy() for own in (rows, columns)
+    )
+    np.add.at(cells, tuple(places), whole["weight"].to_numpy())
+    return rows.to_list(), columns.to_list(), cells

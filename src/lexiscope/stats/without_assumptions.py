@@ -1,0 +1,338 @@
+"""Tests by ranks and by resampling, which assume no shape for the distribution."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.formulas.explanation import Explanation
+from lexiscope.formulas.resampling import interval
+from lexiscope.runtime.arrays import Floats, offsets_of
+from lexiscope.stats.describing import samples_figure, summaries
+from lexiscope.stats.effects import noncentrality_interval
+from lexiscope.stats.means import differences
+from lexiscope.stats.result import (
+    Figure,
+    Result,
+    check_finite,
+    check_options,
+    require_variation,
+    row_of_test,
+)
+from lexiscope.stats.sources import Data, Sample
+
+STATISTICS: dict[str, Callable[..., Any]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "sd": lambda x, axis: np.std(x, axis, ddof=1),
+}
+MOST_RESAMPLES, _CELLS_AT_ONCE = 10_000_000, 1 << 22
+_FEW = 40
+
+
+def check_resamples(resamples: int, seed: int) -> None:
+    require_at_least(0, seed=seed)
+    if not 20 <= resamples <= MOST_RESAMPLES:
+        raise ParameterError(f"resamples must be from 20 to {MOST_RESAMPLES:,}, got {resamples}")
+
+
+def _bounded(
+    name: str, r: float, error: float, n: int, level: float
+) -> tuple[str, float, float, float]:
+    """An interval for a value from −1 to 1, by Fisher's z. At either end it is that of a share."""
+    if abs(r) == 1:
+        return name, r, *sorted((r, r * (2 * ((1 - level) / 2) ** (1 / n) - 1)))  # type: ignore[return-value]
+    reach = stats.norm.ppf((1 + level) / 2) * error / (1 - r**2)
+    return name, r, np.tanh(np.arctanh(r) - reach), np.tanh(np.arctanh(r) + reach)
+
+
+def mann_whitney(
+    data: Any,
+    *,
+    paired: bool = False,
+    alternative: str = "two-sided",
+    level: float = 0.95,
+    **source: Any,
+) -> Result:
+    """Whether one group's values tend to be larger, by their ranks. With `paired` it is Wilcoxon's
+    signed-rank test, and of more than two groups Kruskal and Wallis's.
+
+    The effect is the rank-biserial r: P(first > second) − P(first < second).
+    """
+    check_options(level, alternative)
+    given = Data.of(data, **source)
+    samples, gaps = differences(given) if paired else (given.samples(2), None)
+    everything, sizes = (
+        np.concatenate([x for _, x in samples]),
+        np.array([x.size for _, x in samples]),
+    )
+    require_variation("the groups", everything)
+    ranks, n = np.split(stats.rankdata(everything), offsets_of(sizes)[1:-1]), everything.size
+    steps = Explanation("", [summaries(samples)])
+    if gaps is not None:
+        # Rounded, as 0.3 − 0.1 and 0.2 − 0 should tie.
+        row = _signed_ranks(
+            np.round(gaps.values / np.abs(everything).max(), 12), alternative, level, steps
+        )
+    elif len(samples) > 2:
+        if alternative != "two-sided":
+            raise ParameterError("a test of more than two groups has no one side")
+        (h, p_value), df = stats.kruskal(*(x for _, x in samples)), len(samples) - 1
+        steps.step(
+            "H", "({n} − 1) × the share of the ranks' variance that is between groups", h, n=n
+        )
+        ends = noncentrality_interval(lambda shift: stats.ncx2.cdf(h, df, shift), h, level) + df
+        row = row_of_test(
+            "Kruskal-Wallis",
+            n,
+            h,
+            df,
+            p_value,
+            (
+                "ε²",
+                h / (n - 1),
+                *np.clip([min(ends[0] - df, h), max(ends[1], h)], 0, n - 1) / (n - 1),
+            ),
+        )
+    else:
+        (_, x), (_, y) = samples
+        is_tied = np.unique(everything).size < n
+        method = (
+            "asymptotic"
+            if n > _FEW
+            else stats.PermutationMethod(49_999, rng=0)
+            if is_tied
+            else "exact"
+        )
+        u, p_value = stats.mannwhitneyu(x, y, alternative=alternative, method=method)
+        steps.step("U", "{R₁} − {n₁} × ({n₁} + 1) / 2", u, **{"R₁": ranks[0].sum(), "n₁": x.size})
+        steps.step(
+            "r",
+            "2 × {U} / ({n₁} × {n₂}) − 1",
+            r := 2 * u / sizes.prod() - 1,
+            U=u,
+            **{"n₁": x.size, "n₂": y.size},
+        )
+        # DeLong, DeLong and Clarke-Pearson (1988): the variance from each value's place in the
+        # other group.
+        places = [
+            (own - stats.rankdata(z)) / (n - z.size) for own, z in zip(ranks, (x, y), strict=True)
+        ]
+        error = 2 * sum(own.var(ddof=1) / own.size for own in places) ** 0.5
+        row = row_of_test(
+            "Mann-Whitney U",
+            n,
+            u,
+            None,
+            p_value,
+            _bounded(
+                f"rank-biserial r, {samples[0].name} − {samples[1].name}",
+                r,
+                error,
+                sizes.min(),
+                level,
+            ),
+        )
+    steps.title = row["test"]
+    steps.step("p", "the chance of ranks so uneven if the groups are alike", row["p_value"])
+    return Result.of([row], steps, samples_figure(samples, given.title()))
+
+
+def _signed_ranks(
+    gaps: Floats, alternative: str, level: float, steps: Explanation
+) -> dict[str, Any]:
+    if not (signed := np.sign(gaps[gaps != 0]) * stats.rankdata(np.abs(gaps[gaps != 0]))).size:
+        raise InputError("the two columns are the same in every row")
+    up, total = signed[signed > 0].sum(), np.abs(signed).sum()
+    p_value = stats.wilcoxon(signed, alternative=alternative).pvalue if signed.size > 1 else 1.0
+    steps.step("W", "the sum of the ranks of the differences above 0", up)
+    steps.step(
+        "r", "2 × {W} / {all ranks} − 1", r := 2 * up / total - 1, W=up, **{"all ranks": total}
+    )
+    error = (signed**2).sum() ** 0.5 / total * (1 - r**2)
+    return row_of_test(
+        "Wilcoxon signed-rank",
+        gaps.size,
+        up,
+        None,
+        p_value,
+        _bounded("rank-biserial r", r, error, signed.size, level),
+    )
+
+
+def _tested(given: Data, paired: bool, most: int) -> list[Sample]:
+    samples = [differences(given)[1]] if paired else given.samples(1, most)
+    require_variation(samples[0].name, np.concatenate([x for _, x in samples]))
+    return samples
+
+
+def _draws_figure(draws: Floats, marked: Callable[[Floats], Any], title: str) -> Figure:
+    heights, edges = np.histogram(draws, 60, (draws.min() - 1e-9, draws.max() + 1e-9))
+    centres = (edges[1:] + edges[:-1]) / 2
+    return Figure(
+        "tails",
+        pl.DataFrame({"x": centres, "y": heights, "tail": marked(centres)}),
+        title,
+        "Resamples",
+    )
+
+
+def _redrawn(
+    samples: list[Sample], statistic: str, resamples: int, seed: int, level: float
+) -> tuple[tuple[Any, ...], Floats]:
+    """The estimate with its interval, and the draws. The percentiles are widened for small samples,
+    as in Hesterberg (2015), "What teachers should know about the bootstrap"."""
+    rng, measure, draws, observed = (
+        np.random.default_rng(seed),
+        STATISTICS[statistic],
+        np.zeros(resamples),
+        0.0,
+    )
+    for sign, (_, x) in zip((1, -1), samples, strict=False):
+        observed += sign * measure(x, axis=0)
+        for start in range(0, resamples, step := max(_CELLS_AT_ONCE // x.size, 1)):
+            part = draws[start : start + step]
+            part += sign * measure(x[rng.integers(x.size, size=(part.size, x.size))], axis=1)
+    n = min(x.size for _, x in samples)
+    wider = 2 * stats.norm.cdf(stats.t.ppf((1 + level) / 2, n - 1) * (n / (n - 1)) ** 0.5) - 1
+    return (
+        f"{statistic}, {' − '.join(name for name, _ in samples)}",
+        observed,
+        *interval(draws, wider),
+    ), draws
+
+
+def bootstrap(
+    data: Any,
+    *,
+    statistic: str = "mean",
+    paired: bool = False,
+    resamples: int = 9999,
+    seed: int = 0,
+    level: float = 0.95,
+    **source: Any,
+) -> Result:
+    """The `mean`, `median` or `sd` of one sample, or its difference between two, with the
+    `standard_error` and the interval from redrawing each sample. `p_value` is twice the share of
+    the draws beyond 0; for a test, `permutation` is more exact."""
+    check_options(level)
+    check_resamples(resamples, seed)
+    require_choice("statistic", statistic, STATISTICS)
+    samples = _tested(Data.of(data, **source), paired, 2)
+    (name, observed, low, high), draws = _redrawn(samples, statistic, resamples, seed, level)
+    p_value = min(2 * (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (resamples + 1), 1)
+    steps = Explanation(
+        f"The bootstrap, by {resamples:,} draws with replacement", [summaries(samples)]
+    )
+    for step in (
+        ("estimate", f"the {name}", observed),
+        ("SE", "the sd of the draws", draws.std(ddof=1)),
+        ("low", "the lower percentile of the draws", low),
+        ("high", "the upper one", high),
+    ):
+        steps.steps.append((step[0], step[1], step[1], float(step[2])))
+    row = {
+        "test": "Bootstrap",
+        "n": sum(x.size for _, x in samples),
+        "estimate_of": name,
+        "statistic": observed,
+    }
+    row |= {"standard_error": draws.std(ddof=1), "low": low, "high": high, "p_value": p_value}
+    return Result.of([row], steps, _draws_figure(draws, lambda x: (x < low) | (x > high), name))
+
+
+def permutation(
+    data: Any,
+    *,
+    statistic: str = "mean",
+    paired: bool = False,
+    mu: float | None = None,
+    resamples: int = 9999,
+    seed: int = 0,
+    alternative: str = "two-sided",
+    level: float = 0.95,
+    **source: Any,
+) -> Result:
+    """Whether two groups' `mean` or `median` differs by more than when their values are dealt out
+    at
+    random; for `paired` columns, or one against `mu`, when signs are. It is exact if there are no
+    more ways than `resamples`. The interval is the bootstrap's.
+
+    Means are compared as Welch's t, so that the test holds when the groups' variances differ too.
+    """
+    check_options(level, alternative)
+    check_resamples(resamples, seed)
+    check_finite(mu=mu)
+    require_choice("statistic", statistic, ("mean", "median"))
+    samples = _tested(Data.of(data, **source), paired, 2)
+    if len(samples) == 1 and not paired and mu is None:
+        raise ParameterError(
+            f"there is one sample, {samples[0].name}; give --mu to test "
+            "it against, or a second sample"
+        )
+    groups, measure = (
+        [samples[0].values - (mu or 0), *(x for _, x in samples[1:])],
+        STATISTICS[statistic],
+    )
+    scale = np.concatenate(groups).std() or 1
+
+    def compared(*own: Floats, axis: int) -> Floats:
+        gap = measure(own[0], axis=axis) - sum(measure(x, axis=axis) for x in own[1:])
+        if len(own) == 1 or statistic == "median":
+            return gap
+        return gap / np.sqrt(
+            sum(x.var(axis, ddof=1) / x.shape[axis] for x in own) + (1e-7 * scale) ** 2
+        )
+
+    n = sum(x.size for x in groups)
+    kind = "samples" if len(groups) == 1 else "independent"
+    test = stats.permutation_test(
+        groups,
+        compared,
+        permutation_type=kind,
+        vectorized=True,
+        n_resamples=resamples,
+        batch=max(_CELLS_AT_ONCE // n, 1),
+        alternative=alternative,
+        rng=seed,
+    )
+    estimate, _ = _redrawn(samples, statistic, min(resamples, 2000), seed, level)
+    spread = (sum(x.var() * x.size for x in groups) / (n - len(groups))) ** 0.5
+    effect = [(own - (mu or 0)) / spread if spread else None for own in estimate[1:]]
+    steps, seen = (
+        Explanation(
+            f"A permutation test, by {test.null_distribution.size:,} rearrangements",
+            [summaries(samples)],
+        ),
+        test.statistic,
+    )
+    steps.step(
+        "statistic",
+        "Welch's t" if len(groups) > 1 and statistic == "mean" else f"the observed {statistic}",
+        seen,
+    )
+    steps.step(
+        "p",
+        "the share of them that are as extreme" + ", doubled" * (alternative == "two-sided"),
+        test.pvalue,
+    )
+    beyond = {"less": lambda x: x <= seen, "greater": lambda x: x >= seen}.get(
+        alternative, lambda x: abs(x) >= abs(seen)
+    )
+    row = row_of_test(
+        "Permutation",
+        n,
+        seen,
+        None,
+        test.pvalue,
+        ("Cohen's d" if statistic == "mean" else "difference in sds", *effect),
+        estimate,
+    )
+    return Result.of(
+        [row],
+        steps,
+        _draws_figure(test.null_distribution, beyond, "The statistic, if chance alone is at work"),
+    )
