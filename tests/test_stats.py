@@ -215,6 +215,11 @@ def test_krippendorffs_own_example(scale, alpha):
     )
 
 
+def test_columns_that_are_no_raters(write, caplog):
+    path = write("a.csv", "ann,ID,bo,remarks\nn,1,N,\nv,2,v,hard\nv,3,v,\n")
+    assert s.agreement(path, resamples=20)["statistic"] == 1 and "ID, remarks" in caplog.text
+
+
 def test_kappa_and_pi_against_nltk(write):
     from nltk.metrics.agreement import AnnotationTask
 
@@ -297,12 +302,13 @@ def test_samples_as_people_save_them(write, text):
         'age,yes,no,Total\nold,"1,200",30,"1,230"\nnew,900,50,950\nTotal,"2,100",80,"2,180"\n',
         "old,1200,30\nnew,900,50\n",
         "1200,30\n900,50\n",
+        "yes,age,no,note\n1200,old,30,seen\n900,new,50,\n",
         "year,yes,no\n1990,1200,30\n2000,900,50\n",
         "age,1990,2000\nold,1200,30\nnew,900,50\n",
         "age,said,n\nold,yes,1200\nold,no,30\nnew,yes,900\nnew,no,50\n",
         "age,said\n" + "old,yes\n" * 1200 + "old,no\n" * 30 + "new,yes\n" * 900 + "new,no\n" * 50,
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_counts_as_people_save_them(write, text):
     assert s.chi_square(write("a.csv", text), cells=True).table["observed"].to_list() == [

@@ -1,6 +1,8 @@
 """How far raters agree beyond chance. Artstein and Poesio (2008), "Inter-coder agreement for
 computational linguistics"; Krippendorff (2011), "Computing Krippendorff's alpha-reliability"."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +23,25 @@ from lexiscope.stats.without_assumptions import check_resamples
 SCALES = ("nominal", "ordinal", "interval", "ratio")
 _MOST_RATIO_VALUES, _MOST_PAIRS = 3000, 50_000_000
 _RATER = ("rater", "coder", "annotator", "judge", "worker")
+_RATED = re.compile("|".join(_RATER), re.IGNORECASE)
+
+
+def _not_raters(table: pl.DataFrame, has_header: bool) -> list[str]:
+    """Columns that number the items, and those of text that shares no label with another column."""
+    labels = {own.name: set(labels_of(own).str.to_lowercase().drop_nulls()) for own in table}
+    uses = Counter(label for own in labels.values() for label in own)
+    is_shared = {name: any(uses[label] > 1 for label in own) for name, own in labels.items()}
+    are_words = any(is_shared[own.name] and not own.dtype.is_numeric() for own in table)
+
+    def is_other(column: pl.Series) -> bool:
+        if has_header and IDENTIFIER.fullmatch(column.name) and not _RATED.match(column.name):
+            return bool(column.is_unique().all())
+        if column.dtype.is_numeric() and not are_words:
+            is_first = column.name == table.columns[0] and not has_header
+            return is_first and table.height > 3 and is_sequence(column.to_numpy())
+        return not is_shared[column.name]
+
+    return [column.name for column in table if is_other(column)]
 
 
 def _ratings(given: Data) -> pl.DataFrame:
@@ -38,18 +59,10 @@ def _ratings(given: Data) -> pl.DataFrame:
         for row in long.filter(long.drop("label").is_duplicated()).head(1).rows():
             raise InputError(f"{row[1]} has rated the item {row[0]} twice")
         return long
-    first = table.to_series()
-    is_name = first.is_unique().all() and (
-        (given.figures.has_header and IDENTIFIER.fullmatch(first.name))
-        or (
-            table.height > 3 and is_sequence(first.to_numpy())
-            if first.dtype.is_numeric()
-            else not first.is_in(table[:, -1].cast(pl.String).implode()).any()
-        )
-    )
-    if is_name and table.width > 2 and not given.chosen:
-        log.info("Took the column %s as the items' names.", first.name)
-        table = table[:, 1:]
+    others = [] if given.chosen else _not_raters(table, given.figures.has_header)
+    if others and table.width - len(others) > 1:
+        log.warning("Not taken as a rater: the column %s.", listed(others))
+        table = table.drop(others)
     if len(set(table.dtypes)) > 1:
         table = pl.DataFrame(map(labels_of, table))
     long = table.with_row_index("\0").unpivot(index="\0", variable_name="rater", value_name="label")

@@ -252,7 +252,11 @@ class Data:
             ]
             if not weights or table[texts[1]].n_unique() < table.height:
                 return _tallied(table.select(texts), next(iter(weights), None))
-        first = table.to_series()
+        words = [name for name in table.columns if name not in numeric]
+        first = table[next(iter(words), table.columns[0])]
+        if words[1:] and numeric and not self.chosen:
+            log.warning("Left out the text in %s of %s.", listed(words[1:]), self.figures.label)
+            names = numeric
         is_named = first.name not in numeric or (
             self.figures.has_header
             and table.width > 1
