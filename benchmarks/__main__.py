@@ -18,6 +18,7 @@ TOPICS = [
     "annotation",
     "grammars",
     "channel",
+    "web",
 ]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 

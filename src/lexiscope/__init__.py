@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from lexiscope.lexis.keywords import keywords as keywords
     from lexiscope.lexis.laws import growth as growth
     from lexiscope.lexis.laws import zipf as zipf
+    from lexiscope.lexis.marking import marked_text as marked_text
     from lexiscope.lexis.overview import info as info
     from lexiscope.lexis.overview import lengths as lengths
     from lexiscope.lexis.overview import tokenize as tokenize
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
     from lexiscope.spelling.checking import spell as spell
+    from lexiscope.web.serving import serve as serve
 
 _HOMES = {
     "annotation.evaluation": ["evaluate"],
@@ -93,12 +95,14 @@ _HOMES = {
     "lexis.hits": ["hits"],
     "lexis.keywords": ["explain_keyword", "keyword_lines", "keywords"],
     "lexis.laws": ["growth", "zipf"],
+    "lexis.marking": ["marked_text"],
     "lexis.overview": ["info", "lengths", "tokenize"],
     "parsing.sketches": ["sketch", "sketch_lines", "triples"],
     "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],
     "spelling.checking": ["spell"],
+    "web.serving": ["serve"],
 }
 lazy.export(
     __name__,

@@ -26,7 +26,7 @@ from lexiscope.errors import LexiscopeError, ParameterError
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 _SECTIONS: dict[str, Sequence[click.Command]] = {
-    "Start here": [corpora.demo, corpora.report],
+    "Start here": [corpora.demo, corpora.report, corpora.serve],
     "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
     "Word lists": lexis.COMMANDS,
     "Searching and comparing": searching.COMMANDS,

@@ -110,3 +110,21 @@ def split(corpus: "ls.Corpus", output: str, shares: list[float], **options: Any)
     for name, part in zip(usual.get(len(parts)) or range(1, len(parts) + 1), parts, strict=True):
         part.save(target := Path(output, f"{name}.lsx"))
         log.info("Stored %s in %s.", counted(part.n_documents, "document"), target)
+
+
+@command(
+    click.argument("source", nargs=-1, metavar="[SOURCE]..."),
+    o.number("--port", 8000, "0 takes any that is free.", minimum=0),
+    o.option("--host", metavar="ADDRESS", default="127.0.0.1", help="Any other needs a token."),
+    o.option("--token", metavar="SECRET", help="Or set LEXISCOPE_TOKEN.", section=o.WRITING),
+    o.option(
+        "--home", metavar="DIR", help="Where uploaded corpora are kept, if there is no SOURCE."
+    ),
+    o.real("--time-limit", 30, "Seconds for one request."),
+    o.flag("--open", "Open it in the browser."),
+    o.reading,
+    example="serve novels/ --open\nserve",
+)
+def serve(source: tuple[str, ...], read_options: dict[str, Any], **options: Any) -> None:
+    """Work on a corpus in the browser."""
+    ls.serve(source or None, **options, **read_options)

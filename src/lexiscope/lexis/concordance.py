@@ -33,6 +33,7 @@ def concordance(
     sort: str | None = None,
     sample: int | None = None,
     seed: int = 0,
+    skip: int = 0,
     top: int | None = None,
     layer: str = "word",
     case_sensitive: bool = False,
@@ -49,6 +50,7 @@ def concordance(
         sort: `left` (nearest token first), `right`, `match`, or one place such as `L2` or `R1`;
             several with commas between. By default the lines are in corpus order.
         sample: Give this many hits, drawn at random by `seed`.
+        skip: Lines to pass over first, for a later page.
         top: Lines to give, after sorting; None or 0 is all.
         punctuation: Let wildcards match punctuation too.
 
@@ -56,7 +58,7 @@ def concordance(
         `document`, `left`, `match`, `right`, and the hit's `position` in its document, in tokens
         from 0.
     """
-    require_at_least(0, context=context, seed=seed)
+    require_at_least(0, context=context, seed=seed, skip=skip)
     require_at_least(1, sample=sample)
     hits = search(
         corpus,
@@ -74,6 +76,7 @@ def concordance(
         hits = hits[np.sort(np.random.default_rng(seed).choice(len(hits), sample, replace=False))]
     if sort is not None:
         hits = hits[np.lexsort(list(_sort_keys(corpus, hits, sort))[::-1])]
+    hits = hits[skip:]
     return lines_of(corpus, hits[: row_limit(top, len(hits), "lines")], context)
 
 

@@ -79,7 +79,7 @@ def _settings(corpus: Corpus) -> dict[str, Any]:
     return settings
 
 
-def _direction(text: str) -> str:
+def direction(text: str) -> str:
     return (
         "rtl" if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text) else "ltr"
     )
@@ -98,6 +98,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["number"] = _number
-    environment.filters["direction"] = _direction
+    environment.filters["direction"] = direction
     environment.filters["drawing"] = lambda drawn: Markup(drawn.result())
     return environment.get_template("report.html")

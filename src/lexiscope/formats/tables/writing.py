@@ -65,11 +65,15 @@ def write_table(table: pl.DataFrame, path: PathLike, *, format: str | None = Non
     """
     format = table_format(path, format)
     with replacing(path) as draft, draft.open("wb") as file:
-        if format in ("csv", "tsv"):
-            file.write(codecs.BOM_UTF8)
-            file.flush()
-            table = _without_formulas(table)
-        WRITERS[format](table, file)
+        write_stream(table, file, format)
+
+
+def write_stream(table: pl.DataFrame, file: IO[bytes], format: str) -> None:
+    if format in ("csv", "tsv"):
+        file.write(codecs.BOM_UTF8)
+        file.flush()
+        table = _without_formulas(table)
+    WRITERS[format](table, file)
 
 
 def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
