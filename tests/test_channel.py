@@ -266,3 +266,12 @@ def test_deciphering_another_alphabet(cli, data, write):
     write("a.txt", plain.translate(str.maketrans(letters, letters[7:] + letters[:7])))
     assert cli("decipher", "a.txt", "--reference", reference).out.strip() == plain.strip()
     assert "fewer than 4" in cli("decipher", write("b.txt", "a!"), "--reference", reference).err
+
+
+def test_an_unlikely_suggestion_is_listed_and_not_applied():
+    speller = ls.spelling.Speller(
+        words=pl.DataFrame({"term": ["bat", "cat", "hat", "letter"], "count": 100})
+    )
+    found = speller.check("qat lettter", error_rate=0.5)
+    assert found["word"].to_list() == ["qat", "lettter"] and found["probability"][0] < 0.5
+    assert speller.correct("qat lettter", error_rate=0.5) == "qat letter"

@@ -24,7 +24,7 @@ from lexiscope.lm.training import train
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Positions, blocks, containing, offsets_of, ranges
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import quiet
+from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.threads import run_all
 from lexiscope.spelling import channel
 from lexiscope.spelling.contexts import Contexts
@@ -43,7 +43,7 @@ _NEW_WORDS, _OF_NAMES = 0.03, 1.0
 capital
 within a sentence."""
 _OF_DOCUMENT, _WORDS_OF_PRIOR = 0.3, 10_000
-_REAL_WORD, _SMOOTH = 3, 15
+_REAL_WORD, _SMOOTH = 5, 15
 """A slip is likelier to make a word than its letters alone would say."""
 
 
@@ -362,12 +362,13 @@ class Speller:
         )
 
     def correct(self, text: str, *, error_rate: float = 0.005, real_words: bool = True) -> str:
-        """The text with the words of `check` replaced, and all else exactly as it was."""
+        """The text with the words of `check` replaced where the suggestion has a probability of at
+        least 0.5, and all else exactly as it was."""
         from lexiscope.spelling.rewriting import replaced
 
         corpus = from_texts([text])
-        return replaced(
-            text,
-            corpus,
-            self.corrections(corpus, error_rate=error_rate, real_words=real_words).filter("wrong"),
-        )
+        found = self.corrections(corpus, error_rate=error_rate, real_words=real_words)
+        is_likely = pl.col("probability") >= 0.5
+        if left := found.filter("wrong", ~is_likely).height:
+            log.info("Left %s with no likely correction.", counted(left, "doubtful word"))
+        return replaced(text, corpus, found.filter("wrong", is_likely))
