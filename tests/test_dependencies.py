@@ -246,3 +246,41 @@ def test_commands(cli, write, tmp_path):
     assert cli("draw", "a.txt", "--plot", "a.png").status == 0
     assert "no sentence 4" in cli("trace", "a.txt", "--sentence", "4").err
     assert "no heads" in cli("train", "parser", "a.txt", "-o", "m").err
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He not only won the race but broke the record.", "he win race, he break record"),
+        ("Tom did not eat the bread or drink the soup.", "-tom eat bread, -tom drink soup"),
+        ("Tom did not eat the bread but drank the soup.", "-tom eat bread, tom drink soup"),
+        ("Tom neither ate the bread nor drank the soup.", "-tom eat bread, -tom drink soup"),
+        (
+            "Tom did not eat the bread, drink the soup or cut the cake.",
+            "-tom eat bread, -tom drink soup, -tom cut cake",
+        ),
+        ("Tom ate no bread.", "-tom eat bread"),
+        ("Tom no longer eats bread.", "-tom eat bread"),
+        ("Tom ate no bread or soup.", "-tom eat bread, -tom eat soup"),
+        ("Tom ate the bread but not the soup.", "tom eat bread, -tom eat soup"),
+        ("Tom did not eat the bread but the soup.", "-tom eat bread, tom eat soup"),
+        ("Neither Tom nor Ann ate the bread.", "-ann eat bread, -tom eat bread"),
+        (
+            "Tom and Ann opened the door and the window.",
+            "ann open door, ann open window, tom open door, tom open window",
+        ),
+        ("The door was opened by Tom and Ann.", "ann open door, tom open door"),
+    ],
+)
+def test_triples_of_joined_and_negated_words(text, expected):
+    rows = ls.triples(ls.from_texts([text])).select("negated", "subject", "verb", "object").rows()
+    assert ", ".join("-" * negated + " ".join(words) for negated, *words in rows) == expected
+
+
+def test_attachment_columns_go_by_their_names(write):
+    known = "verb,noun,noun2,prep,label\neat,pizza,fork,with,V\neat,pizza,cheese,with,N"
+    cases = write("b.csv", "P,Noun 2,Noun 1,Verb\nwith,cheese,pizza,eat\nwith,fork,pizza,eat\n")
+    assert ls.parsing.attach(write("a.csv", known), cases).drop("p_noun").rows() == [
+        ("eat", "pizza", "with", "cheese", "N"),
+        ("eat", "pizza", "with", "fork", "V"),
+    ]

@@ -19,6 +19,32 @@ _LEVELS = [
     [["preposition"]],
 ]
 _LABELS = {"n": "N", "noun": "N", "v": "V", "verb": "V"}
+_HEADINGS = {
+    "verb": ("verb", "v"),
+    "noun": ("noun", "noun1", "n", "n1", "object", "obj"),
+    "preposition": ("preposition", "prep", "p"),
+    "noun2": ("noun2", "n2", "pobj", "noun", "n"),
+}
+
+
+def _named_columns(heading: list[str]) -> list[int] | None:
+    """Where a header has each of the four words. Of two columns `noun`, the second is `noun2`."""
+    names = ["".join(filter(str.isalnum, name.lower())) for name in heading]
+    places: list[int] = []
+    for aliases in _HEADINGS.values():
+        found = [k for own in aliases for k, name in enumerate(names) if name == own]
+        if not (found := [k for k in found if k not in places]):
+            return None
+        places.append(found[0])
+    return places
+
+
+def _sides(column: pl.Expr) -> pl.Expr:
+    return column.cast(pl.String).str.to_lowercase().replace_strict(_LABELS, default=None)
+
+
+def _has_sides(table: pl.DataFrame, name: str) -> bool:
+    return bool(table.select(_sides(pl.col(name)).is_not_null().mean() >= 0.5).item())
 
 
 def _cases(source: Any, *, labelled: bool) -> pl.DataFrame:
@@ -29,20 +55,13 @@ def _cases(source: Any, *, labelled: bool) -> pl.DataFrame:
         if isinstance(cells, Grid)
         else ("the table", cells)
     )
-    heading = [
-        str(own).lower() for own in (table.row(0) if isinstance(cells, Grid) else table.columns)
-    ]
-    if {*COLUMNS} <= {*heading}:  # then in any order, and beside any other columns
-        answers = [
-            name
-            for name in table.columns
-            if table[name].cast(pl.String).str.to_lowercase()[1:].is_in(list(_LABELS)).all()
-        ]
-        table = table.select(
-            *(table.columns[heading.index(name)] for name in COLUMNS), *answers[-1:]
-        )
-    sides = pl.nth(-1).cast(pl.String).str.to_lowercase().replace_strict(_LABELS, default=None)
-    has_labels = table.width > 4 and table.select(sides.is_not_null().mean() >= 0.5).item()
+    is_grid = isinstance(cells, Grid) and not table.is_empty()
+    if places := _named_columns([str(own) for own in (table.row(0) if is_grid else table.columns)]):
+        table, named = table[int(is_grid) :], [table.columns[k] for k in places]
+        answers = [own for own in table.columns if own not in named and _has_sides(table, own)]
+        table = table.select(*named, *answers[-1:])
+    sides = _sides(pl.nth(-1))
+    has_labels = table.width > 4 and _has_sides(table, table.columns[-1])
     if (
         table.width - bool(has_labels) not in (4, 5)
         or (labelled and not has_labels)
@@ -53,7 +72,7 @@ def _cases(source: Any, *, labelled: bool) -> pl.DataFrame:
         )
     words = dict(zip(COLUMNS, table.columns[-4 - has_labels :], strict=False))
     table = table.select(**words, **{"gold": sides} if has_labels else {}).cast(pl.String)
-    if str(table["preposition"][0]).lower() in ("p", "prep", "preposition"):
+    if str(table["preposition"][0]).lower() in _HEADINGS["preposition"]:
         table = table[1:]
     for row in table.filter(pl.any_horizontal(pl.all().is_null())).head(1).rows():
         shown = " ".join(filter(None, row))
@@ -117,7 +136,8 @@ def attach(
 
     Args:
         training: A table or its file, with a verb, its object, a preposition, that one's noun, and
-            `V` or `N`. A first column of numbers is passed over. `cases` need no answers.
+            `V` or `N`. A first column of numbers is passed over; under a header that names them,
+            the columns may be in any order. `cases` need no answers.
         method: `backed-off`, or `association`, which ignores the second noun.
         score: Give only the `accuracy`, and that of always answering `N`.
 

@@ -19,6 +19,7 @@ from lexiscope.errors import InputError, require_at_least, require_choice
 from lexiscope.formulas.association import Contingency, log_dice
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.parsing.dependency.arcs import NOUNS, arcs, lexemes
+from lexiscope.parsing.dependency.clauses import clause_arcs
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Counts, Positions, containing, ranges
 from lexiscope.runtime.notes import counted, listed, log
@@ -286,7 +287,8 @@ def sketch_lines(
 
 @annotating
 def triples(corpus: Corpus, *, verb: str | None = None) -> pl.DataFrame:
-    """Each verb that has a subject and an object. A passive with an agent is turned round.
+    """Each verb that has a subject and an object. A passive with an agent is turned round, and
+    each of several subjects or objects has its row.
 
     Returns:
         `document`; the lemmas of the `subject`, the `verb` with any particle, and the `object`;
@@ -294,14 +296,14 @@ def triples(corpus: Corpus, *, verb: str | None = None) -> pl.DataFrame:
     """
     layer, _ = lexemes(corpus)
     corpus.layer("head")
-    table = arcs(corpus).filter(_HEAD == "VERB")
-    table = table.with_columns(
-        term=layer.vocabulary.gather(layer.ids[table["position"].to_numpy()])
-    )
+    table = clause_arcs(arcs(corpus), layer)
     objects = table.filter(_RELATIONS[0][2]).select(
-        "head", object="term", passive=_DEPREL == "nsubj:pass"
+        "head", "negated", "head_negated", object="term", passive=_DEPREL == "nsubj:pass"
     )
-    found = table.filter(_RELATIONS[1][2]).select("head", subject="term").join(objects, on="head")
+    subjects = table.filter(_RELATIONS[1][2]).select(
+        "head", "negated", "head_negated", subject="term"
+    )
+    found = subjects.join(objects, on="head", suffix="_object")
     particles = (
         table.filter(_DEPREL == "compound:prt")
         .group_by("head")
@@ -310,13 +312,11 @@ def triples(corpus: Corpus, *, verb: str | None = None) -> pl.DataFrame:
     found = found.join(particles, on="head", how="left").sort("head", "subject", "object")
     at, bounds = found["head"].to_numpy(), corpus.sentence_offsets
     sentences = containing(bounds, at)
-    denials = table.filter(
-        _BASE == "advmod", pl.col("term").is_in(["not", "never", "ne", "nicht", "no", "non", "не"])
-    )
     found = found.with_columns(lemma=layer.vocabulary.gather(layer.ids[at])).with_columns(
         document=corpus.documents["document"].gather(containing(corpus.document_offsets, at)),
         verb=pl.concat_str("lemma", "particle", separator=" ", ignore_nulls=True),
-        negated=pl.col("head").is_in(denials["head"].implode()),
+        negated=pl.any_horizontal("negated", "negated_object")
+        | pl.all_horizontal("head_negated", "head_negated_object"),
         sentence=passages(corpus, bounds[sentences], bounds[sentences + 1]),
     )
     if verb is not None:

@@ -80,10 +80,18 @@ def arcs(corpus: Corpus) -> pl.DataFrame:
     follows = (pl.col("upos") == "ADP") & pl.col("base").is_in(["case", "fixed"])
     seconds = table.filter(follows).select(preposition=pl.col("position") - 1, rest="position")
     table = table.join(seconds, on="preposition", how="left", maintain_order="left")
+    return with_shared_subjects(table.with_columns(shared=False))
+
+
+def with_shared_subjects(table: pl.DataFrame) -> pl.DataFrame:
+    """With a `shared` arc from each verb that lacks a subject to that of the verb it is joined
+    to."""
     subjects, passives = table.filter(base="nsubj"), table.filter(_RELATION == "aux:pass")
     verbs = table.filter(base="conj", upos="VERB", head_upos="VERB").select("head", verb="position")
     verbs = verbs.join(pl.concat([subjects, passives]), left_on="verb", right_on="head", how="anti")
     shared = (
-        subjects.filter(_RELATION != "nsubj:pass").join(verbs, on="head").with_columns(head="verb")
+        subjects.filter(_RELATION != "nsubj:pass")
+        .join(verbs, on="head")
+        .with_columns(head="verb", shared=True)
     )
     return pl.concat([table, shared.drop("verb")]).sort("position", "head")
