@@ -199,3 +199,71 @@ def test_english_names_dates_and_amounts():
     found = ls.tagging.relations(corpus, "^in$", subject="ORG", object="LOC")
     assert found.select("subject", "object").rows() == [("Acme Company", "London")]
     assert ls.tagging.spans(ls.from_texts(["", "it was so"])).is_empty()
+
+
+def labelled(corpus, layer="entity"):
+    return ls.tagging.spans(corpus, layer=layer).select("label", "match").rows()
+
+
+def test_spans_come_back_from_conllu(write, tmp_path):
+    corpus = ls.read(
+        write("a.iob", "Ada B-NP B-PER\nleft B-VP O\nNew B-NP B-LOC\nYork I-NP I-LOC\n")
+    )
+    ls.convert(corpus, path := tmp_path / "a.conllu")
+    assert labelled(ls.read(path), "chunk") == [("NP", "Ada"), ("VP", "left"), ("NP", "New York")]
+    corrected = write("b.conllu", path.read_text("utf-8").replace("NER=B-PER", "NER=b-org"))
+    assert labelled(ls.read(corrected)) == [("ORG", "Ada"), ("LOC", "New York")]
+
+
+def test_spans_in_conllu_keep_their_place(write, tmp_path):
+    def text(*fields):
+        return (
+            "".join(f"{k}\tw" + "\t_" * 7 + f"\t{own}\n" for k, own in enumerate(fields, 1)) + "\n"
+        )
+
+    given = text("A=1|NER=S-PER|Chunk=NP", "_", "XNER=B-X", "NER=o|B=2")
+    corpus = ls.read(write("a.conllu", given))
+    assert labelled(corpus) == [("PER", "w")]
+    ls.convert(corpus, tmp_path / "b.conllu")
+    assert (tmp_path / "b.conllu").read_text("utf-8") == given
+    moved = ls.tagging.with_spans(corpus, ls.tagging.spans(corpus).with_columns(position=3))
+    ls.convert(moved, tmp_path / "c.conllu")
+    assert (tmp_path / "c.conllu").read_text("utf-8") == text(
+        "A=1|NER=O|Chunk=NP", "NER=O", "NER=O|XNER=B-X", "NER=B-PER|B=2"
+    )
+    assert "entity" not in ls.read(write("d.conllu", text("XNER=B-X"))).layers
+    with pytest.raises(ls.InputError, match="'0', which is no IOB tag"):
+        ls.convert(ls.read(write("e.conllu", text("NER=0"))), tmp_path / "e.iob")
+
+
+@pytest.mark.parametrize(
+    "tags", ["B-PER I-PER o O B-LOC", "b-per i-per o o b-loc", "PER PER O O LOC"]
+)
+def test_tags_as_people_write_them(write, tags):
+    words = ["John", "Smith", "lives", "in", "Paris"]
+    lines = "".join(f"{word} {tag}\n" for word, tag in zip(words, tags.split(), strict=True))
+    assert labelled(ls.read(write("a.iob", lines))) == [("PER", "John Smith"), ("LOC", "Paris")]
+
+
+@pytest.mark.parametrize("tag", ["0", "BLOC", "LOC"])
+def test_a_mistyped_tag_is_named(write, tag):
+    with pytest.raises(ls.InputError, match=f"line 3: '{tag}' is no IOB tag"):
+        ls.read(write("a.iob", f"John B-PER\nlives O\nin {tag}\nParis B-LOC\n"))
+
+
+def test_word_classes_with_a_tag_o_are_no_spans(write):
+    assert list(ls.read(write("a.iob", "I O\nsaw VB\nthe DT\nowl NN\n")).layers) == ["word", "xpos"]
+
+
+@pytest.mark.parametrize("grammar", ["NP: {<DET>?<ADJ>*<NOUN>+}", "NP: {<DT>?<JJ>*<NN.*>+}"])
+def test_a_grammar_finds_its_layer(grammar):
+    plain = ls.from_texts(["The old dog saw a cat."])
+    penn = ls.from_texts(["The/DT old/JJ dog/NN saw/VBD a/DT cat/NN"], input_format="tagged")
+    for corpus in (plain, penn):
+        found = labelled(ls.tagging.chunk(corpus, grammar), "chunk")
+        assert found == [("NP", "The old dog"), ("NP", "a cat")]
+
+
+def test_annotating_a_string():
+    with pytest.raises(ls.ParameterError, match="from_texts"):
+        ls.annotate("The geese fly.")

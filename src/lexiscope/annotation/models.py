@@ -7,6 +7,7 @@ from typing import TypeAlias
 from lexiscope.annotation import english
 from lexiscope.annotation.pipeline import Pipeline, stored_pipeline
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.errors import ParameterError
 from lexiscope.runtime.files import PathLike
 from lexiscope.tagging.tagger import Tagger
 from lexiscope.tagging.training import PIPELINE, opened, stored_tagger
@@ -39,6 +40,11 @@ def annotate(corpus: Corpus, model: Model | None = None, *, layers: Collection[s
             out documents in other languages; as `english` it takes any.
         layers: Only these, of those that the model gives. For English `entity` is one more.
     """
+    if not isinstance(corpus, Corpus):
+        raise ParameterError(
+            f"annotate takes a corpus, not a {type(corpus).__name__}: make one with "
+            "from_texts([text]), or with read(path) for files"
+        )
     names = [layers] if isinstance(layers, str) else list(layers)
     if model is None:
         return english.annotated(corpus, names)

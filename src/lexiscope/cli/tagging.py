@@ -132,7 +132,7 @@ def transducer(model: str, output: str, text: str | None) -> None:
 @command(
     o.source,
     o.option("--grammar", metavar="RULES|FILE", required=True, help="Tag patterns, a rule a line."),
-    o.option("--layer", metavar="NAME", help="The tags to go by; by default xpos, or else upos."),
+    o.option("--layer", metavar="NAME", help="The tags to go by; by default those the rules fit."),
     o.target("As for convert: .iob has the outermost chunks, and .mrg all.", required=True),
     o.reading,
     example="chunk tagged.conllu --grammar 'NP: {<DT>?<JJ>*<NN.*>+}' -o chunks.iob",

@@ -4,6 +4,7 @@ Each distinct tag or chunk label becomes one character, so a tag pattern is an o
 expression, and no sign in a tag can clash with its syntax.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -62,15 +63,39 @@ def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
     return stages
 
 
+def _fitting(pattern: str, names: pl.Series) -> Mask:
+    fits: Mask = names.str.to_lowercase().is_in(pattern.lower().split("|")).to_numpy()
+    try:
+        return fits | matching(names, pattern, "c")
+    except ParameterError:
+        if regex.search(r"\w", pattern) and not fits.any():  # a sign alone is a tag
+            raise
+    return fits
+
+
+def _fitted_layer(corpus: Corpus, stages: list[tuple[str, list[_Rule]]]) -> str:
+    """The first of the layers that have the most of a grammar's tags."""
+    parts = (part for _, rules in stages for rule in rules for part in rule[1:4])
+    patterns = {tag for part in parts for tag in _TAG.findall(part)} - {own for own, _ in stages}
+    layers = [name for name in ("xpos", "upos") if tag_layer(corpus, [name])]
+    if layers:
+        with suppress(InputError):  # only the known sets of tags have coarse classes
+            corpus.layer("coarse")
+            layers.append("coarse")
+
+    def fitted(name: str) -> int:
+        count = 0
+        for pattern in patterns:
+            with suppress(ParameterError):  # no valid pattern, but perhaps a tag of another layer
+                count += bool(_fitting(pattern, corpus.layer(name).vocabulary).any())
+        return count
+
+    return max(layers, key=fitted, default="xpos")
+
+
 def _compiled(rule: _Rule, names: pl.Series) -> "regex.Pattern[str]":
     def characters(tag: "regex.Match[str]") -> str:
-        fits = names.str.to_lowercase().is_in(tag[1].lower().split("|")).to_numpy()
-        try:
-            fits = fits | matching(names, tag[1], "c")
-        except ParameterError:
-            if regex.search(r"\w", tag[1]) and not fits.any():  # a sign alone is a tag
-                raise
-        if not fits.any():
+        if not (fits := _fitting(tag[1], names)).any():
             log.warning("Line %d of the grammar: no tag fits <%s>.", rule.line, tag[1])
         return f"[\0{''.join(chr(_FIRST_CHARACTER + k) for k in np.flatnonzero(fits))}]"
 
@@ -123,10 +148,11 @@ def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
     Args:
         grammar: Stages such as `NP: {<DT>?<JJ>*<NN.*>+}`, a rule a line. `{...}` chunks and `}...{`
             chinks. A later stage sees each earlier chunk as one tag.
-        layer: The tags to go by; by default `xpos`, or else `upos`.
+        layer: The tags to go by; by default whichever of `xpos`, `upos` and `coarse` has the most
+            of the grammar's tags.
     """
     stages = _stages(grammar)
-    layer = layer or tag_layer(corpus, ("xpos", "upos")) or "xpos"
+    layer = layer or _fitted_layer(corpus, stages)
     tags, labels = corpus.layer(layer), list(dict.fromkeys(label for label, _ in stages))
     names = pl.concat([tags.vocabulary, pl.Series(labels)])
     units, edges, made = tags.ids.astype(np.int64), np.arange(corpus.n_tokens + 1), []

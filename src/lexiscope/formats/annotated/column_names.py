@@ -1,10 +1,10 @@
 """What the unnamed columns of IOB and vertical files hold, judged by their first lines."""
 
-import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from lexiscope.errors import InputError, ParameterError
+from lexiscope.formats.annotated.span_tags import are_bare, mark_spans, standard_tags
 from lexiscope.formats.opened import Opened
 from lexiscope.text.tagsets import UD_TAGS
 
@@ -12,7 +12,6 @@ IGNORED = "-"
 SPAN_LAYERS = ("chunk", "entity", "entity2")
 _ALIASES = {"pos": "xpos", "tag": "xpos", "form": "word", "token": "word", "ner": "entity"}
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-_SPAN_TAG = re.compile(r"O|[BIESLU]([-_].+)?")
 
 
 def column_names(
@@ -52,12 +51,9 @@ def _guessed(columns: list[tuple[str, ...]]) -> tuple[str, ...]:
         distinct = set(values) - {""}
         if k in wordlike:
             fitting = ["lemma"] if k == lemma else []
-        elif (
-            all(map(_SPAN_TAG.fullmatch, distinct))
-            and distinct
-            and ("O" in distinct or any(len(t) > 1 for t in distinct))
-        ):
-            labels = {tag[2:] for tag in distinct if tag[2:]}
+        elif mark_spans(values):
+            tags = standard_tags(list(distinct), bare=are_bare(distinct))
+            labels = {tag[2:] for tag in tags if tag[2:]}
             fitting = ["chunk"] if labels and labels <= _PHRASES else ["entity", "entity2"]
         elif len(distinct & UD_TAGS) > 0.8 * len(distinct):
             fitting = ["upos"]

@@ -14,7 +14,7 @@ from lexiscope.corpus.builder import CodedBlock, Column, Section
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.multiword import WRITTEN, Multiword
 from lexiscope.corpus.passages import passages
-from lexiscope.formats.annotated import vertical
+from lexiscope.formats.annotated import misc_spans, vertical
 from lexiscope.formats.annotated.token_rows import TokenRows, facts_of, one_line
 from lexiscope.formats.annotated.vertical import Fields, Lines
 from lexiscope.formats.format import Malformed, TextFormat, interned, listed_column, respelt
@@ -23,8 +23,7 @@ from lexiscope.runtime.arrays import Integers, Mask, Positions, containing, rang
 from lexiscope.text.blocks import TextBlock
 
 LAYERS = ("word", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-_IN_MISC = {"chunk": "Chunk", "entity": "NER"}
-CONLLU_LAYERS = (*LAYERS, *_IN_MISC)
+CONLLU_LAYERS = (*LAYERS, *misc_spans.KEYS)
 _BEFORE, _AFTER = "conllu_before", "conllu_after"
 _ID = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?|[0-9]+\.[0-9]+")
 _NO_SPACE = "SpaceAfter=No"
@@ -108,6 +107,7 @@ def _code(block: TextBlock) -> CodedBlock:
     misc = fields.column(9)
     layers = {name: words.column(field) for field, name in enumerate(LAYERS[:-1], 1)}
     layers["misc"] = Column(misc.ids[is_word], misc.types)
+    layers |= misc_spans.span_layers(layers["misc"])
     gaps = _gaps(fields, is_word, widths, misc)
     gaps[sentences] = np.where(
         gaps[sentences] == vertical.NO_GAP, vertical.NO_GAP, vertical.LINE_BREAK
@@ -165,15 +165,15 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
         .then("misc")
         .otherwise(touching.otherwise(pl.lit("_")))
     )
-    for name, key in reversed(_IN_MISC.items()):
+    table = table.with_columns(misc=misc)
+    for name, key in reversed(misc_spans.KEYS.items()):
         if name in corpus.layers:
-            others = misc.str.replace(rf"(^|\|){key}=[^|]*|^_$", "").str.strip_chars("|")
-            misc = pl.format(f"{key}={{}}|{{}}", name, others).str.strip_suffix("|")
+            table = table.with_columns(misc=misc_spans.with_tags(table["misc"], table[name], key))
     comments = (
         pl.lit("") if corpus.settings.get("input_format") == "conllu" else pl.lit(_comments(rows))
     )
     before = pl.when(own).then(_BEFORE).otherwise(comments + pl.col("range"))
-    fields = pl.concat_str("number", *LAYERS[:-1], misc, separator="\t")
+    fields = pl.concat_str("number", *LAYERS, separator="\t")
     end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(""))
     return table.select(before + fields + "\n" + pl.col(_AFTER) + end).to_series()
 

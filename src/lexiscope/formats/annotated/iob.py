@@ -1,6 +1,6 @@
 """Columns with a token a line and a blank line after each sentence, as in the CoNLL shared tasks.
 
-Chunks and entities may be in IOB1, IOB2 or BIOES, and are held as IOB2.
+Chunks and entities may be in IOB1, IOB2 or BIOES, or bare labels, and are held as IOB2.
 """
 
 import re
@@ -12,8 +12,10 @@ import polars as pl
 
 from lexiscope.corpus.builder import CodedBlock, Column, Section
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.errors import InputError
 from lexiscope.formats.annotated import vertical
 from lexiscope.formats.annotated.column_names import IGNORED, SPAN_LAYERS, column_names
+from lexiscope.formats.annotated.span_tags import are_bare, standard_tags
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.annotated.vertical import Lines
 from lexiscope.formats.format import Malformed, TextFormat, listed_column
@@ -29,7 +31,9 @@ _COMMENT = re.compile(r"# (newdoc|newpar|[\w.:]+( id)? = )")
 IOB_LAYERS = ("word", "xpos", *SPAN_LAYERS)
 
 
-def _code(names: tuple[str, ...], spaces: bool, block: TextBlock) -> CodedBlock:
+def _code(
+    names: tuple[str, ...], spaces: bool, bare: frozenset[str], block: TextBlock
+) -> CodedBlock:
     lines = Lines.of(block)
     is_token, openings = ~lines.blank, []
     for line in np.flatnonzero(
@@ -47,7 +51,7 @@ def _code(names: tuple[str, ...], spaces: bool, block: TextBlock) -> CodedBlock:
     sentences = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
     layers = {name: fields.column(k) for k, name in enumerate(names) if name != IGNORED}
     for name in set(SPAN_LAYERS) & layers.keys():
-        layers[name] = _as_iob2(layers[name], sentences, lines.starts[rows])
+        layers[name] = _as_iob2(layers[name], sentences, lines.starts[rows], name in bare)
     sections = [
         Section(int(np.searchsorted(rows[sentences], line)), lines.piece(line), {"document": name})
         for line, name in openings
@@ -56,8 +60,8 @@ def _code(names: tuple[str, ...], spaces: bool, block: TextBlock) -> CodedBlock:
     return CodedBlock(layers, line_spacing(rows.size, sentences), sentences, pieces, sections)
 
 
-def _as_iob2(column: Column, sentences: Positions, offsets: Positions) -> Column:
-    tags = column.types.string_list()
+def _as_iob2(column: Column, sentences: Positions, offsets: Positions, bare: bool) -> Column:
+    tags = standard_tags(column.types.string_list(), bare=bare)
     for k, tag in enumerate(tags):
         if not is_span_tag(tag):
             raise Malformed(offsets[(column.ids == k).argmax()], f"{tag[:40]!r} is no IOB tag")
@@ -67,8 +71,8 @@ def _as_iob2(column: Column, sentences: Positions, offsets: Positions) -> Column
 
 
 @cache
-def _format(names: tuple[str, ...], spaces: bool) -> TextFormat:
-    return TextFormat("iob", partial(_code, names, spaces), vertical.blank_line_cut)
+def _format(names: tuple[str, ...], spaces: bool, bare: frozenset[str]) -> TextFormat:
+    return TextFormat("iob", partial(_code, names, spaces, bare), vertical.blank_line_cut)
 
 
 def read_iob(file: Opened) -> Iterator[Document]:
@@ -78,7 +82,11 @@ def read_iob(file: Opened) -> Iterator[Document]:
     ]
     spaces = not any("\t" in line.strip() for line in lines[:1])
     rows = [re.split("[ \t]+", line.strip(" \t")) if spaces else line.split("\t") for line in lines]
-    yield Document(file.chunks(), _format(column_names(file, rows), spaces))
+    names = column_names(file, rows)
+    bare = frozenset(
+        name for k, name in enumerate(names) if are_bare({row[k] for row in rows if row[k:]})
+    )
+    yield Document(file.chunks(), _format(names, spaces, bare))
 
 
 def iob_layers(corpus: Corpus) -> list[str]:
@@ -91,7 +99,10 @@ def iob_lines(rows: TokenRows, scheme: str) -> pl.Series:
     table, starts = rows.table(names), corpus.sentence_offsets[rows.sentences] - rows.span[0]
     for name in set(SPAN_LAYERS) & set(names):
         layer = corpus.layers[name]
-        spans = spans_of(layer.ids[slice(*rows.span)], layer.vocabulary.to_list(), starts)
+        tags = layer.vocabulary.to_list()
+        if others := [tag for tag in tags if not is_span_tag(tag)]:
+            raise InputError(f"the layer {name} has {others[0][:40]!r}, which is no IOB tag")
+        spans = spans_of(layer.ids[slice(*rows.span)], tags, starts)
         ids, tags = tags_of(spans, table.height, scheme, starts)
         table = table.with_columns(pl.Series(name, tags).gather(ids))
     marker = "\t".join([_DOCUMENT_START, *("O" if n in SPAN_LAYERS else "-X-" for n in names[1:])])
