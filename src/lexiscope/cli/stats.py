@@ -98,7 +98,10 @@ def _stats(name: str, summary: str, *parameters: o.Decorator, example: str) -> c
 
     run.__name__, run.__doc__ = name, summary
     examples = "\n".join(f"stats {name} {line}" for line in example.split("\n"))
-    return command(*parameters, o.table, o.plot, _explain, example=examples)(run)
+    made = command(*parameters, o.table, o.plot, _explain, example=examples)(run)
+    if any(isinstance(own, click.Argument) and own.type is click.FLOAT for own in made.params):
+        made.context_settings["ignore_unknown_options"] = True  # -1.96 is a number
+    return made
 
 
 def _resampling(default: int) -> o.Decorator:

@@ -148,6 +148,8 @@ def likelihood_ratio(
             "the table needs a column of counts, then two of probabilities that each add up to 1"
         )
     counts = cells[:, 0]
+    if (counts % 1).any():
+        raise InputError("the first column needs counts, not shares or percentages")
     orders = special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum()
     first, second = (orders + special.xlogy(counts[:, None], cells[:, 1:]).sum(axis=0)) / np.log(2)
     if first == second == -np.inf:

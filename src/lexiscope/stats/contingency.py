@@ -35,7 +35,7 @@ def _terms(test: str, observed: Floats, expected: Floats) -> Floats:
 def _table(
     data: Any, shares: Sequence[float], source: dict[str, Any]
 ) -> tuple[list[str], list[str], Floats, Floats]:
-    rows, columns, observed = Data.of(data, **source).counts()
+    rows, columns, observed = Data.of(data, **source).counts(whole=True)
     if len(rows) == 1:
         rows, columns, observed = columns, rows, observed.T
     if [name.lower() for name in columns[1:]] == ["expected"] and not shares:

@@ -1,5 +1,6 @@
 """Discrete distributions from counts, and the information in them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -179,10 +180,30 @@ def information(data: Any, **source: Any) -> Result:
     )
 
 
+def _prior_first(columns: list[str]) -> list[int]:
+    """The places of the priors and then the likelihoods: by their names, or else as they come."""
+
+    def named(pattern: str) -> list[int]:
+        return [k for k, name in enumerate(columns) if re.search(pattern, name, re.IGNORECASE)]
+
+    answers, likelihoods = named("posterior"), named(r"likelihood|\||given")
+    for k in answers:
+        log.warning("Left out the column %s, which is no evidence.", columns[k])
+    places = [k for k in range(len(columns)) if k not in answers]
+    priors = [k for k in named(r"prior|base.?rate|prevalence") if k in places]
+    if len(priors) > 1:
+        raise InputError("the table has several columns of priors; choose with --column")
+    first = (priors or [k for k in places if k not in likelihoods])[:1]
+    return first and first + [k for k in places if k not in first]
+
+
 def bayes(data: Any, **source: Any) -> Result:
     """Bayes's rule, on a row for each hypothesis: its prior, as a count or a probability, and its
-    likelihood for each piece of evidence, which are taken to be independent."""
+    likelihood for each piece of evidence, which are taken to be independent. The priors are
+    the column of that name, or else the first."""
     rows, columns, cells = Data.of(data, **source).counts()
+    places = _prior_first(columns)
+    columns, cells = [columns[k] for k in places], cells[:, places]
     if len(columns) < 2 or cells[:, 1:].max() > 1:
         raise ParameterError("the table needs a column of priors, and then likelihoods from 0 to 1")
     prior, likelihood = _shares(cells[:, 0], columns[0]), cells[:, 1:].prod(axis=1)

@@ -10,7 +10,7 @@ from lexiscope.errors import InputError, ParameterError
 from lexiscope.formulas.explanation import Explanation
 from lexiscope.runtime.notes import log
 from lexiscope.stats.describing import samples_figure, summaries
-from lexiscope.stats.effects import noncentrality_interval
+from lexiscope.stats.effects import noncentrality_interval, t_shift_interval
 from lexiscope.stats.result import (
     Result,
     check_finite,
@@ -101,8 +101,7 @@ def t(
     steps.step("t", "({estimate} − {μ}) / {SE}", statistic, estimate=estimate, μ=mu or 0, SE=error)
     steps.step("p", f"the {alternative} tail of t({{df}}) at {{t}}", p_value, df=df, t=statistic)
     steps.step("d", "({estimate} − {μ}) / {s}", d, estimate=estimate, μ=mu or 0, s=spread)
-    # Hedges and Olkin (1985), "Statistical Methods for Meta-Analysis", with the test's own error.
-    d_reach = law.ppf((1 + level) / 2) * np.sqrt((error / spread) ** 2 + d**2 / (2 * sizes.sum()))
+    d_ends = t_shift_interval(statistic, df, level) * error / spread
     what = " − ".join(names) if len(names) == 2 or paired else f"mean of {names[0]}"
     row = row_of_test(
         name,
@@ -110,7 +109,7 @@ def t(
         statistic,
         df,
         p_value,
-        ("Cohen's d", d, d - d_reach, d + d_reach),
+        ("Cohen's d", d, *d_ends),
         (what, estimate, estimate - reach, estimate + reach),
     )
     return Result.of([row], steps, figure)

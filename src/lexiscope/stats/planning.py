@@ -115,7 +115,7 @@ def adjust(data: Any, *, method: str = "holm", alpha: float = 0.05, **source: An
     if not 0 < alpha < 1:
         raise ParameterError(f"alpha must be between 0 and 1, got {alpha}")
     given = Data.of(data, **source).turned()
-    names = given.measured()
+    names = given.measured
     likely = [
         name
         for name in names

@@ -16,8 +16,9 @@ from lexiscope.formulas.explanation import Explanation
 from lexiscope.formulas.resampling import interval
 from lexiscope.runtime.arrays import Floats, Positions, ranges, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.stats.labels import IDENTIFIER, ITEM, labels_of
 from lexiscope.stats.result import Figure, Result, check_options
-from lexiscope.stats.sources import IDENTIFIER, Data, labels_of
+from lexiscope.stats.sources import Data
 from lexiscope.stats.without_assumptions import check_resamples
 
 SCALES = ("nominal", "ordinal", "interval", "ratio")
@@ -33,15 +34,34 @@ def _not_raters(table: pl.DataFrame, has_header: bool) -> list[str]:
     is_shared = {name: any(uses[label] > 1 for label in own) for name, own in labels.items()}
     are_words = any(is_shared[own.name] and not own.dtype.is_numeric() for own in table)
 
+    def numbers_items(values: Floats) -> bool:
+        """A rater may happen to count upwards too, but then the others use those labels."""
+        if table.height < 4 or not (is_sequence(values) or (np.diff(values) == 1).all()):
+            return False
+        own = labels[table.columns[0]]
+        is_apart = 3 * sum(uses[label] == 1 for label in own) >= len(own)
+        return not has_header or (is_apart and not _RATED.match(table.columns[0]))
+
     def is_other(column: pl.Series) -> bool:
-        if has_header and IDENTIFIER.fullmatch(column.name) and not _RATED.match(column.name):
-            return bool(column.is_unique().all())
+        is_named = IDENTIFIER.fullmatch(column.name) or ITEM.fullmatch(column.name)
+        if has_header and is_named and not _RATED.match(column.name) and column.is_unique().all():
+            return True
         if column.dtype.is_numeric() and not are_words:
-            is_first = column.name == table.columns[0] and not has_header
-            return is_first and table.height > 3 and is_sequence(column.to_numpy())
+            return column.name == table.columns[0] and numbers_items(column.to_numpy())
         return not is_shared[column.name]
 
     return [column.name for column in table if is_other(column)]
+
+
+def _as_ratings(column: pl.Series, among_numbers: bool) -> pl.Series:
+    """Beside raters who write 1 and 0, true and false are those."""
+    if column.dtype.is_numeric():
+        return column
+    labels, truths = labels_of(column), {"true": 1.0, "false": 0.0}
+    lowered = labels.str.to_lowercase()
+    if among_numbers and lowered.drop_nulls().is_in(list(truths)).all():
+        return lowered.replace_strict(truths, default=None, return_dtype=pl.Float64)
+    return labels
 
 
 def _ratings(given: Data) -> pl.DataFrame:
@@ -50,6 +70,10 @@ def _ratings(given: Data) -> pl.DataFrame:
     table = given.figures.table.select(given.chosen or pl.all())
     for name in given.figures.faults.keys() & table.columns:
         given.figures.numbers(name)
+    has_bits = any(
+        own.dtype.is_numeric() and own.drop_nulls().is_in([0.0, 1.0]).all() for own in table
+    )
+    table = pl.DataFrame(_as_ratings(own, has_bits) for own in table)
     rater = next(filter(None, (column_named(name, table.columns) for name in _RATER)), None)
     if rater and table.width == 3:
         item, label = table.drop(rater)
@@ -190,7 +214,7 @@ def agreement(
 
     Returns:
         Each `coefficient` as `statistic`, 1 − `observed` / `expected` disagreement; its interval by
-        redrawing the `items`; and the `p_value` of shuffling each rater's labels.
+        redrawing the `items`; the `p_value` of shuffling each rater's labels; and the `raters`.
     """
     check_options(level)
     check_resamples(resamples, seed)
@@ -223,7 +247,8 @@ def agreement(
         )
         shuffled[by_rater] = codes[np.argsort(coded.raters + rng.random(codes.size))]
         beyond = beyond + (coded.coefficients(shuffled, once) >= seen - 1e-12)
-    rows, steps = [], Explanation(f"Agreement of {coded.raters.max() + 1} raters on {n:,} items")
+    raters = listed(everything["rater"].unique(maintain_order=True).to_list(), 8)
+    rows, steps = [], Explanation(f"Agreement of {raters} on {n:,} items")
     for (name, (observed, expected)), value, draws, count in zip(
         found.items(), seen, np.array(redrawn).T, beyond, strict=True
     ):
@@ -242,7 +267,9 @@ def agreement(
             "high": high,
             "p_value": (count + 1) / (resamples + 1),
         }
-        rows.append({**row, "observed": observed, "expected": expected, "items": n})
+        rows.append(
+            {**row, "observed": observed, "expected": expected, "items": n, "raters": raters}
+        )
     result = Result.of(rows, steps)
     return Result(
         result.table,

@@ -1,8 +1,8 @@
 """From a table or a corpus to the samples, columns or counts that a test takes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,19 +13,17 @@ from lexiscope.corpus.fields import as_list, column_named, grouping_column
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.terms import Terms
 from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.formats.tables.field_types import MISSING
 from lexiscope.formats.tables.figures import Figures, is_sequence, read_figures
 from lexiscope.lexis.overview import word_lengths
 from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import Floats, containing, run_sums
 from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.stats.count_tables import Counts, counts_in, tallied
+from lexiscope.stats.labels import GROUPING, IDENTIFIER, SCALE, complete, is_coded, labels_of
 
 MEASURES = ("sentence-length", "word-length", "words")
 MOST_GROUPS = 1000
-IDENTIFIER = re.compile(
-    r"(?i)(.*[ "
-    r"_-])?(id|no\.?|nr\.?|number|#|index|row|item|unit|case|subject|"
-    r"participant|column1|unnamed: 0)"
-)
 
 
 @annotating
@@ -126,6 +124,7 @@ class Data:
             isinstance(data, Corpus),
         )
 
+    @cached_property
     def measured(self) -> list[str]:
         """The chosen columns, or else those of numbers, less one that numbers the rows."""
         table, names = (
@@ -144,10 +143,13 @@ class Data:
             return names[1:]
         return names
 
-    def turned(self) -> "Data":
-        """Values that were typed along one or two rows, as columns."""
+    def turned(self, most: int = 0) -> "Data":
+        """Values that were typed along one or two rows, as columns; and so up to `most` lists."""
         table, names = self.figures.table, self.figures.numeric
-        if self.figures.has_header or self.chosen or self.by or not table.height <= 2 < len(names):
+        are_samples = self.figures.is_lists and table.height <= most and len(names) == table.width
+        if self.figures.has_header or self.chosen or self.by:
+            return self
+        if not (are_samples or table.height <= 2 < len(names)):
             return self
         labels = (
             table.to_series().cast(pl.String)
@@ -157,18 +159,48 @@ class Data:
         turned = pl.DataFrame(map(self.figures.numbers, names)).transpose(column_names=labels)
         return Data(Figures(turned, self.figures.label, True, {}), [], None, False)
 
-    def samples(self, least: int, most: int = MOST_GROUPS, *, each: int = 2) -> list[Sample]:
-        """Independent samples: columns side by side, or one column by the groups in another."""
-        data = self.turned()
-        table, names, by = data.figures.table, data.measured(), data.by
-        labels = [
+    def _groups(self, compared: bool) -> str | None:
+        """The column that gives the groups of the one other, in words or in codes."""
+        table, numeric, names = self.figures.table, self.figures.numeric, self.measured
+        coded = [
+            name
+            for name in numeric
+            if self.figures.has_header and name not in self.chosen and is_coded(table[name])
+        ]
+        # `control group` beside `test group` is a sample.
+        named = list(filter(GROUPING.fullmatch, numeric))
+        named = [name for name in named if name in coded and named != names]
+        words = [
             name
             for name in table.columns
-            if name not in data.figures.numeric
-            and 1 < labels_of(table[name]).n_unique() <= table.height / 2
+            if name not in numeric and 1 < labels_of(table[name]).n_unique() <= table.height / 2
         ]
-        if by is None and len(names) == 1 == len(labels) and most > 1 and not data.is_corpus:
-            log.info("Took the column %s as the groups.", by := labels[0])
+        if len(words) > 1:
+            words = [own for own in words if not table[own].str.to_lowercase().is_in(MISSING).all()]
+        if len(names) == 1 == len(words):
+            return words[0]
+        if len(named) == 1 and not words and (compared or len(set(names) - {*named}) == 1):
+            return named[0]
+        for name in coded if compared and len(names) > 1 and not self.chosen else ():
+            codes = table[name].drop_nulls().unique().sort()
+            rest = pl.concat(table[own].drop_nulls() for own in names if own != name)
+            is_apart = 2 * rest.is_in(codes.implode()).sum() < rest.len()
+            is_likely = SCALE.fullmatch(name) or (codes.len() < 6 and is_sequence(codes.to_numpy()))
+            if name in named or (is_likely and is_apart):
+                raise InputError(
+                    f"{self.figures.label}: the column {name} may be the groups' codes or values; "
+                    f"give --by {name} or --column {','.join(names)}"
+                )
+        return None
+
+    def samples(self, least: int, most: int = MOST_GROUPS, *, each: int = 2) -> list[Sample]:
+        """Independent samples: columns side by side, or one column by the groups in another."""
+        data = self.turned(most)
+        names, by = data.measured, data.by
+        may_group = by is None and most > 1 and not data.is_corpus
+        if may_group and (by := data._groups(compared=least > 1 or most == 2)):
+            log.info("Took the column %s as the groups.", by)
+            names = [name for name in names if name != by]
         if by is None:
             samples = [Sample(name, _present(data.figures.numbers(name))) for name in names]
         elif len(names) > 1:
@@ -176,11 +208,11 @@ class Data:
                 f"choose the column to compare by {by}: one of {listed(names, 20)}"
             )
         else:
-            both = _complete(
+            both = complete(
                 pl.DataFrame(
                     [
                         data.figures.numbers(names[0]).alias("value"),
-                        labels_of(table[by]).alias("group"),
+                        labels_of(data.figures.labels(by)).alias("group"),
                     ]
                 )
             )
@@ -209,12 +241,12 @@ class Data:
         return samples
 
     def title(self) -> str:
-        return (self.measured()[-1] if len(self.measured()) == 1 else "value").replace("_", " ")
+        return (self.measured[-1] if len(self.measured) == 1 else "value").replace("_", " ")
 
     def columns(self, most: int = 2, *, rows: int = 3) -> list[Sample]:
         """Two or more values for each row."""
-        data = self.turned()
-        names = data.measured()
+        data = self.turned(min(most, self.figures.table.width - 1))
+        names = data.measured
         if data.by:
             raise ParameterError("this pairs the columns of each row, so it takes no groups")
         if not 2 <= len(names) <= most:
@@ -223,7 +255,7 @@ class Data:
                 f"this takes two columns of numbers, and {data.figures.label} has {found}; "
                 "choose with --column"
             )
-        table = _complete(pl.DataFrame(map(data.figures.numbers, names)))
+        table = complete(pl.DataFrame(map(data.figures.numbers, names)))
         if table.height < rows:
             raise InputError(
                 f"{data.figures.label} has {counted(table.height, 'whole row')}, and this "
@@ -231,74 +263,19 @@ class Data:
             )
         return [Sample(own.name, own.to_numpy().astype(float)) for own in table]
 
-    def counts(self) -> tuple[list[str], list[str], Floats]:
+    def counts(self, *, whole: bool = False) -> Counts:
         """A table of counts with its rows' and columns' names. Two columns of categories are
-        tallied; of a corpus, the documents of each group with a hit and without."""
-        table, numeric = self.figures.table, self.figures.numeric
+        tallied; of a corpus, the documents of each group with a hit and without. With `whole`,
+        percentages are refused."""
+        table = self.figures.table
         if self.is_corpus:
             if self.by is None or "hits" not in table:
                 raise ParameterError("counts from a corpus need a query and a field to go by")
             has = (
                 pl.when(pl.col("hits") > 0).then(pl.lit("with a hit")).otherwise(pl.lit("without"))
             )
-            return _tallied(table.select(self.by, documents=has), None)
-        names = [*as_list(self.by), *self.chosen] or table.columns
-        texts = [name for name in names if name not in numeric or name == self.by]
-        if len(texts) == 2 and len(names) <= 3:
-            weights = [
-                self.figures.numbers(name)
-                for name in names
-                if name not in texts and not IDENTIFIER.fullmatch(name)
-            ]
-            if not weights or table[texts[1]].n_unique() < table.height:
-                return _tallied(table.select(texts), next(iter(weights), None))
-        words = [name for name in table.columns if name not in numeric]
-        first = table[next(iter(words), table.columns[0])]
-        if words[1:] and numeric and not self.chosen:
-            log.warning("Left out the text in %s of %s.", listed(words[1:]), self.figures.label)
-            names = numeric
-        is_named = first.name not in numeric or (
-            self.figures.has_header
-            and table.width > 1
-            and (
-                first.name == "column1" or (not first.has_nulls() and is_sequence(first.to_numpy()))
-            )
-        )
-        if is_named and table.width == 1:
-            return _tallied(table.with_columns(pl.lit("count").alias("")), None)
-        names = [name for name in names if not (is_named and name == first.name)]
-        rows = (
-            labels_of(first).fill_null("").to_list()
-            if is_named
-            else [f"row{k + 1}" for k in range(table.height)]
-        )
-        cells = pl.DataFrame(map(self.figures.numbers, names)).to_numpy()
-        if len(names) > 1 and re.fullmatch("(?i)((grand|row) )?(totals?|sum|all)", names[-1]):
-            log.warning("Left out the column %s of %s.", names.pop(), self.figures.label)
-            cells = cells[:, :-1]
-        for row, place in np.argwhere(~(cells >= 0))[:1]:
-            cause = "empty; write 0 for none" if np.isnan(cells[row, place]) else "below 0"
-            raise InputError(
-                f"{self.figures.label}: the cell of {rows[row]} and {names[place]} is {cause}"
-            )
-        return rows, names, cells
-
-
-def labels_of(column: pl.Series) -> pl.Series:
-    """As text. Spellings that differ only in case or spacing are all the first one."""
-    texts = column.cast(pl.String)
-    texts = (
-        texts.str.strip_suffix(".0")
-        if column.dtype.is_float()
-        else texts.str.replace_all(r"\s+", " ")
-    )
-    label = pl.col("label")
-    return (
-        texts.to_frame("label")
-        .select(label.first().over(label.str.to_lowercase().str.normalize("NFKC")))
-        .to_series()
-        .alias(column.name)
-    )
+            return tallied(table.select(self.by, documents=has))
+        return counts_in(self.figures, self.chosen, self.by, whole=whole)
 
 
 def _present(column: pl.Series) -> Floats:
@@ -307,26 +284,3 @@ def _present(column: pl.Series) -> Floats:
     if gaps := column[: int(last or 0)].null_count():  # type: ignore[arg-type]
         log.warning("Left out %s of %s.", counted(gaps, "missing value"), column.name)
     return column.drop_nulls().to_numpy().astype(float)
-
-
-def _complete(table: pl.DataFrame) -> pl.DataFrame:
-    whole = table.drop_nulls()
-    if whole.height < table.height:
-        log.warning(
-            "Left out %s with a missing value.", counted(table.height - whole.height, "row")
-        )
-    return whole
-
-
-def _tallied(table: pl.DataFrame, weights: pl.Series | None) -> tuple[list[str], list[str], Floats]:
-    named = [labels_of(own).alias(name) for own, name in zip(table, "ab", strict=True)]
-    whole = _complete(pl.DataFrame(named).with_columns(weight=1.0 if weights is None else weights))
-    rows, columns = (whole[name].unique(maintain_order=True) for name in "ab")
-    if rows.len() * columns.len() > MOST_GROUPS**2 or (whole["weight"] < 0).any():
-        raise InputError("the table has a count below 0, or over a million cells")
-    cells = np.zeros((rows.len(), columns.len()))
-    places = (
-        whole[own.name].cast(pl.Enum(own)).to_physical().to_numpy() for own in (rows, columns)
-    )
-    np.add.at(cells, tuple(places), whole["weight"].to_numpy())
-    return rows.to_list(), columns.to_list(), cells

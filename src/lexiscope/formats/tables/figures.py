@@ -12,6 +12,7 @@ from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.tables.field_types import MISSING, as_numbers
 from lexiscope.formats.tables.grids import Grid, as_table, header_row
 from lexiscope.formats.tables.reading import is_frame, read_cells
+from lexiscope.formats.tables.totals import summary_rows
 from lexiscope.runtime.notes import listed, log
 
 _LOOKS_NUMERIC = (
@@ -19,7 +20,6 @@ _LOOKS_NUMERIC = (
 )
 _AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _LARGEST = 1e60
-_SUMMARY = r"(?i)^((grand|row|column) )?(totals?|sum|all|mean|average|median|sd|st\.?dev)[:.]?$"
 
 
 class Figures(NamedTuple):
@@ -29,6 +29,21 @@ class Figures(NamedTuple):
     has_header: bool
     faults: Mapping[str, str]
     """For a column of numbers that has text in it, what to say if it is used."""
+    written: Mapping[str, pl.Series] = {}
+    """The columns of numbers that were read from text, as that text."""
+    percentages: frozenset[str] = frozenset()
+    """The columns that were written with `%`, and are now in hundredths."""
+    is_lists: bool = False
+    """Whether each row was a Python list, which may as well be a sample."""
+
+    def labels(self, name: str) -> pl.Series:
+        """A column as text, with the words that were among its numbers."""
+        column = self.table[name]
+        if name in self.percentages:
+            return self.written[name]
+        texts = column.cast(pl.String)
+        texts = texts.str.strip_suffix(".0") if column.dtype.is_float() else texts
+        return texts.zip_with(texts.is_not_null(), self.written.get(name, texts))
 
     def numbers(self, name: str) -> pl.Series:
         column = self.table[name]
@@ -145,14 +160,18 @@ def _values(texts: pl.Series, label: str, separator: str, decimal: str | None) -
         odd = (values.is_null() | bare.str.contains(r"^[^eE]*\.[^eE]*$")).arg_true()
         if (read := as_numbers(bare.gather(odd))) is not None:
             values = values.scatter(odd, read.cast(pl.Float64))
-    return (values / below.cast(pl.Float64).fill_null(1)).replace([np.inf, -np.inf, np.nan], None)
+    values = values / below.cast(pl.Float64).fill_null(1)
+    values = values / texts.str.ends_with("%").replace_strict({True: 100.0, False: 1.0})
+    return values.replace([np.inf, -np.inf, np.nan], None)
 
 
 def _typed(
-    table: pl.DataFrame, label: str, separator: str, decimal: str | None
-) -> tuple[pl.DataFrame, dict[str, str]]:
-    texts = pl.col(pl.String).str.strip_chars()
-    table = table.with_columns(pl.when(~texts.str.to_lowercase().is_in(MISSING)).then(texts))
+    written: pl.DataFrame, label: str, has_header: bool, separator: str, decimal: str | None
+) -> Figures:
+    texts = pl.col(pl.String)
+    written = written.select(own for own in written if own.count())
+    written = written.with_columns(texts.str.strip_chars().replace("", None))
+    table = written.with_columns(pl.when(~texts.str.to_lowercase().is_in(MISSING)).then(texts))
     names = [
         own.name
         for own in table
@@ -164,15 +183,26 @@ def _typed(
     )
     cells = cells.filter(cells.str.contains(_LOOKS_NUMERIC))
     values, faults = _values(cells, label, separator, decimal), {}
+    percentages = frozenset(name for name in names if table[name].str.ends_with("%").any())
     for name in names:
         numbers = table[name].replace_strict(cells, values, default=None, return_dtype=pl.Float64)
+        if name in percentages:
+            for bare in table[name].filter(~table[name].str.ends_with("%") & (numbers.abs() > 1))[
+                :1
+            ]:
+                faults[name] = f"{bare!r} with no % among percentages"
         for row in (numbers.is_null() & table[name].is_not_null()).arg_true().head(1):
             faults[name] = f"{table[name][row]!r} in row {row + 1:,} of its values"
         table = table.with_columns(numbers)
     for own in table.select(pl.selectors.float()):
         if (own.fill_nan(None).abs() > _LARGEST).any():
             faults[own.name] = f"a value past {_LARGEST:g}"
-    return table.with_columns(pl.selectors.numeric().cast(pl.Float64).fill_nan(None)), faults
+    # Only among numbers is a word such as `none` a gap.
+    table = written.with_columns(table[name] for name in names)
+    table = table.with_columns(pl.selectors.numeric().cast(pl.Float64).fill_nan(None))
+    return Figures(
+        table, label, has_header, faults, {name: written[name] for name in names}, percentages
+    )
 
 
 def _from_python(given: Any) -> tuple[pl.DataFrame, bool]:
@@ -200,7 +230,7 @@ def _from_python(given: Any) -> tuple[pl.DataFrame, bool]:
 
 
 def read_figures(source: Any, *, header: bool | None = None, decimal: str | None = None) -> Figures:
-    """Rows and columns of totals or means are left out, with a note."""
+    """Rows of totals or means are left out, with a note."""
     require_choice("decimal mark", decimal or ".", ".,")
     is_file = isinstance(source, str | os.PathLike)
     label, separator = os.fspath(source) if is_file else "the table", ""
@@ -214,19 +244,26 @@ def read_figures(source: Any, *, header: bool | None = None, decimal: str | None
     if cells.is_empty():
         raise InputError(f"{label} has no values")
     cells = cells.with_columns(pl.col(pl.Categorical, pl.Enum, pl.Boolean).cast(pl.String))
-    first = cells.to_series()
-    if first.dtype == pl.String and cells.width > 1:
-        is_summary = first.str.contains(_SUMMARY).fill_null(False).reverse().cum_min().reverse()
-        if is_summary.any() and not is_summary.all():
-            log.warning(
-                "Left out the summary rows of %s: %s.",
-                label,
-                listed(first.filter(is_summary).to_list()),
-            )
-            cells = cells.filter(~is_summary)
-    table, faults = _typed(
-        cells.select(own for own in cells if own.count()), label, separator, decimal
-    )
-    if table.is_empty():
+    figures = _typed(cells, label, has_header, separator, decimal)
+    if figures.table.is_empty():
         raise InputError(f"{label} has no values")
-    return Figures(table, label, has_header, faults)
+    first = cells.to_series()
+    names = [name for name in figures.numeric if name != first.name]
+    if first.dtype == pl.String and names and first.count():
+        # A number at the head of a row is a value, or a label that says nothing of totals.
+        first = first.str.strip_chars()
+        is_short = first[-1] is None and first.name in figures.numeric
+        if not _is_number(first[-1]) and not is_short:
+            rows = summary_rows(first, figures.table.select(names).to_numpy(), label)
+            if rows:
+                found = listed(first.gather(rows).fill_null("the last").to_list())
+                log.warning("Left out the summary rows of %s: %s.", label, found)
+                cells = cells.filter(~pl.int_range(pl.len()).is_in(rows))
+                figures = _typed(cells, label, has_header, separator, decimal)
+    if figures.percentages:
+        log.info("Read the percentages in %s as hundredths.", listed(sorted(figures.percentages)))
+    is_lists = isinstance(source, list | tuple) and all(
+        np.ndim(row) == 1 and (not isinstance(row, tuple) or len(row) > len(source))
+        for row in source
+    )
+    return figures._replace(is_lists=is_lists)

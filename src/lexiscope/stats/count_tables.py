@@ -1,0 +1,180 @@
+"""A table of counts, from one that is laid out as such or from a row for each case."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiscope.errors import InputError
+from lexiscope.formats.tables.figures import Figures, is_sequence
+from lexiscope.formats.tables.totals import adds_up, is_total
+from lexiscope.runtime.arrays import Floats
+from lexiscope.runtime.notes import listed, log
+from lexiscope.stats.labels import GROUPING, IDENTIFIER, ITEM, SCALE, complete, is_coded, labels_of
+
+_MOST_CELLS = 1_000_000
+_AMOUNT = re.compile(r"(?i)n|counts?|freq(uency)?|observed|weight|p|prob(ability)?")
+_OUTCOME = re.compile(
+    r"(?i)yes|no|maybe|true|false|(in)?correct|success(es)?|failures?|hits?|priors?|likelihoods?"
+)
+
+
+class Counts(NamedTuple):
+    rows: list[str]
+    columns: list[str]
+    cells: Floats
+
+
+def tallied(table: pl.DataFrame, weights: pl.Series | None = None) -> Counts:
+    """How often each pair of labels is in two columns."""
+    named = [labels_of(own).alias(name) for own, name in zip(table, "ab", strict=True)]
+    whole = complete(pl.DataFrame(named).with_columns(weight=1.0 if weights is None else weights))
+    rows, columns = (whole[name].unique(maintain_order=True) for name in "ab")
+    if rows.len() * columns.len() > _MOST_CELLS or (whole["weight"] < 0).any():
+        raise InputError("the table has a count below 0, or over a million cells")
+    cells = np.zeros((rows.len(), columns.len()))
+    places = (
+        whole[own.name].cast(pl.Enum(own)).to_physical().to_numpy() for own in (rows, columns)
+    )
+    np.add.at(cells, tuple(places), whole["weight"].to_numpy())
+    return Counts(rows.to_list(), columns.to_list(), cells)
+
+
+def _has_amounts(name: str) -> bool:
+    return bool(_AMOUNT.fullmatch(name) or _OUTCOME.fullmatch(name))
+
+
+def _amounts(figures: Figures, name: str, whole: bool) -> pl.Series:
+    if whole and name in figures.percentages and name.lower() != "expected":
+        raise InputError(
+            f"{figures.label}: the column {name} has percentages; the test needs the counts "
+            "behind them"
+        )
+    return figures.numbers(name)
+
+
+def _cases(figures: Figures, names: list[str], by: str | None, whole: bool) -> Counts | None:
+    """The tally, if two of the columns are categories, in words or in codes."""
+    table = figures.table
+    texts = [name for name in names if name not in figures.numeric or name == by]
+    others = [name for name in names if name not in texts]
+    if len(texts) < 2 and (figures.has_header or table.height > 9):
+        codes = [name for name in others if not _has_amounts(name) and is_coded(table[name])]
+        pair = [name for name in names if name in texts or name in codes]
+        rest = [name for name in others if name not in codes]
+        if (
+            len(pair) == 2
+            and not any(table[name].is_unique().all() for name in texts)
+            and all(
+                _AMOUNT.fullmatch(name)
+                or (IDENTIFIER.fullmatch(name) and table[name].is_unique().all())
+                for name in rest
+            )
+        ):
+            texts, others = pair, rest
+    if len(texts) != 2 or len(names) > 3:
+        return None
+    weights = [_amounts(figures, name, whole) for name in others if not IDENTIFIER.fullmatch(name)]
+    if weights and table[texts[1]].is_unique().all():
+        return None
+    if coded := [name for name in texts if name in figures.numeric and name != by]:
+        log.warning("Took the numbers in %s as categories, and tallied the rows.", listed(coded))
+    return tallied(pl.DataFrame(map(figures.labels, texts)), next(iter(weights), None))
+
+
+def _numbers_name_rows(figures: Figures, chosen: list[str]) -> bool:
+    """Whether the first column of a table that is all numbers has the rows' labels."""
+    table, first = figures.table, figures.table.to_series()
+    if not figures.has_header or table.width == 1 or _has_amounts(first.name):
+        return False
+    if chosen == [first.name] or not figures.labels(first.name).is_unique().all():
+        return False
+    values = first.to_numpy()
+    if is_sequence(values) or any(
+        own.fullmatch(first.name) for own in (IDENTIFIER, GROUPING, ITEM, SCALE)
+    ):
+        return True
+    if chosen:
+        return first.name not in chosen
+    if first.name in figures.faults or (table.width == 2 and _AMOUNT.fullmatch(table.columns[1])):
+        return True
+    if (values % 1 > 0).any():
+        return not (table.drop(first.name).to_numpy() % 1 > 0).any()
+    steps = np.diff(values)
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    if table.height == 1 or table.shape == (2, 2):
+        return False
+    if table.width > 2 and (
+        (steps.size > 1 and not np.ptp(steps)) or all(map(_OUTCOME.fullmatch, table.columns[1:]))
+    ):
+        return True
+    if not is_ordered and (table.width == 2 or first.name not in figures.written):
+        return False
+    raise InputError(
+        f"{figures.label}: the column {first.name} may be the rows' labels or counts; give "
+        f"--by {first.name} or --column {','.join(table.columns)}"
+    )
+
+
+def _row_labels(figures: Figures, chosen: list[str]) -> str | None:
+    words = [name for name in figures.table.columns if name not in figures.numeric]
+    if words:
+        return words[0]
+    first = figures.table.columns[0]
+    if not _numbers_name_rows(figures, chosen):
+        if figures.has_header and figures.table.width > 1 and not (chosen or _has_amounts(first)):
+            log.info("Took the column %s as counts; --by makes it the rows' labels.", first)
+        return None
+    if not chosen or first in chosen:
+        log.info("Took the column %s as the rows' labels.", first)
+    return first
+
+
+def _less_totals(counts: Counts, figures: Figures, has_labels: bool) -> Counts:
+    """A row of totals that has a label went when the table was read."""
+    rows, columns, cells = counts
+    has_both = adds_up(cells[:-1, :-1], cells[-1, :-1]) and adds_up(cells.T[:-1], cells.T[-1])
+    if has_both and not has_labels:
+        log.warning("Left out the last row of %s, which has its totals.", figures.label)
+        rows, cells = rows[:-1], cells[:-1]
+    if has_both or (
+        figures.has_header and is_total(columns[-1], cells.T[:-1], cells.T[-1], figures.label)
+    ):
+        log.warning("Left out the column %s of %s, its totals.", columns[-1], figures.label)
+        columns, cells = columns[:-1], cells[:, :-1]
+    return Counts(rows, columns, cells)
+
+
+def counts_in(figures: Figures, chosen: list[str], by: str | None, *, whole: bool) -> Counts:
+    """With `whole`, percentages are refused."""
+    table = figures.table
+    names = list(dict.fromkeys([*([by] if by else []), *(chosen or table.columns)]))
+    if cases := _cases(figures, names, by, whole):
+        return cases
+    first = by or _row_labels(figures, chosen)
+    if names == [first]:
+        return tallied(pl.DataFrame({"label": figures.labels(names[0]), "": "count"}))
+    names = [name for name in names if name != first]
+    words = [name for name in names if name not in figures.numeric]
+    if words and words != names and not chosen:
+        log.warning("Left out the text in %s of %s.", listed(words), figures.label)
+        names = [name for name in names if name not in words]
+    rows = (
+        figures.labels(first).fill_null("").to_list()
+        if first
+        else [f"row{k + 1}" for k in range(table.height)]
+    )
+    counts = Counts(
+        rows, names, pl.DataFrame(_amounts(figures, n, whole) for n in names).to_numpy()
+    )
+    if len(names) > 1 and not chosen:
+        counts = _less_totals(counts, figures, first is not None)
+    rows, names, cells = counts
+    for row, place in np.argwhere(~(cells >= 0))[:1]:
+        cause = "empty; write 0 for none" if np.isnan(cells[row, place]) else "below 0"
+        raise InputError(f"{figures.label}: the cell of {rows[row]} and {names[place]} is {cause}")
+    if by and len(set(rows)) < len(rows):
+        pairs = pl.DataFrame({"row": np.repeat(rows, len(names)), "column": names * len(rows)})
+        return tallied(pairs, pl.Series(cells.ravel()))
+    return counts
