@@ -244,3 +244,20 @@ def test_eight_clients_at_once_get_the_answers_of_one(stored, client):
     assert [own.json()["rows"] for own in answers] == [
         client.get(own).json()["rows"] for own in asked
     ]
+
+
+@pytest.mark.parametrize("sort", ["left", "right", "match,L2", "R3"])
+def test_a_page_of_sorted_lines_is_a_slice_of_them_all(stored, sort):
+    corpus = ls.read(stored)
+    whole = ls.concordance(corpus, "the *", sort=sort)
+    for skip in (0, 7, 150, whole.height - 3, whole.height + 5):
+        assert ls.concordance(corpus, "the *", sort=sort, skip=skip, top=9).equals(
+            whole[skip : skip + 9]
+        )
+
+
+def test_the_lines_of_a_tag_leave_out_signs_as_its_count_does():
+    client = client_of(ls.from_texts(["The cats & the dogs and the birds are in the house."] * 3))
+    name = client.get("/api").json()["corpora"][0]
+    for link in page_of(client, f"/c/{name}/words?layer=upos").xpath("//tbody/tr/td[3]//a"):
+        assert len(rows_of(client, link.get("href"))) == int(link.text)

@@ -74,10 +74,13 @@ def concordance(
     log.info("%s in %s.", counted(len(hits), "hit"), counted(spread, "document"))
     if sample is not None and sample < len(hits):
         hits = hits[np.sort(np.random.default_rng(seed).choice(len(hits), sample, replace=False))]
+    stop = skip + row_limit(top, max(len(hits) - skip, 0), "lines")
     if sort is not None:
+        if stop < len(hits) // 2:  # the first key alone rules most hits out
+            leading = next(_sort_keys(corpus, hits, sort))
+            hits = hits[np.flatnonzero(leading <= np.partition(leading, stop)[stop])]
         hits = hits[np.lexsort(list(_sort_keys(corpus, hits, sort))[::-1])]
-    hits = hits[skip:]
-    return lines_of(corpus, hits[: row_limit(top, len(hits), "lines")], context)
+    return lines_of(corpus, hits[skip:stop], context)
 
 
 def lines_of(corpus: Corpus, hits: Spans, context: int) -> pl.DataFrame:

@@ -214,7 +214,7 @@ def sketch(
     Returns:
         `relation`, `term`, `count`, `score`, in how many `documents`, and an `example`. With
         `versus`, `versus_count`, `versus_score` and the `difference` of the scores, in which a word
-        that never has the term counts as 0.
+        that never has the term counts as 0, and the `pos` in which both words are taken.
     """
     require_at_least(0, per_relation=per_relation)
     require_at_least(1, min_count=min_count)
@@ -258,6 +258,7 @@ def sketch(
         "score",
         "versus_score",
         "difference",
+        pl.lit(word.tag).alias("pos"),
         "example",
     )
 

@@ -13,6 +13,7 @@ _VARIANTS = {
     **{"’": "'", "‐": "-", "‑": "-"},
     **{"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"},
 }
+NO_WORD = r"[^\p{L}\p{N}]*|[:;]-?[DP]+"
 
 
 # Strings made of these characters alone, as most words of most languages are, need no work.
@@ -59,7 +60,7 @@ def normalized_word(text: str, *, case_sensitive: bool) -> str:
 
 def is_word(strings: pl.Series) -> pl.Series:
     """Whether each token is a word: it has a letter or a digit, and is no face such as :D."""
-    return ~strings.str.contains(r"^(?:[^\p{L}\p{N}]*|[:;]-?[DP]+)$")
+    return ~strings.str.contains(f"^(?:{NO_WORD})$")
 
 
 def stemmed(strings: pl.Series, language: str) -> pl.Series:

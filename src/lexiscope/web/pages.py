@@ -12,7 +12,8 @@ import polars as pl
 
 from lexiscope.reporting.report import direction
 from lexiscope.web.answers import Question
-from lexiscope.web.views import VIEWS, Link, View
+from lexiscope.web.links import Link
+from lexiscope.web.views import VIEWS, View
 
 PAGE_ROWS = {"text": 3000, "panels": 2000, "surprisal": 10_000, "working": 100}
 USUAL_ROWS = 50

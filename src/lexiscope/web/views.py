@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -10,18 +10,10 @@ import lexiscope as ls
 from lexiscope.formulas.association import MEASURES
 from lexiscope.query.plain import escaped
 from lexiscope.text.stopwords import stop_languages
+from lexiscope.web import links
+from lexiscope.web.links import Link, Values
 from lexiscope.web.parameters import Parameter as P
 from lexiscope.web.parameters import conditions_of, fields_of, layers_of
-
-Values = Mapping[str, Any]
-
-
-class Link(NamedTuple):
-    """To a view, with those of the present values that it takes, and these."""
-
-    view: str
-    values: Values
-    where: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,51 +78,6 @@ def _hidden(*parameters: P) -> list[P]:
     return [own if own.place == "first" else replace(own, place="hidden") for own in parameters]
 
 
-def _to_document(row: Values, values: Values) -> dict[str, Link]:
-    """A line's position counts the words as they were split for its search."""
-    query = values.get("query") or escaped(str(values.get("term") or ""))
-    layer = "lemma" if values.get("lemma") or values.get("pattern") else values.get("layer")
-    marks = {"query": query, "layer": layer, "cql": values.get("cql") and bool(values.get("query"))}
-    return {
-        "match": Link("document", {"document": row["document"], "at": row["position"], **marks})
-    }
-
-
-def _in_group(row: Values, values: Values) -> dict[str, Link]:
-    if values["forms"]:
-        return {
-            "": Link(
-                "concordance",
-                {"query": escaped(row["term"]), "layer": values["forms"], "cql": False},
-            )
-        }
-    name, _, step = str(values["by"] or "").partition("/")
-    value = row.get(name, next(iter(row.values())))
-    if step.isdecimal() and isinstance(value, int):
-        value = f"{value}..{value + int(step) - 1}"
-    elif step and value is not None:
-        value = str(value)[: 4 if step == "year" else 7]
-    return {"": Link("concordance", {}, [f"{name}={'' if value is None else value}"] * bool(name))}
-
-
-def _of_term(lines: str, working: str) -> Callable[[Values, Values], Mapping[str, Link]]:
-    def links(row: Values, _values: Values) -> dict[str, Link]:
-        term = {"term": row["term"]}
-        return {
-            **dict.fromkeys(("term", "count", "documents"), Link(lines, term)),
-            "": Link(working, term),
-        }
-
-    return links
-
-
-def _of_sketch(row: Values, values: Values) -> dict[str, Link]:
-    pair = {"relation": row["relation"], "term": row["term"]}
-    other = Link("sketch-lines", {**pair, "lemma": values["versus"]})
-    own = Link("sketch-lines", pair) if row["count"] else other
-    return {"": own, "term": own, "versus_count": other, "versus_score": other}
-
-
 def _collocation_chart(corpus: ls.Corpus, table: pl.DataFrame, values: Values) -> Any:
     return ls.plots.network(corpus, **values) if values["node"] else ls.plots.collocations(table)
 
@@ -144,7 +91,7 @@ def _lines(name: str, title: str, function: str, command: str, tab: str, *parame
         command,
         about,
         [*_hidden(*parameters), _CONTEXT],
-        links=_to_document,
+        links=links.to_document,
         layout="lines",
         tab=tab,
     )
@@ -202,13 +149,7 @@ _VIEWS = [
         "An n-gram never spans punctuation or a sentence end. Gries's dp is 0, and "
         "Juilland's d is 1, for a term that is spread evenly.",
         [P("n", "Words in a term", 1, most=8), _STOP, replace(_LEAST, default=1), *_TERMS],
-        links=lambda row, _: {
-            **dict.fromkeys(
-                ("term", "count", "per_million"),
-                Link("concordance", {"query": escaped(row["term"])}),
-            ),
-            "": Link("dispersion", {"query": escaped(row["term"])}),
-        },
+        links=links.of_listed,
         chart=lambda _, table, __: ls.plots.frequencies(table.head(25)),
     ),
     View(
@@ -229,7 +170,7 @@ _VIEWS = [
             P("sample", "Sample", kind=int),
             P("seed", "Seed", 0, place="more"),
         ],
-        links=_to_document,
+        links=links.to_document,
         layout="lines",
     ),
     View(
@@ -258,7 +199,7 @@ _VIEWS = [
             P("by", "By", hints=fields_of, example="year/10"),
             P("forms", "Or by their forms in", hints=layers_of, place="more"),
         ],
-        links=_in_group,
+        links=links.in_group,
         chart=lambda _, table, values: ls.plots.hits(table, title=values["query"]),
         has_chart=lambda _, values: bool(values["by"]) != bool(values["forms"]),
     ),
@@ -270,7 +211,7 @@ _VIEWS = [
         "A term or its count leads to its lines, and a score to its working. Around a node "
         "the measure is logDice unless you choose.",
         _COLLOCATION,
-        links=_of_term("collocation-lines", "collocation-working"),
+        links=links.of_term("collocation-lines", "collocation-working"),
         chart=_collocation_chart,
     ),
     View(
@@ -286,7 +227,7 @@ _VIEWS = [
             P("direction", "Commoner or rarer", "both", choices=["both", "positive", "negative"]),
             *_KEYWORD[2:],
         ],
-        links=_of_term("keyword-lines", "keyword-working"),
+        links=links.of_term("keyword-lines", "keyword-working"),
         chart=lambda _, table, __: ls.plots.keywords(table),
         has_chart=lambda table, _: table["key"].is_in(["positive", "negative"]).any(),
         hidden_columns=(
@@ -312,7 +253,7 @@ _VIEWS = [
             P("per_relation", "Rows of each", 6, most=100, place="more"),
             replace(_LEAST, default=2),
         ],
-        links=_of_sketch,
+        links=links.of_sketch,
         layout="panels",
     ),
     View(

@@ -1,5 +1,7 @@
 """Universal Dependencies' arcs as the relations that a dictionary would name."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import polars as pl
 
@@ -13,11 +15,18 @@ from lexiscope.query.spans import Spans
 
 NOUNS = ["NOUN", "PROPN"]
 _RELATION, _BASE = pl.col("deprel"), pl.col("deprel").str.replace(":.*", "")
+_lexemes_of = WeakKeyDictionary[Corpus, tuple[Layer, np.ndarray]]()
 
 
 def lexemes(corpus: Corpus) -> tuple[Layer, np.ndarray]:
     """Each word's lemma in lower case, and how often each occurs. All parts of a compound such as
     well-known have the whole, which counts once."""
+    if corpus not in _lexemes_of:
+        _lexemes_of[corpus] = _lexemes(corpus)
+    return _lexemes_of[corpus]
+
+
+def _lexemes(corpus: Corpus) -> tuple[Layer, np.ndarray]:
     lemmas, words, spacing = corpus.layer("lemma"), corpus.layers["word"], corpus.spacing
     term_of_type, terms = lemmas.folding(case_sensitive=False)
     at = (
