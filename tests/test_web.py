@@ -261,3 +261,19 @@ def test_the_lines_of_a_tag_leave_out_signs_as_its_count_does():
     name = client.get("/api").json()["corpora"][0]
     for link in page_of(client, f"/c/{name}/words?layer=upos").xpath("//tbody/tr/td[3]//a"):
         assert len(rows_of(client, link.get("href"))) == int(link.text)
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "message"),
+    [(b"file,year\na.txt,1", 200, "m.csv has no row"), (b"x,y\n1,2", 400, "no column of m.csv")],
+)
+def test_an_uploads_trouble_names_its_file(tmp_path, table, status, message):
+    client = client_of(None, tmp_path)
+    texts = [("files", (name, b"One two.")) for name in ("a.txt", "b.txt")]
+    response = client.post("/", files=[*texts, ("metadata", ("m.csv", table))])
+    while "<progress" in response.text:
+        response = client.get("/c/a")
+    shown = html.fromstring(response.text).xpath("string(//p[@role])")
+    assert response.status_code == status
+    assert message in shown
+    assert "/" not in shown

@@ -5,7 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -98,18 +98,20 @@ class Shelf:
         return name
 
     def _index(self, job: Job, folder: Path, target: Path, read_options: dict[str, Any]) -> None:
+        def as_uploaded(message: str) -> str:
+            """With the files' own names, and not where they lay for a moment."""
+            bare = re.sub(rf"{re.escape(str(folder))}[/\\](texts|table)[/\\]", "", message)
+            return bare.replace(str(folder / "texts"), "the upload")
+
         progress_display.set(job.shown)
-        job.error = None
         try:
             with self._turn:
                 corpus = ls.read(folder / "texts", **read_options)
                 if not corpus.n_tokens:
                     raise InputError("the files have no text")
-                corpus.save(target)
+                replace(corpus, notes=tuple(map(as_uploaded, corpus.notes))).save(target)
             del self.jobs[target.stem]
         except Exception as error:  # the page is the only place where anyone would see it
-            job.error = str(error).replace(f"{folder / 'texts'}/", "").replace(
-                str(folder), "the upload"
-            ) or repr(error)
+            job.error = as_uploaded(str(error)) or repr(error)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
