@@ -1,0 +1,118 @@
+"""What the three analyses of passages share: content words, sentences and paragraphs."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import Folding
+from lexiscope.corpus.passages import passages
+from lexiscope.corpus.terms import MASKED, Terms, types_among
+from lexiscope.errors import require_choice
+from lexiscope.runtime.arrays import Ids, Mask, Positions, containing, run_offsets
+from lexiscope.runtime.notes import log
+from lexiscope.text.normalizing import stemmed
+from lexiscope.text.stopwords import likeliest_language, stop_languages, stop_list
+
+ENGLISH, NO_LANGUAGE = "english", "none"
+_SAMPLE = 50_000
+_SURELY_ENGLISH = 0.35
+"""English stop words make up half of English, and under a quarter of its neighbours."""
+_LINE_END = r"(\r\n|[\n\r\u0085\u2028])"
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    return frozenset(() if language == NO_LANGUAGE else stop_list(language))
+
+
+def language_of(corpus: Corpus, given: str | None) -> str:
+    """The language that was given, or else the one whose stop words cover most of the text."""
+    if given is not None:
+        languages = {**stop_languages(), NO_LANGUAGE: NO_LANGUAGE}
+        if given.lower() not in languages:
+            require_choice("language", given, sorted(set(languages.values())))
+        return languages[given.lower()]
+    words = corpus.layers["word"]
+    term_of_type, terms = words.folding(case_sensitive=False)
+    sample = words.ids[:: corpus.n_tokens // _SAMPLE + 1]
+    ids, counts = np.unique(term_of_type[sample[words.is_word[sample]]], return_counts=True)
+    shares = counts / max(counts.sum(), 1)
+    found = terms.gather(ids).to_list()
+    english = function_words(ENGLISH)
+    if shares[[word in english for word in found]].sum() >= _SURELY_ENGLISH:
+        return ENGLISH
+    language = likeliest_language(dict(zip(found, (1e6 * shares).tolist(), strict=True)))
+    if language is None:
+        log.info("No stop list fits this text, so all its words count; --language names one.")
+    elif language != ENGLISH:
+        log.info("Took the language to be %s.", language.title())
+    return language or NO_LANGUAGE
+
+
+def stems_of(words: pl.Series, language: str) -> pl.Series:
+    """Snowball's stems, where it has the language; elsewhere the words as they are."""
+    import Stemmer
+
+    return stemmed(words, language) if language in Stemmer.algorithms() else words
+
+
+def content_terms(corpus: Corpus, language: str) -> Terms:
+    """The stems of a corpus, with its punctuation and its stop words masked."""
+    words = corpus.layers["word"]
+
+    def make() -> tuple[pl.Series, Ids]:
+        term_of_type, terms = words.folding(case_sensitive=False)
+        stem_of_term, stems = Folding.of(stems_of(terms, language))
+        counted = words.is_word & ~types_among(words, function_words(language))
+        return stems, np.where(counted, stem_of_term[term_of_type], MASKED)
+
+    return Terms(corpus, words, *words.derived(("content", language), make), mask_by_word=False)
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Those of a corpus that have tokens."""
+
+    corpus: Corpus
+    offsets: Positions
+    """The first token of each, then the number of tokens."""
+    firsts: Positions
+    """The first sentence of each document, then the number of sentences."""
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Sentences":
+        offsets = corpus.sentence_offsets[run_offsets(corpus.sentence_offsets)[:-1]]
+        return cls(corpus, offsets, np.searchsorted(offsets, corpus.document_offsets))
+
+    def __len__(self) -> int:
+        return self.offsets.size - 1
+
+    def texts(self, numbers: Positions) -> pl.Series:
+        return passages(self.corpus, self.offsets[numbers], self.offsets[numbers + 1])
+
+    def places(self, numbers: Positions) -> dict[str, pl.Series]:
+        """The `document` of each, and its `position` there, in tokens from 0."""
+        documents = containing(self.firsts, numbers)
+        positions = self.offsets[numbers] - self.corpus.document_offsets[documents]
+        return {
+            "document": self.corpus.documents["document"].gather(documents),
+            "position": pl.Series(positions),
+        }
+
+    def open_paragraphs(self) -> Mask:
+        """Whether each is the first of its document, or follows an empty line."""
+        spacing = self.corpus.spacing
+        is_break = spacing.derived(
+            "paragraph",
+            lambda: (
+                spacing.vocabulary.str.replace_all(_LINE_END, "\n")
+                .str.contains(r"\n[^\n]*\n|[\u2029\f]")
+                .to_numpy()
+            ),
+        )
+        opens = np.append(is_break.take(spacing.ids.take(self.offsets[:-1])), True)
+        opens[self.firsts] = True
+        return opens[:-1]
