@@ -1,0 +1,3 @@
+from lexiscope.runtime import lazy
+
+lazy.export(__name__, {})

@@ -1,0 +1,117 @@
+"""Clusters of documents, each named by its keywords."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.errors import InputError
+from lexiscope.meaning import groups
+from lexiscope.meaning.document_vectors import DocumentVectors, latent
+from lexiscope.meaning.keeping import kept
+from lexiscope.runtime.arrays import Positions, Weights
+from lexiscope.runtime.notes import counted, listed, log
+
+DIMENSIONS = 30
+NAME_WORDS, SUMMARY_WORDS = 3, 8
+
+
+@dataclass(frozen=True)
+class PlacedDocuments:
+    corpus: Corpus
+    weights: DocumentVectors
+    rows: Positions
+    """The documents that have a place: those that share words with others."""
+    vectors: Weights
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Corpus,
+        *,
+        weighting: str,
+        dimensions: int,
+        min_documents: int,
+        seed: int,
+        **term_options: Any,
+    ) -> "PlacedDocuments":
+        if corpus.n_documents < 2:
+            raise InputError(
+                f"clustering needs several documents, and there is {corpus.n_documents or 'none'}; "
+                "cut the text into chapters with --split, or cluster its --words"
+            )
+        weights = DocumentVectors.of(corpus, weighting, **term_options)
+        vectors = kept(
+            corpus,
+            lambda: latent(weights.shared_by(min_documents), dimensions, seed),
+            *("latent", weighting, dimensions, min_documents, seed),
+            **term_options,
+        )
+        is_placed = vectors.any(axis=1)
+        if is_placed.sum() < 2:
+            raise InputError(
+                f"no word is in {min_documents:,} documents, so they cannot be compared; "
+                "lower --min-documents"
+            )
+        if not is_placed.all():
+            names = corpus.documents["document"].filter(~is_placed).to_list()
+            log.warning(
+                "In no cluster, having too few words in common with the rest: %s (%s).",
+                *(counted(len(names), "document"), listed(names, 3)),
+            )
+        return cls(corpus, weights, np.flatnonzero(is_placed), vectors[is_placed])
+
+    def keywords(self, labels: Positions, most: int) -> list[str]:
+        terms, counts = self.weights.terms, self.weights.counts.sum(axis=0)
+        barred = groups.function_words(terms, counts) | ~terms.str.contains(r"\p{L}").to_numpy()
+        found = groups.keywords_of(self.weights.rows[self.rows], labels, terms, barred, most)
+        return [", ".join(words) for words in found]
+
+    def table(self, labels: Positions, projection: str, seed: int) -> pl.DataFrame:
+        """A row for every document of the corpus, with its own fields last."""
+        x, y = groups.plane(self.vectors, projection, seed).T
+        placed = pl.DataFrame(
+            {
+                "cluster": labels + 1,
+                "cluster_name": pl.Series(self.keywords(labels, NAME_WORDS)).gather(labels),
+                "silhouette": groups.silhouettes(self.vectors, labels).round(5),
+                "x": x,
+                "y": y,
+            }
+        )
+        fields = self.corpus.documents
+        places = pl.repeat(None, fields.height, dtype=pl.Int64, eager=True)
+        placed = placed.select(
+            pl.all().gather(places.scatter(self.rows, np.arange(self.rows.size)))
+        )
+        rest = fields.drop("document", "encoding", *placed.columns, strict=False)
+        return pl.DataFrame([fields["document"], *placed, *rest])
+
+    def summary(self, labels: Positions, known: pl.Series | None) -> pl.DataFrame:
+        members = pl.DataFrame(
+            {
+                "cluster": labels + 1,
+                "document": self.corpus.documents["document"].gather(self.rows),
+                "silhouette": groups.silhouettes(self.vectors, labels),
+                "closeness": groups.closeness(self.vectors, labels),
+            }
+        )
+        table = members.group_by("cluster").agg(
+            pl.len().cast(pl.Int64).alias("documents"),
+            pl.col("silhouette").mean().round(5),
+            typical=pl.col("document").get(pl.col("closeness").arg_max()),
+        )
+        table = table.sort("cluster").insert_column(
+            2, pl.Series("keywords", self.keywords(labels, SUMMARY_WORDS))
+        )
+        if known is None:
+            return table
+        values = members.select("cluster", commonest=known.gather(self.rows)).drop_nulls()
+        shares = values.group_by("cluster", "commonest").len().sort("commonest")
+        shares = shares.group_by("cluster").agg(
+            pl.col("commonest").get(pl.col("len").arg_max()),
+            share=pl.col("len").max() / pl.col("len").sum(),
+        )
+        return table.join(shares, on="cluster", how="left", maintain_order="left")

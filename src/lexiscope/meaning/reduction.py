@@ -1,0 +1,103 @@
+"""Rows of weights as unit vectors, and in fewer dimensions."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from lexiscope.runtime.arrays import Weights
+from lexiscope.runtime.notes import progress
+from lexiscope.runtime.threads import stream
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_EXACT_UP_TO = 600
+_SPARE_DIMENSIONS, _BLOCK_CELLS = 12, 1 << 18
+_NOISE = 1e-6
+"""A direction with less than this share of the first one's variance is rounding error."""
+
+
+def unit_rows(rows: Any) -> Any:
+    """Each row of a dense or CSR array divided by its length. A row of zeros stays so."""
+    is_dense = isinstance(rows, np.ndarray)
+    squares = np.einsum("ij,ij->i", rows, rows) if is_dense else rows.power(2).sum(axis=1)
+    scales = 1 / np.where(squares > 0, np.sqrt(squares), 1).astype(rows.dtype)
+    if is_dense:
+        return rows * scales[:, None]
+    return with_values(rows, rows.data * np.repeat(scales, np.diff(rows.indptr)))
+
+
+def with_values(cells: "csr_array", values: Any) -> "csr_array":
+    """A sparse array with other values in the same cells."""
+    return type(cells)((values, cells.indices, cells.indptr), shape=cells.shape)
+
+
+class Axes(NamedTuple):
+    """U and Σ of a matrix M ≈ U Σ Vᵀ, the largest singular value first."""
+
+    left: Weights
+    values: Weights
+
+
+def truncated_svd(matrix: "csr_array", dimensions: int, seed: int, rounds: int = 6) -> Axes:
+    """The leading singular vectors, but no more than the matrix's rank.
+
+    With few rows they are the eigenvectors of M Mᵀ. With many, that is first confined to the
+    subspace found by `rounds` of Halko, Martinsson and Tropp's (2011) randomised iteration, which
+    we run ourselves because scikit-learn's has its sparse products on one thread.
+    """
+    n_rows, width = matrix.shape[0], dimensions + _SPARE_DIMENSIONS
+    if n_rows <= max(_EXACT_UP_TO, 2 * width):
+        left, squares = _eigenvectors(_gram(matrix))
+    else:
+        forwards, backwards = _row_blocks(matrix), _row_blocks(matrix.T.tocsr())
+        turned = np.random.default_rng(seed).standard_normal((matrix.shape[1], width), np.float32)
+        with progress("Finding the dimensions", rounds) as advance:
+            for _ in range(rounds):
+                basis = _orthonormal(_product(forwards, turned))
+                turned = _product(backwards, basis)
+                advance(1)
+        rotation, squares = _eigenvectors(turned.T @ turned)
+        left = basis @ rotation
+    left = left[:, :dimensions]
+    return Axes(oriented(left), np.sqrt(squares[:dimensions]))
+
+
+def oriented(columns: Any) -> Any:
+    """Each axis turned so that its long tail is positive, for an axis has no direction of its
+    own."""
+    skews = np.einsum("ij,ij,ij->j", columns, columns, columns)
+    return columns * np.where(skews < 0, -1, 1).astype(columns.dtype)
+
+
+def _gram(matrix: "csr_array") -> Any:
+    """M Mᵀ. Well-filled columns are far quicker multiplied as a dense array."""
+    is_full = np.bincount(matrix.indices, minlength=matrix.shape[1]) > matrix.shape[0] / 25
+    full, rest = matrix[:, is_full].toarray(), matrix[:, ~is_full]
+    return full @ full.T + (rest @ rest.T).toarray()
+
+
+def _eigenvectors(gram: Any, noise: float = _NOISE) -> tuple[Weights, Weights]:
+    values, vectors = np.linalg.eigh(gram.astype(np.float64))
+    kept = np.flatnonzero(values > noise * values.max(initial=0))[::-1]
+    return vectors[:, kept].astype(np.float32), values[kept].astype(np.float32)
+
+
+def _orthonormal(columns: Weights) -> Weights:
+    """Columns of the same span, at right angles. Twice over makes up for single precision."""
+    for noise in (_NOISE**2, _NOISE):
+        rotation, squares = _eigenvectors(columns.T @ columns, noise)
+        columns = columns @ (rotation / np.sqrt(squares))
+        if not squares.size or squares[-1] > 1e-4 * squares[0]:
+            break
+    return columns
+
+
+def _row_blocks(matrix: "csr_array") -> list["csr_array"]:
+    cuts = np.searchsorted(matrix.indptr, np.arange(_BLOCK_CELLS, matrix.nnz, _BLOCK_CELLS))
+    return [matrix[a:b] for a, b in pairwise(sorted({0, *cuts.tolist(), matrix.shape[0]}))]
+
+
+def _product(blocks: list["csr_array"], dense: Weights) -> Weights:
+    return np.concatenate(list(stream(lambda block: block @ dense, blocks)))
