@@ -1,5 +1,6 @@
 """`cluster`: groups of documents or of words that are alike."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,56 +10,116 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import grouping_column
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
-from lexiscope.formats.word_lists import StopWords, stop_words
-from lexiscope.meaning import groups
-from lexiscope.meaning.document_clusters import DIMENSIONS, PlacedDocuments
+from lexiscope.formats.word_lists import StopWords, stop_words, term_list
+from lexiscope.meaning import document_clusters, groups, word_clusters
+from lexiscope.meaning.contexts import contexts_of
+from lexiscope.meaning.word_vectors import MAX_DIMENSIONS
+from lexiscope.runtime.files import PathLike
+
+METHODS = (*groups.METHODS, "exchange")
 
 
 @annotating
 def cluster(
     corpus: Corpus,
     *,
+    words: bool = False,
     clusters: int | None = None,
     method: str | None = None,
     summary: bool = False,
     label: str | None = None,
-    weighting: str = "tf-idf",
-    dimensions: int | None = None,
-    min_documents: int = 2,
     projection: str = "pca",
+    dimensions: int | None = None,
+    weighting: str = "tf-idf",
+    min_documents: int = 2,
+    terms: PathLike | Iterable[str] | None = None,
+    commonest: int | None = None,
+    window: int | None = None,
+    relations: bool = False,
+    min_count: int = 5,
     stopwords: StopWords = None,
     stem: str | None = None,
     layer: str = "word",
     case_sensitive: bool = False,
     seed: int = 0,
 ) -> pl.DataFrame:
-    """Group the documents."""
+    """Group the documents by their words, or the `words` by their contexts.
+
+    Args:
+        clusters: How many. By default that of 2 to 8 with the best silhouette; with `label`, as
+            many as it has values; for many words, the root of their number.
+        method: `ward`, `average` or `complete`, which are hierarchical, or `k-means`; by default
+            `ward` up to 3,000 items. `exchange` gives the word classes of `lm.train`.
+        summary: Give a row for each cluster.
+        label: A field of known groups, such as genres: give the clusters' agreement with it.
+        projection: How the map is made: `pca`, or `t-sne`.
+        dimensions: Of the SVD in which items are compared; by default 30 for documents, or twice
+            the clusters if that is more, and 100 for words.
+        weighting: Of documents' terms: `tf-idf`, `log-entropy` or `counts`.
+        min_documents: Terms that fewer documents have may name a cluster, but do not shape it.
+        terms: Cluster these words: a list, one string with commas, or a file.
+        commonest: Or else so many of the commonest content words; by default 500, and 0 is all.
+        window, relations, min_count: A word's contexts, as for `similar`.
+
+    Returns:
+        `document` or `term`, its `cluster` from 1, the `cluster_name`, its `silhouette`, and its
+        place `x`, `y` on the map; then a document's fields, so that the table can serve as the
+        corpus's metadata. With `summary`, each cluster's size and `keywords` or `members`. With
+        `label` alone, `metric` and `value`, as `meaning.agreement` gives them.
+    """
     require_at_least(2, clusters=clusters, dimensions=dimensions)
-    require_at_least(1, min_documents=min_documents)
-    require_at_least(0, seed=seed)
+    require_at_least(1, min_documents=min_documents, min_count=min_count)
+    require_at_least(0, seed=seed, commonest=commonest)
     require_choice("projection", projection, groups.PROJECTIONS)
-    require_choice("method", method or "ward", groups.METHODS)
-    known = None if label is None else _known_groups(corpus, label)
-    if known is not None and clusters is None:
-        clusters = known.drop_nulls().n_unique()
-    placed = PlacedDocuments.of(
-        corpus,
-        weighting=weighting,
-        dimensions=dimensions or max(DIMENSIONS, 2 * (clusters or 0)),
-        min_documents=min_documents,
-        seed=seed,
-        stopwords=stop_words(stopwords),
-        stem=stem,
-        layer=layer,
-        case_sensitive=case_sensitive,
+    require_choice("method", method or "ward", METHODS)
+    if (dimensions or 0) > MAX_DIMENSIONS:
+        raise ParameterError(f"dimensions must be at most {MAX_DIMENSIONS:,}, got {dimensions:,}")
+    options: dict[str, Any] = {"stem": stem, "layer": layer, "case_sensitive": case_sensitive}
+    options["stopwords"] = stop_words(stopwords)
+    of_vectors = {"terms": terms, "commonest": commonest, "window": window, "relations": relations}
+
+    if not (words or terms is not None or method == "exchange"):
+        _refuse("is for --words", **of_vectors)
+        known = None if label is None else _known_groups(corpus, label)
+        if known is not None and clusters is None:
+            clusters = known.drop_nulls().n_unique()
+        placed = document_clusters.PlacedDocuments.of(
+            corpus,
+            weighting=weighting,
+            dimensions=dimensions or document_clusters.usual_dimensions(clusters),
+            min_documents=min_documents,
+            seed=seed,
+            **options,
+        )
+        labels = groups.find_clusters(placed.vectors, clusters, method, seed, noun="document")
+        if summary:
+            return placed.summary(labels, known)
+        if known is not None:
+            return groups.agreement(pl.Series(labels), known.gather(placed.rows))
+        return placed.table(labels, projection, seed)
+
+    _refuse("is for documents, not words", label=label, weighting=weighting != "tf-idf")
+    if method == "exchange":
+        unused = {**of_vectors, "dimensions": dimensions, "stem": stem, "stopwords": stopwords}
+        _refuse("does not go with exchange, which classes all words by their neighbours", **unused)
+        table = word_clusters.exchange_classes(corpus, clusters, min_count, layer, case_sensitive)
+        return word_clusters.summary_of(table) if summary else table
+    chosen = word_clusters.PlacedWords.of(
+        contexts_of(corpus, window=window, relations=relations, min_count=min_count, **options),
+        None if terms is None else term_list(terms),
+        word_clusters.COMMONEST if commonest is None else commonest,
+        dimensions or word_clusters.DIMENSIONS,
+        seed,
     )
-    method = groups.method_for(placed.rows.size, method)
-    labels = groups.find_clusters(placed.vectors, clusters, method, seed, noun="document")
-    if summary:
-        return placed.summary(labels, known)
-    if known is not None:
-        return groups.agreement(pl.Series(labels), known.gather(placed.rows))
-    return placed.table(labels, projection, seed)
+    clusters = clusters or chosen.usual_clusters()
+    labels = groups.find_clusters(chosen.vectors, clusters, method, seed, noun="word")
+    return chosen.summary(labels) if summary else chosen.table(labels, projection, seed)
+
+
+def _refuse(reason: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise ParameterError(f"{name} {reason}")
 
 
 def _known_groups(corpus: Corpus, label: str) -> pl.Series:
@@ -74,8 +135,10 @@ def _known_groups(corpus: Corpus, label: str) -> pl.Series:
 
 def with_clusters(corpus: Corpus, **options: Any) -> Corpus:
     """The corpus with the fields `cluster` and `cluster_name`, for `where` and `by`. The options
-    are those of `cluster`."""
+    are those of `cluster` for documents."""
     table = cluster(corpus, **options)
+    if table.columns[0] != "document":
+        raise ParameterError("only documents' clusters become fields; leave out words and summary")
     return replace(
         corpus, documents=corpus.documents.with_columns(table.select("cluster", "cluster_name"))
     )

@@ -14,8 +14,11 @@ from lexiscope.meaning.keeping import kept
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 
-DIMENSIONS = 30
 NAME_WORDS, SUMMARY_WORDS = 3, 8
+
+
+def usual_dimensions(clusters: int | None) -> int:
+    return min(max(30, 2 * (clusters or 0)), 300)
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,7 @@ class PlacedDocuments:
         vectors = kept(
             corpus,
             lambda: latent(weights.shared_by(min_documents), dimensions, seed),
-            *("latent", weighting, dimensions, min_documents, seed),
-            **term_options,
+            *(weights, dimensions, min_documents, seed),
         )
         is_placed = vectors.any(axis=1)
         if is_placed.sum() < 2:
@@ -64,8 +66,7 @@ class PlacedDocuments:
         return cls(corpus, weights, np.flatnonzero(is_placed), vectors[is_placed])
 
     def keywords(self, labels: Positions, most: int) -> list[str]:
-        terms, counts = self.weights.terms, self.weights.counts.sum(axis=0)
-        barred = groups.function_words(terms, counts) | ~terms.str.contains(r"\p{L}").to_numpy()
+        terms, barred = self.weights.terms, self.weights.unfit_for_names
         found = groups.keywords_of(self.weights.rows[self.rows], labels, terms, barred, most)
         return [", ".join(words) for words in found]
 

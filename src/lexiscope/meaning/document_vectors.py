@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.counts.matrix import matrix
 from lexiscope.errors import InputError, require_choice
+from lexiscope.meaning.groups import unfit_for_names
 from lexiscope.meaning.keeping import kept
-from lexiscope.meaning.reduction import truncated_svd, unit_rows, with_values
-from lexiscope.runtime.arrays import Floats, Weights
+from lexiscope.meaning.reduction import Axes, truncated_svd, unit_rows, with_values
+from lexiscope.runtime.arrays import Floats, Mask, Weights
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -54,14 +56,17 @@ def weighted(counts: "csr_array", weighting: str, of_term: Floats | None = None)
 
 def latent(rows: "csr_array", dimensions: int, seed: int) -> Weights:
     """The rows in their leading dimensions, U Σ, as unit vectors (Deerwester et al. 1990)."""
-    left, values = truncated_svd(rows, dimensions, seed)
-    places = left * values
+    return latent_places(truncated_svd(rows, dimensions, seed))
+
+
+def latent_places(axes: Axes) -> Weights:
+    places = axes.left * axes.values
     # What is left of a row that lies outside these dimensions is rounding error.
     places[np.linalg.norm(places, axis=1) < 1e-5] = 0
     return unit_rows(places)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DocumentVectors:
     counts: "csr_array"
     terms: pl.Series
@@ -81,6 +86,10 @@ class DocumentVectors:
             return cls(counts, terms, of_term, weighted(counts, weighting, of_term))
 
         return kept(corpus, make, "documents", weighting, **term_options)
+
+    @cached_property
+    def unfit_for_names(self) -> Mask:
+        return unfit_for_names(self.terms, self.counts.sum(axis=0))
 
     def shared_by(self, min_documents: int) -> "csr_array":
         """The rows with only the terms that so many documents have."""

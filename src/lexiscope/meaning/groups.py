@@ -24,12 +24,8 @@ MOST_IN_A_TREE, TREE_BY_DEFAULT, MOST_FOR_T_SNE = 15_000, 3_000, 20_000
 _STARTS, _SAMPLE = 8, 20_000
 
 
-def method_for(size: int, method: str | None) -> str:
-    return method or ("ward" if size <= TREE_BY_DEFAULT else "k-means")
-
-
 def linkage(vectors: Weights, method: str) -> Floats:
-    """SciPy's table of merges. Ward's method takes the distance √(2 − 2 cos), the others 1 − cos."""
+    """SciPy's table of merges. The distance is √(2 − 2 cos) for Ward's method, else 1 − cos."""
     from scipy.cluster import hierarchy
 
     if len(vectors) > MOST_IN_A_TREE:
@@ -69,11 +65,18 @@ def _k_means(vectors: Weights, clusters: int, seed: int) -> Positions:
 
 
 def find_clusters(
-    vectors: Weights, clusters: int | None, method: str, seed: int, *, noun: str, most: int = 8
+    vectors: Weights,
+    clusters: int | None,
+    method: str | None,
+    seed: int,
+    *,
+    noun: str,
+    most: int = 8,
 ) -> Positions:
     """A cluster for each row, numbered from 0 by falling size. Without `clusters`, their number is
     that from 2 to `most` which gives the highest mean silhouette."""
     size = len(vectors)
+    method = method or ("ward" if size <= TREE_BY_DEFAULT else "k-means")
     if clusters is not None and clusters > size:
         raise InputError(
             f"{counted(size, noun)} cannot make {clusters:,} clusters; ask for fewer with "
@@ -136,13 +139,14 @@ def closeness(vectors: Weights, labels: Positions) -> Floats:
     return np.einsum("ij,ij->i", vectors, centres[labels]).astype(np.float64).round(6)
 
 
-def function_words(terms: pl.Series, counts: Any) -> Mask:
-    """Which terms are in the stop list of the language that the counts seem to be of."""
+def unfit_for_names(terms: pl.Series, counts: Any) -> Mask:
+    """Which terms have no letter, or are in the stop list of the language that they seem to be."""
     common = np.argsort(-counts, kind="stable")[:300]
     rates = counts[common] / max(counts.sum(), 1) * 1e6
     language = likeliest_language(dict(zip(terms.gather(common), rates.tolist(), strict=True)))
     words = pl.Series(stop_list(language) if language else [], dtype=pl.String)
-    return terms.str.to_lowercase().is_in(words.implode()).to_numpy()
+    is_stop = terms.str.to_lowercase().is_in(words.implode())
+    return (is_stop | ~terms.str.contains(r"\p{L}")).to_numpy()
 
 
 def keywords_of(

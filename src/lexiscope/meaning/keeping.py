@@ -1,6 +1,5 @@
 """Vectors are kept while their corpus lives, so a second question does not make them again."""
 
-import os
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -10,7 +9,7 @@ from lexiscope.corpus.corpus import Corpus
 
 Made = TypeVar("Made")
 
-_MOST_KEPT = 4
+_MOST_KEPT = 6
 _kept = WeakKeyDictionary[Corpus, dict[Hashable, Any]]()
 _lock = threading.Lock()
 
@@ -30,5 +29,4 @@ def kept(corpus: Corpus, make: Callable[[], Made], *name: Hashable, **settings: 
 
 
 def _frozen(value: Any) -> Hashable:
-    assert not isinstance(value, os.PathLike), "a file may change, so give what is in it"
     return tuple(value) if isinstance(value, list) else value

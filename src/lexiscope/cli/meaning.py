@@ -1,0 +1,156 @@
+"""Commands on what is alike: documents, words, and the uses of one word."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+import lexiscope as ls
+from lexiscope.cli import options as o
+from lexiscope.cli.options import command
+from lexiscope.cli.output import Output
+from lexiscope.runtime.notes import log
+
+_sources_and_word = click.argument("source", nargs=-1, required=True, metavar="SOURCE... [WORD]")
+_weighting = o.option(
+    "--weighting",
+    type=o.Registered("lexiscope.meaning.document_vectors:WEIGHTINGS"),
+    default="tf-idf",
+    help="Of documents' terms: {names}.",
+)
+_contexts = o.together(
+    o.number("--window", None, "A word's contexts are within N tokens of it; by default 8."),
+    o.flag("--relations", "Or they are its lemma's grammatical partners."),
+    o.number("--min-count", 5, "Rarer words get no vector."),
+)
+_terms = o.together(
+    o.stopwords,
+    o.option("--stem", metavar="LANGUAGE", help="Take Snowball stems for words."),
+    o.layer,
+    o.case_sensitive,
+    o.seed,
+)
+
+
+def _sources_then_word(arguments: Sequence[str], or_else: str) -> tuple[Sequence[str], str]:
+    if len(arguments) < 2:
+        raise click.UsageError(f"Give a WORD after SOURCE, or {or_else}.")
+    return arguments[:-1], arguments[-1]
+
+
+@command(
+    _sources_and_word,
+    o.option("--document", metavar="NAME", help="Find the documents that are like this one."),
+    o.option("--text", metavar="TEXT", help="Find the documents that are like these words."),
+    o.option("--versus", metavar="OTHER", help="List all that this word or document shares."),
+    o.option("--pairs", metavar="FILE", help="Give the cosine of the two words in each row."),
+    o.option("--ratings", metavar="FILE", help="Correlate those with the rating in each row."),
+    o.number("--shared", 5, "Shared contexts or terms to name in a row.", minimum=0),
+    o.number("--dimensions", None, "Compare in N dimensions of the SVD, as LSA does."),
+    _contexts,
+    _weighting,
+    _terms,
+    o.analysis,
+    example="similar novels/ door\nsimilar novels/ door --versus gate --relations\n"
+    "similar speeches/ --document 1941 --dimensions 50",
+)
+def similar(source: list[str], read_options: dict[str, Any], out: Output, **options: Any) -> None:
+    """Find the words used like a word, or the documents like a document.
+
+    The similarity is a cosine, and shared names the contexts or terms that add most to it. See also
+    vectors, which writes the words' vectors to a file.
+    """
+    sources, word = source, None
+    if all(options[name] is None for name in ("document", "text", "pairs", "ratings")):
+        sources, word = _sources_then_word(source, "--document NAME")
+    if out.plot and (options["by"] or options["pairs"] or options["ratings"]):
+        raise click.UsageError("--plot goes with none of --by, --pairs and --ratings.")
+    table = ls.similar(ls.read(sources, **read_options), word, top=out.rows, **options)
+    subject = word or options["document"] or "the text"
+    title = f"{subject} and {options['versus']}" if options["versus"] else f"Most like {subject}"
+    out.draw(lambda plots: plots.similar(table, title=title))
+    out.show(table, whole=True)
+
+
+@command(
+    o.source,
+    o.target("word2vec's format: .txt or .vec as text, .bin in binary.", required=True),
+    o.number("--dimensions", 300, "Numbers in a vector."),
+    _contexts,
+    _terms,
+    o.reading,
+    example="vectors novels/ -o novels.vec",
+)
+def vectors(source: list[str], read_options: dict[str, Any], output: str, **options: Any) -> None:
+    """Write a vector for each word, in word2vec's format."""
+    from lexiscope.meaning.word_vectors import check_vectors_path
+
+    check_vectors_path(output)
+    found = ls.meaning.vectors(ls.read(source, **read_options), **options)
+    found.save(output)
+    log.info("Wrote %s: %s words in %s dimensions.", output, *(f"{n:,}" for n in found.array.shape))
+
+
+@command(
+    o.source,
+    o.flag("--words", "Cluster words by their contexts, not documents by their words."),
+    o.number("--clusters", None, "How many; by default it is chosen for you.", minimum=2),
+    o.option(
+        "--method",
+        type=o.Registered("lexiscope.meaning.clustering:METHODS"),
+        help="One of {names}. By default ward, and k-means for over 3,000 items.",
+    ),
+    o.flag("--summary", "A row for each cluster."),
+    o.option("--label", metavar="FIELD", help="Give the agreement with these known groups."),
+    o.option(
+        "--projection",
+        type=click.Choice(["pca", "t-sne"], case_sensitive=False),
+        default="pca",
+        help="How the map is made.",
+    ),
+    o.number("--dimensions", None, "Of the SVD; by default 30, and 100 for words.", minimum=2),
+    _weighting,
+    o.number("--min-documents", 2, "Terms that fewer documents have do not shape the clusters."),
+    o.option("--terms", metavar="A,B,...|FILE", help="Cluster these words."),
+    o.number("--commonest", None, "Or N content words; by default 500, and 0 is all.", minimum=0),
+    _contexts,
+    _terms,
+    o.reading,
+    o.table,
+    o.plot,
+    example="cluster speeches/ --summary --plot map.svg\n"
+    "cluster speeches/ --clusters 5 -o clusters.csv\n"
+    "keywords speeches/ --metadata clusters.csv --by cluster\n"
+    "cluster novels/ --words --summary",
+)
+def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
+    """Group the documents or the words, and map them.
+
+    The table of documents serves as --metadata, so that --where and --by can take the field
+    cluster. --plot draws the map, in the colours of --label if that is given. The method exchange
+    gives the word classes that lm train --classes uses.
+    """
+    if out.plot and options["method"] == "exchange":
+        raise click.UsageError("Word classes have no map; leave out --plot.")
+    table = ls.cluster(corpus, **options)
+
+    def draw_map(plots: Any) -> Any:
+        if not (options["summary"] or options["label"]):
+            return plots.cluster(table)
+        if (label := options["label"]) is None:
+            return plots.cluster(ls.cluster(corpus, **{**options, "summary": False}))
+        from lexiscope.corpus.fields import grouping_column
+
+        known = grouping_column(corpus, label)
+        number = options["clusters"] or known.drop_nulls().n_unique()
+        each = {**options, "summary": False, "label": None, "clusters": number}
+        return plots.cluster(ls.cluster(corpus, **each).with_columns(known), colour=known.name)
+
+    out.draw(draw_map)
+    if out.for_reading and "silhouette" in table and not options["summary"]:
+        log.info("--summary gives a row for each cluster.")
+        table = table.drop("x", "y")
+    out.show(table)
+
+
+COMMANDS = [cluster, similar, vectors]
