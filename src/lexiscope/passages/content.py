@@ -1,7 +1,9 @@
 """What the three analyses of passages share: content words, sentences and paragraphs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -70,6 +72,19 @@ def content_terms(corpus: Corpus, language: str) -> Terms:
         return stems, np.where(counted, stem_of_term[term_of_type], MASKED)
 
     return Terms(corpus, words, *words.derived(("content", language), make), mask_by_word=False)
+
+
+def content_words(texts: Sequence[str], language: str) -> list[dict[str, str]]:
+    """For each of some queries, the stems of its content words, each with the word as typed."""
+    from lexiscope.formats.reading import from_texts
+
+    corpus = from_texts(texts)
+    terms, words = content_terms(corpus, language), corpus.layers["word"].values().to_list()
+    stems, ids = terms.vocabulary.to_list(), terms.at(slice(None)).tolist()
+    return [
+        {stems[ids[k]]: words[k] for k in range(start, stop) if ids[k] != MASKED}
+        for start, stop in pairwise(corpus.document_offsets.tolist())
+    ]
 
 
 @dataclass(frozen=True)

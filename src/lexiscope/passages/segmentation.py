@@ -77,10 +77,12 @@ def _may_open(sentences: Sentences) -> Mask:
     firsts = np.flatnonzero(opens)
     sizes = np.diff(firsts, append=opens.size)
     whole = np.diff(sentences.firsts)[containing(sentences.firsts, firsts)]
-    is_heading = (
-        (sizes == 1)
-        & (np.diff(sentences.offsets)[firsts] <= _LONGEST_HEADING)
-        & words.is_word.take(words.ids.take(sentences.offsets[firsts + 1] - 1))
+    starts, stops = sentences.offsets[firsts], sentences.offsets[firsts + sizes]
+    in_capitals = words.derived(
+        "capitals", lambda: words.vocabulary.str.contains(r"^\p{Lu}{3,}$").to_numpy()
+    )
+    is_heading = (stops - starts <= _LONGEST_HEADING) & (
+        words.is_word.take(words.ids.take(stops - 1)) | in_capitals.take(words.ids.take(starts))
     )
     opens[firsts[1:][is_heading[:-1] & ~is_heading[1:]]] = False
     inside = np.repeat((sizes > _LONG_PARAGRAPH) | (2 * sizes > whole), sizes)
@@ -144,8 +146,8 @@ def _cuts(
 
 
 def _keywords(terms: Terms, bounds: Positions, documents: Positions, most: int) -> pl.Series:
-    """The words that add most to a segment's divergence from its document, c log (c / expected),
-    each in its commonest spelling. In an uncut document they are the commonest words."""
+    """The words that most exceed their rate in the document, by count × ln²(count / expected), each
+    in its commonest spelling. In an uncut document they are the commonest words."""
     ids, lengths = terms.at(slice(None)), np.diff(bounds)
     kept, words = np.flatnonzero(ids >= 0), terms.layer
     count, size = pl.col("count"), pl.col("size")
@@ -170,7 +172,8 @@ def _keywords(terms: Terms, bounds: Positions, documents: Positions, most: int) 
             document=pl.lit(pl.Series(documents)).gather("segment"),
             size=pl.lit(pl.Series(share)).gather("segment"),
         )
-        .with_columns(score=count * (size * count / count.sum().over("document", "term")).log())
+        .with_columns(lift=(size * count / count.sum().over("document", "term")).log())
+        .with_columns(score=count * pl.col("lift") * pl.col("lift").abs())
         .sort("score", "term", descending=[True, False])
         .group_by("segment")
         .agg(pl.col("word").head(most).str.join(", "))
