@@ -4,6 +4,7 @@ All three are linear, so scikit-learn's result is kept as plain arrays, and pred
 more than a product of matrices.
 """
 
+import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ METHODS = ("svm", "maximum-entropy", "naive-bayes")
 Labels: TypeAlias = Sequence[Any] | NDArray[Any] | pl.Series
 
 _CALIBRATION_FOLDS = 3
+_one_at_a_time = threading.Lock()
+"""LIBLINEAR's random generator and Python's warning filters belong to the whole process."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +183,7 @@ def _learn(
         from sklearn.linear_model import LogisticRegression
 
         learner = LogisticRegression(max_iter=500, **shared)
-    with warnings.catch_warnings():
+    with _one_at_a_time, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the last steps change no decision
         warnings.filterwarnings("ignore", "The number of unique classes")
         learner.fit(matrix, truth)

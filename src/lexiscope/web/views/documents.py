@@ -1,0 +1,3 @@
+from lexiscope.web.views.view import View
+
+VIEWS: list[View] = []
