@@ -1,7 +1,9 @@
 """Commands on what is alike: documents, words, and the uses of one word."""
 
 from collections.abc import Sequence
-from typing import Any
+from os.path import isfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +12,9 @@ from lexiscope.cli import options as o
 from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
 from lexiscope.runtime.notes import log
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _sources_and_word = click.argument("source", nargs=-1, required=True, metavar="SOURCE... [WORD]")
 _weighting = o.option(
@@ -98,7 +103,7 @@ def vectors(source: list[str], read_options: dict[str, Any], output: str, **opti
     o.option(
         "--method",
         type=o.Registered("lexiscope.meaning.clustering:METHODS"),
-        help="One of {names}. By default ward, and k-means for over 3,000 items.",
+        help="One of {names}. By default ward for up to 3,000 documents, else k-means.",
     ),
     o.flag("--summary", "A row for each cluster."),
     o.option("--label", metavar="FIELD", help="Give the agreement with these known groups."),
@@ -108,7 +113,7 @@ def vectors(source: list[str], read_options: dict[str, Any], output: str, **opti
         default="pca",
         help="How the map is made.",
     ),
-    o.number("--dimensions", None, "Of the SVD; by default 30, and 100 for words.", minimum=2),
+    o.number("--dimensions", None, "Of the SVD; by default 30, and 50 for words.", minimum=2),
     _weighting,
     o.number("--min-documents", 2, "Terms that fewer documents have do not shape the clusters."),
     o.option("--terms", metavar="A,B,...|FILE", help="Cluster these words."),
@@ -153,4 +158,117 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     out.show(table)
 
 
-COMMANDS = [cluster, similar, vectors]
+@command(
+    _sources_and_word,
+    o.number("--clusters", None, "Find N senses; by default 2 to 6.", minimum=2),
+    o.option(
+        "--seeds",
+        metavar="SENSE=WORD,...",
+        multiple=True,
+        help="Grow a sense from these collocates. Give it once for each sense.",
+    ),
+    o.option("--examples", metavar="FILE", help="Learn the senses from these labelled lines."),
+    o.option("--model", metavar="DIR", help="Use a model that --save stored."),
+    o.option("--save", metavar="DIR", help="Store the model of the labelled lines."),
+    o.option(
+        "--method",
+        type=o.Registered("lexiscope.meaning.sense_model:METHODS"),
+        help="One of {names}. By default svm, and naive-bayes with seeds.",
+    ),
+    o.option("--label", metavar="FIELD", default="sense", help="The column of known senses."),
+    o.number("--folds", None, "Give the accuracy over N folds of labelled lines.", minimum=2),
+    o.flag("--score", "Give the agreement with the known senses."),
+    o.flag("--summary", "A row for each sense."),
+    o.flag("--rules", "List the model's cues, the weightiest first."),
+    o.number("--context", 8, "Tokens to show on each side.", minimum=0),
+    o.number("--sample", None, "Take N lines, drawn at random."),
+    o.flag("--cql", "WORD is a query in CQL."),
+    o.seed,
+    o.several("--by", "FIELD", "Count the senses for each value of these fields."),
+    o.reading,
+    o.table,
+    o.plot,
+    example="senses novels/ bank --summary\n"
+    "senses novels/ bank --seeds money=note,pounds --seeds river=water,boat\n"
+    "senses novels/ bank --examples labelled.xlsx\n"
+    "senses labelled.xlsx --folds 5 --save bank.senses",
+)
+def senses(
+    source: list[str],
+    read_options: dict[str, Any],
+    out: Output,
+    save: str | None,
+    rules: bool,
+    **options: Any,
+) -> None:
+    """Sort a word's concordance lines into senses.
+
+    Senses are found by clustering, or grown from --seeds, or learned from labelled lines. Those are
+    Senseval's XML, or a table with the columns left, match, right and sense, such as one from kwic
+    with a column added. Give them as --examples, or as SOURCE to test on them and to fill in the
+    missing senses. WORD is any query, such as "bank|banks"; lines and models know theirs.
+    """
+    from lexiscope.meaning.sense_model import SENSE_MODEL
+    from lexiscope.runtime.store import check_target
+
+    if save is not None:
+        check_target(Path(save), SENSE_MODEL)
+    if (save or rules) and (options["seeds"] or options["clusters"]):
+        raise click.UsageError("--save and --rules need labelled lines, not seeds or clusters.")
+    if out.plot and (rules or options["folds"] or options["score"]):
+        raise click.UsageError("--plot goes with none of --rules, --folds and --score.")
+    corpus, word = _lines_and_word(source, read_options)
+    if save or rules:
+        if options["model"] is not None:
+            model = ls.meaning.load_senses(options["model"])
+        else:
+            training = {name: options[name] for name in ("label", "cql", "seed")}
+            training["method"] = options["method"] or "svm"
+            model = ls.meaning.train_senses(options["examples"] or corpus, word, **training)
+        if save:
+            model.save(save)
+            log.info("Wrote %s.", save)
+        if rules:
+            out.show(model.rules(0))
+            return
+        if options["examples"]:
+            options |= {"model": model, "examples": None, "method": None}
+    table = ls.senses(corpus, word, **options)
+    out.draw(lambda plots: plots.senses(table, title=f"Senses of {word or 'the word'}"))
+    if out.for_reading and "match" in table:
+        table = _some_of_each(table, out.rows).drop("document", "position")
+    out.show(table)
+
+
+def _lines_and_word(
+    arguments: Sequence[str], read_options: dict[str, Any]
+) -> tuple["ls.Corpus", str | None]:
+    """The last of several arguments is the word, unless it is a file of labelled lines too."""
+    from lexiscope.meaning.examples import examples_in
+
+    has_word = len(arguments) > 1 and not ("." in arguments[-1] and isfile(arguments[-1]))
+    sources, word = (arguments[:-1], arguments[-1]) if has_word else (arguments, None)
+    if (lines := examples_in(sources, encoding=read_options["encoding"])) is None:
+        return ls.read(sources, **read_options), word
+    for name, value in read_options.items():
+        if value and name not in ("encoding", "where", "on_error"):
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply to labelled lines.")
+    return lines.where(*read_options["where"]) if read_options["where"] else lines, word
+
+
+def _some_of_each(lines: "pl.DataFrame", rows: int) -> "pl.DataFrame":
+    """A screenful that has the first lines of every sense, and not those of the first alone."""
+    import polars as pl
+
+    if not 0 < rows < lines.height:
+        return lines
+    place = pl.int_range(pl.len()).over("sense")
+    log.info("The surest of each sense's lines, of %s; --top 0 gives all.", f"{lines.height:,}")
+    return (
+        lines.with_columns(place=place)
+        .filter(pl.col("place").rank("ordinal") <= rows)
+        .drop("place")
+    )
+
+
+COMMANDS = [cluster, similar, vectors, senses]

@@ -49,12 +49,13 @@ def cluster(
         clusters: How many. By default that of 2 to 8 with the best silhouette; with `label`, as
             many as it has values; for many words, the root of their number.
         method: `ward`, `average` or `complete`, which are hierarchical, or `k-means`; by default
-            `ward` up to 3,000 items. `exchange` gives the word classes of `lm.train`.
+            `ward` for up to 3,000 documents, and else `k-means`.
+            `exchange` gives the word classes of `lm.train`.
         summary: Give a row for each cluster.
         label: A field of known groups, such as genres: give the clusters' agreement with it.
         projection: How the map is made: `pca`, or `t-sne`.
         dimensions: Of the SVD in which items are compared; by default 30 for documents, or twice
-            the clusters if that is more, and 100 for words.
+            the clusters if that is more, and 50 for words.
         weighting: Of documents' terms: `tf-idf`, `log-entropy` or `counts`.
         min_documents: Terms that fewer documents have may name a cluster, but do not shape it.
         terms: Cluster these words: a list, one string with commas, or a file.
@@ -112,7 +113,7 @@ def cluster(
         seed,
     )
     clusters = clusters or chosen.usual_clusters()
-    labels = groups.find_clusters(chosen.vectors, clusters, method, seed, noun="word")
+    labels = groups.find_clusters(chosen.vectors, clusters, method or "k-means", seed, noun="word")
     return chosen.summary(labels) if summary else chosen.table(labels, projection, seed)
 
 

@@ -13,7 +13,7 @@ from lexiscope.meaning.document_vectors import latent
 from lexiscope.runtime.arrays import Counts, Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 
-COMMONEST, CLASSES, DIMENSIONS = 500, 100, 100
+COMMONEST, CLASSES, DIMENSIONS = 500, 100, 50
 _NAME_WORDS, _SUMMARY_WORDS, _SUMMARY_CONTEXTS, _FEW_WORDS = 3, 10, 5, 64
 
 

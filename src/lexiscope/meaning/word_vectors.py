@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus

@@ -1,17 +1,21 @@
 """Maps of documents, of words and of a word's uses, and a word's neighbours."""
 
+from itertools import product
+from typing import Any
+
 import altair as alt
 import numpy as np
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.plots.style import GREY, PALETTE, Chart, bars, data, finished
+from lexiscope.plots.groups import group_label
+from lexiscope.plots.style import GREY, MOST_ROWS, PALETTE, ROW_HEIGHT, Chart, bars, data, finished
 
-__all__ = ["cluster", "similar"]
+__all__ = ["cluster", "senses", "similar"]
 
 _WIDTH, _HEIGHT = 560, 440
 _MOST_POINTS, _MOST_LABELS, _ALL_LABELLED, _LONGEST_LABEL = 4000, 150, 100, 28
-_LETTER, _LINE = 5.6, 11
+_LETTER, _LINE = 5.2, 11
 _COLOURS = PALETTE[:-1]
 _SHAPES = ["circle", "triangle-up", "square", "diamond"]
 
@@ -23,24 +27,29 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
         raise ParameterError("this table has no map; draw one with a row for each document or word")
     if colour is not None and colour not in table:
         raise ParameterError(f"the table has no field {colour!r} to colour the map by")
-    item = table.columns[0]
-    shown = table.drop_nulls("x").with_columns(label=_short(table.drop_nulls("x")[item]))
-    title = "Map of the " + ("words" if item == "term" else "documents")
+    are_words, shown = table.columns[0] == "term", table.drop_nulls("x")
+    title = "Map of the " + ("words" if are_words else "documents")
     if shown.height > _MOST_POINTS:
         title += f" (a sample of {_MOST_POINTS:,})"
         shown = shown[np.linspace(0, shown.height - 1, _MOST_POINTS).astype(int)]
-    shown, channels = _coloured(shown, colour)
-    shown = shown.with_columns(_spread("x", _WIDTH), _spread("y", _HEIGHT))
+    shown = shown.sort("count", descending=True, maintain_order=True) if are_words else shown
+    group, channels = _colours(shown, colour)
+    points = shown.select(
+        _spread("x", _WIDTH), _spread("y", _HEIGHT), group=group, label=_short(shown.to_series())
+    )
     x, y = (
         channel(f"{name}:Q", axis=None, scale=alt.Scale(domain=[0, size], nice=False))
         for channel, name, size in ((alt.X, "x", _WIDTH), (alt.Y, "y", _HEIGHT))
     )
-    size = float(np.clip(12_000 / shown.height, 10, 70))
-    chart = data(shown.select("x", "y", "group")).mark_point(filled=True, size=size, opacity=0.8)
-    layers = [chart.encode(x, y, **channels)]
-    if item == "term" or shown.height <= _ALL_LABELLED:
-        names = data(_with_room(shown)).mark_text(align="left", fontSize=10, color="#30343a")
-        layers.append(names.encode(x, y, text="label:N"))
+    size = float(np.clip(8000 / points.height, 12, 70))
+    dots = data(points.drop("label")).mark_point(filled=True, size=size, opacity=0.8)
+    layers = [dots.encode(x, y, **channels)]
+    if are_words or points.height <= _ALL_LABELLED:
+        labels = _with_room(points)
+        for side in ("left", "right"):
+            own = data(labels.filter(side=side).drop("side"))
+            text = own.mark_text(align=side, fontSize=10, color="#30343a")
+            layers.append(text.encode(x, y, text="label:N"))
     return finished(alt.layer(*layers), title, width=_WIDTH, height=_HEIGHT)
 
 
@@ -57,31 +66,28 @@ def _spread(name: str, size: int) -> pl.Expr:
     return ((place / place.max()).fill_nan(0.5) * (size - 30) + 15).round(1)
 
 
-def _coloured(table: pl.DataFrame, field: str | None) -> tuple[pl.DataFrame, dict[str, object]]:
-    """The table with each point's `group`, and the channels that show it."""
-    legend = alt.Legend(symbolOpacity=1, symbolSize=70, symbolLimit=0)
+def _colours(table: pl.DataFrame, field: str | None) -> tuple[pl.Expr, dict[str, Any]]:
+    """Each point's group, and the channels that show it."""
     if field and table[field].dtype.is_numeric() and table[field].n_unique() > len(_COLOURS):
         ramp = alt.Color("group:Q", title=field, scale=alt.Scale(scheme="viridis"))
         whole = ramp.legend(format="d") if table[field].dtype.is_integer() else ramp
-        return table.with_columns(group=field), {"color": whole}
+        return pl.col(field), {"color": whole}
     group = (
         pl.col(field).cast(pl.String).fill_null("(none)")
         if field
         else pl.format("{}: {}", "cluster", "cluster_name")
     )
-    table = table.with_columns(group=group)
-    sizes = table.group_by("group").agg(pl.len(), order=pl.col(field or "cluster").first())
+    sizes = table.select(group=group, order=field or "cluster").group_by("group", "order").len()
     room = len(_COLOURS) * len(_SHAPES)
-    names = (
-        sizes.sort(-pl.col("len").cast(int), "order").head(room).sort("order")["group"].to_list()
-    )
+    largest = sizes.sort("len", "order", descending=[True, False]).head(room)
+    names = largest.sort("order")["group"].to_list()
     colours = [_COLOURS[k % len(_COLOURS)] for k in range(len(names))]
     shapes = [_SHAPES[k // len(_COLOURS)] for k in range(len(names))]
     if sizes.height > room:
-        others = pl.when(pl.col("group").is_in(names)).then("group").otherwise(pl.lit("(others)"))
-        table = table.with_columns(group=others)
+        group = pl.when(group.is_in(names)).then(group).otherwise(pl.lit("(others)"))
         names, colours, shapes = [*names, "(others)"], [*colours, GREY], [*shapes, "cross"]
-    return table, {
+    legend = alt.Legend(symbolOpacity=1, symbolSize=70, symbolLimit=0)
+    return group, {
         name: channel(
             "group:N",
             title=field or "Cluster",
@@ -93,20 +99,24 @@ def _coloured(table: pl.DataFrame, field: str | None) -> tuple[pl.DataFrame, dic
 
 
 def _with_room(points: pl.DataFrame) -> pl.DataFrame:
-    """Labels beside their points, the commonest words first, less those that would cover one."""
-    points = points.sort("count", descending=True) if points.columns[0] == "term" else points
-    placed: list[tuple[float, float, str, float]] = []
-    for x, y, label in points.select("x", "y", "label").head(10 * _MOST_LABELS).iter_rows():
+    """Labels beside their points, in order, less those that would cover another label or, if there
+    are few, a point."""
+    spots = points.select("x", "y").rows() if points.height <= _ALL_LABELLED else []
+    boxes, placed = [(x - 3, x + 3, y, 7) for x, y in spots], list[tuple[float, float, str, str]]()
+    for x, y, label in points.select("x", "y", "label").head(5 * _MOST_LABELS).iter_rows():
         width = _LETTER * len(label)
-        sides = [left for left in (x + 6, x - 6 - width) if 0 <= left <= _WIDTH - width]
-        for left, middle in ((left, y + rise) for rise in (0, 8, -8) for left in sides):
-            if len(placed) < _MOST_LABELS and not any(
-                abs(middle - other_y) < _LINE and -other_width - 3 < other_x - left < width + 3
-                for other_x, other_y, _, other_width in placed
-            ):
-                placed.append((left, middle, label, width))
+        for rise, side in product((0, 8, -8, 15, -15)[: 5 if spots else 1], ("left", "right")):
+            left = x + 7 if side == "left" else x - 7 - width
+            is_free = not any(
+                abs(y + rise - middle) < height and left - 3 < stop and start < left + width + 3
+                for start, stop, middle, height in boxes
+            )
+            if is_free and -40 <= left <= _WIDTH - width and len(placed) < _MOST_LABELS:
+                boxes.append((left, left + width, y + rise, _LINE))
+                placed.append((left if side == "left" else x - 7, y + rise, label, side))
                 break
-    return pl.DataFrame(placed, ["x", "y", "label", "width"], orient="row").drop("width")
+    schema = {"x": pl.Float64, "y": pl.Float64, "label": pl.String, "side": pl.String}
+    return pl.DataFrame(placed, schema, orient="row")
 
 
 def similar(table: pl.DataFrame, *, title: str = "Most similar") -> Chart:
@@ -115,3 +125,28 @@ def similar(table: pl.DataFrame, *, title: str = "Most similar") -> Chart:
         return bars(table.head(25), table.columns[0], "share", "Share of the cosine", title)
     label = "term" if "term" in table else "document"
     return bars(table.head(25), label, "similarity", "Cosine", title)
+
+
+def senses(table: pl.DataFrame, *, title: str = "Senses") -> Chart:
+    """How often each sense occurs, from the lines or the summary that `senses` gives; with `by`,
+    the senses' shares of each group."""
+    if "sense" not in table:
+        raise ParameterError("this table has no senses to draw")
+    fields, name = table.columns[: table.columns.index("sense")], pl.col("sense").cast(pl.String)
+    if table["sense"].dtype != pl.String:
+        cues = pl.col("sense_name" if "sense_name" in table else "cues")
+        name = pl.format("{}: {}", name, cues.str.split(", ").list.head(3).list.join(", "))
+    lines = pl.col("lines").sum() if "lines" in table else pl.len()
+    counts = table.group_by(*fields, name=name, maintain_order=True).agg(lines=lines)
+    if not fields:
+        return bars(counts, "name", "lines", "Lines", title)
+    counts = counts.sort(fields, maintain_order=True, nulls_last=True)
+    counts = counts.select("name", "lines", group=group_label(fields))
+    shown = counts.filter(pl.col("group").rle_id() < MOST_ROWS)
+    chart = data(shown).mark_bar()
+    chart = chart.encode(
+        x=alt.X("lines:Q", stack="normalize", title="Share of the lines"),
+        y=alt.Y("group:N", sort=None, title=", ".join(fields), axis=alt.Axis(ticks=False)),
+        color=alt.Color("name:N", title="Sense"),
+    )
+    return finished(chart, title, height=(ROW_HEIGHT + 4) * shown["group"].n_unique())
