@@ -106,6 +106,8 @@ def vectors(source: list[str], read_options: dict[str, Any], output: str, **opti
         help="One of {names}. By default ward for up to 3,000 documents, else k-means.",
     ),
     o.flag("--summary", "A row for each cluster."),
+    o.number("--only", None, "The members of cluster N alone."),
+    o.flag("--tree", "Give the hierarchy, which --plot draws as a dendrogram."),
     o.option("--label", metavar="FIELD", help="Give the agreement with these known groups."),
     o.option(
         "--projection",
@@ -140,7 +142,7 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     table = ls.cluster(corpus, **options)
 
     def draw_map(plots: Any) -> Any:
-        if not (options["summary"] or options["label"]):
+        if options["tree"] or not (options["summary"] or options["label"]):
             return plots.cluster(table)
         if (label := options["label"]) is None:
             return plots.cluster(ls.cluster(corpus, **{**options, "summary": False}))
@@ -179,6 +181,7 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     o.number("--folds", None, "Give the accuracy over N folds of labelled lines.", minimum=2),
     o.flag("--score", "Give the agreement with the known senses."),
     o.flag("--summary", "A row for each sense."),
+    o.option("--only", metavar="SENSE", help="The lines of this sense alone."),
     o.flag("--rules", "List the model's cues, the weightiest first."),
     o.number("--context", 8, "Tokens to show on each side.", minimum=0),
     o.number("--sample", None, "Take N lines, drawn at random."),

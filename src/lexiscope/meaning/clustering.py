@@ -11,9 +11,11 @@ from lexiscope.corpus.fields import grouping_column
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
+from lexiscope.learn.dendrograms import dendrogram_table
 from lexiscope.meaning import document_clusters, groups, word_clusters
 from lexiscope.meaning.contexts import contexts_of
 from lexiscope.meaning.word_vectors import MAX_DIMENSIONS
+from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.files import PathLike
 
 METHODS = (*groups.METHODS, "exchange")
@@ -27,6 +29,8 @@ def cluster(
     clusters: int | None = None,
     method: str | None = None,
     summary: bool = False,
+    only: int | None = None,
+    tree: bool = False,
     label: str | None = None,
     projection: str = "pca",
     dimensions: int | None = None,
@@ -52,6 +56,8 @@ def cluster(
             `ward` for up to 3,000 documents, and else `k-means`.
             `exchange` gives the word classes of `lm.train`.
         summary: Give a row for each cluster.
+        only: Give the members of this cluster alone.
+        tree: Give the hierarchy: a row for each `node`, with its `parent` and `height`.
         label: A field of known groups, such as genres: give the clusters' agreement with it.
         projection: How the map is made: `pca`, or `t-sne`.
         dimensions: Of the SVD in which items are compared; by default 30 for documents, or twice
@@ -69,12 +75,17 @@ def cluster(
         `label` alone, `metric` and `value`, as `meaning.agreement` gives them.
     """
     require_at_least(2, clusters=clusters, dimensions=dimensions)
-    require_at_least(1, min_documents=min_documents, min_count=min_count)
+    require_at_least(1, min_documents=min_documents, min_count=min_count, only=only)
     require_at_least(0, seed=seed, commonest=commonest)
     require_choice("projection", projection, groups.PROJECTIONS)
     require_choice("method", method or "ward", METHODS)
     if (dimensions or 0) > MAX_DIMENSIONS:
         raise ParameterError(f"dimensions must be at most {MAX_DIMENSIONS:,}, got {dimensions:,}")
+    if tree:
+        require_choice("hierarchical method", method := method or "ward", groups.LINKAGES)
+        _refuse("does not go with tree", summary=summary, only=only)
+    if only is not None:
+        _refuse("does not go with only", summary=summary, label=label)
     options: dict[str, Any] = {"stem": stem, "layer": layer, "case_sensitive": case_sensitive}
     options["stopwords"] = stop_words(stopwords)
     of_vectors = {"terms": terms, "commonest": commonest, "window": window, "relations": relations}
@@ -93,18 +104,22 @@ def cluster(
             **options,
         )
         labels = groups.find_clusters(placed.vectors, clusters, method, seed, noun="document")
+        if tree:
+            names = placed.table(labels, None, seed)[placed.rows]
+            own = None if known is None else known.gather(placed.rows)
+            return _tree(placed.vectors, str(method), names, own)
         if summary:
             return placed.summary(labels, known)
         if known is not None:
             return groups.agreement(pl.Series(labels), known.gather(placed.rows))
-        return placed.table(labels, projection, seed)
+        return _members(placed.table(labels, projection, seed), only)
 
     _refuse("is for documents, not words", label=label, weighting=weighting != "tf-idf")
     if method == "exchange":
         unused = {**of_vectors, "dimensions": dimensions, "stem": stem, "stopwords": stopwords}
         _refuse("does not go with exchange, which classes all words by their neighbours", **unused)
         table = word_clusters.exchange_classes(corpus, clusters, min_count, layer, case_sensitive)
-        return word_clusters.summary_of(table) if summary else table
+        return word_clusters.summary_of(table) if summary else _members(table, only)
     chosen = word_clusters.PlacedWords.of(
         contexts_of(corpus, window=window, relations=relations, min_count=min_count, **options),
         None if terms is None else term_list(terms),
@@ -114,7 +129,30 @@ def cluster(
     )
     clusters = clusters or chosen.usual_clusters()
     labels = groups.find_clusters(chosen.vectors, clusters, method or "k-means", seed, noun="word")
-    return chosen.summary(labels) if summary else chosen.table(labels, projection, seed)
+    if summary:
+        return chosen.summary(labels)
+    if tree:
+        names = chosen.words.to_frame().join(
+            chosen.table(labels, None, seed), on="term", maintain_order="left"
+        )
+        return _tree(chosen.vectors, str(method), names, None)
+    return _members(chosen.table(labels, projection, seed), only)
+
+
+def _members(table: pl.DataFrame, only: int | None) -> pl.DataFrame:
+    if only is not None and only not in table["cluster"]:
+        raise InputError(f"there is no cluster {only}; there are {table['cluster'].max()!r}")
+    return table if only is None else table.filter(cluster=only)
+
+
+def _tree(
+    vectors: Weights, method: str, items: pl.DataFrame, known: pl.Series | None
+) -> pl.DataFrame:
+    """Each leaf has the `label` of its known group, or else of its cluster."""
+    label = (
+        pl.format("{}: {}", "cluster", "cluster_name") if known is None else known.cast(pl.String)
+    )
+    return dendrogram_table(groups.linkage(vectors, method), items.select(pl.first(), label=label))
 
 
 def _refuse(reason: str, **options: Any) -> None:
@@ -138,8 +176,10 @@ def with_clusters(corpus: Corpus, **options: Any) -> Corpus:
     """The corpus with the fields `cluster` and `cluster_name`, for `where` and `by`. The options
     are those of `cluster` for documents."""
     table = cluster(corpus, **options)
-    if table.columns[0] != "document":
-        raise ParameterError("only documents' clusters become fields; leave out words and summary")
+    if table.columns[0] != "document" or table.height != corpus.n_documents:
+        raise ParameterError(
+            "only documents' clusters become fields; give no option that changes the rows"
+        )
     return replace(
         corpus, documents=corpus.documents.with_columns(table.select("cluster", "cluster_name"))
     )

@@ -66,20 +66,20 @@ class PlacedDocuments:
         return cls(corpus, weights, np.flatnonzero(is_placed), vectors[is_placed])
 
     def keywords(self, labels: Positions, most: int) -> list[str]:
-        terms, barred = self.weights.terms, self.weights.unfit_for_names
-        found = groups.keywords_of(self.weights.rows[self.rows], labels, terms, barred, most)
+        weights, is_fit = self.weights, ~self.weights.unfit_for_names
+        is_fit |= not is_fit.any()
+        rows, terms = weights.rows[self.rows][:, is_fit], weights.terms.filter(is_fit)
+        found = groups.keywords_of(rows, labels, terms, most)
         return [", ".join(words) for words in found]
 
-    def table(self, labels: Positions, projection: str, seed: int) -> pl.DataFrame:
+    def table(self, labels: Positions, projection: str | None, seed: int) -> pl.DataFrame:
         """A row for every document of the corpus, with its own fields last."""
-        x, y = groups.plane(self.vectors, projection, seed).T
         placed = pl.DataFrame(
             {
                 "cluster": labels + 1,
                 "cluster_name": pl.Series(self.keywords(labels, NAME_WORDS)).gather(labels),
                 "silhouette": groups.silhouettes(self.vectors, labels).round(5),
-                "x": x,
-                "y": y,
+                **groups.plane(self.vectors, projection, seed),
             }
         )
         fields = self.corpus.documents

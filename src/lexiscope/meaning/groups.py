@@ -150,7 +150,7 @@ def unfit_for_names(terms: pl.Series, counts: Any) -> Mask:
 
 
 def keywords_of(
-    rows: "csr_array", labels: Positions, terms: pl.Series, barred: Mask, most: int
+    rows: "csr_array", labels: Positions, terms: pl.Series, most: int
 ) -> list[list[str]]:
     """For each cluster, the terms whose mean weight in it most exceeds that outside it."""
     sums, sizes, names = sums_by_cluster(rows, labels), np.bincount(labels), []
@@ -160,12 +160,19 @@ def keywords_of(
         cells = slice(*sums.indptr[cluster : cluster + 2])
         columns, inside = sums.indices[cells], sums.data[cells]
         excess = inside / size - (totals[columns] - inside) / max(labels.size - size, 1)
-        order = np.lexsort((-excess, barred[columns], excess <= 0))[:most]
+        order = np.argsort(-excess, kind="stable")[:most]
         names.append(terms.gather(columns[order[excess[order] > 0]]).to_list())
     return names
 
 
-def plane(vectors: Weights, projection: str, seed: int) -> Floats:
+def plane(vectors: Weights, projection: str | None, seed: int) -> dict[str, Floats]:
+    """The columns `x` and `y` of a map, if one is wanted."""
+    if projection is None:
+        return {}
+    return dict(zip("xy", _projected(vectors, projection, seed).T, strict=True))
+
+
+def _projected(vectors: Weights, projection: str, seed: int) -> Floats:
     """Two coordinates for each row: its first principal components, or by t-SNE (van der Maaten
     and Hinton 2008), which keeps neighbours together but not distances."""
     centred = vectors - vectors.mean(axis=0, dtype=np.float64)

@@ -119,18 +119,20 @@ def seeds_of(given: Seeds) -> dict[str, list[str]]:
     return seeds
 
 
-def _seeded(uses: Uses, seeds: dict[str, list[str]]) -> Positions:
-    """The sense of each use that has the seeds of just one near it, or else -1."""
+def _seeded(uses: Uses, seeds: dict[str, list[str]]) -> tuple[Positions, pl.Series]:
+    """The sense of each use that has the seeds of just one near it, or else -1; and such a seed."""
     corpus, hits, documents = uses.corpus, uses.hits, uses.documents
     first, last = (corpus.document_offsets[documents + k] for k in (0, 1))
     near = Spans(
         np.maximum(hits.starts - SEED_REACH, first), np.minimum(hits.stops + SEED_REACH, last)
     )
     has, idle = np.zeros((len(uses), len(seeds)), np.bool_), []
+    reasons = pl.repeat(None, len(uses), dtype=pl.String, eager=True)
     for sense, words in enumerate(seeds.values()):
         for word in words:
             found = near.around(search(corpus, word))
             has[:, sense] |= found
+            reasons.scatter(np.flatnonzero(found), word)
             idle += [word] * (not found.any())
     has &= has.sum(axis=1, keepdims=True) == 1
     for name, count in zip(seeds, has.sum(axis=0), strict=True):
@@ -143,7 +145,8 @@ def _seeded(uses: Uses, seeds: dict[str, list[str]]) -> Positions:
         log.warning("Never near the word: %s.", listed(idle))
     starts = (f"{n:,} as {name}" for name, n in zip(seeds, has.sum(axis=0), strict=True))
     log.info("Of %s, the seeds label %s.", counted(len(uses), "line"), ", ".join(starts))
-    return np.where(has.any(axis=1), has.argmax(axis=1), -1)
+    given = np.where(has.any(axis=1), has.argmax(axis=1), -1)
+    return given, reasons.scatter(np.flatnonzero(given < 0), None)
 
 
 def bootstrap(
@@ -155,14 +158,14 @@ def bootstrap(
     classifier learns again and again from a growing share of the lines, those that it is surest
     of, as in Yarowsky (1995), "Unsupervised word sense disambiguation rivaling supervised methods".
     """
-    names, given = pl.Series(list(seeds)), _seeded(uses, seeds)
+    names, (given, sown) = pl.Series(list(seeds)), _seeded(uses, seeds)
     fixed = np.flatnonzero(given >= 0)
     if method in (None, "naive-bayes"):
         cues, weighted = _shared(cues)
         start = np.eye(names.len() + 1)[given][:, :-1]
         shares, contrasts = _refined(weighted, start, fixed)
         chosen = shares.argmax(axis=1)
-        reasons = evidence(weighted, contrasts, chosen, cues)
+        reasons = sown.fill_null(evidence(weighted, contrasts, chosen, cues))
         return Decisions(names.gather(chosen), shares.max(axis=1), reasons)
     assert method is not None
     rows, senses = fixed, names.gather(given[fixed])
@@ -176,4 +179,4 @@ def bootstrap(
         is_taken = lines.select(place.over("sense") <= share).to_series().to_numpy()
         rows = np.flatnonzero(is_taken | (given >= 0))
         senses = found.senses.gather(rows)
-    return found
+    return found._replace(evidence=sown.fill_null(found.evidence))

@@ -43,28 +43,31 @@ class PlacedWords:
             log.warning("In no cluster, as they share no context with the rest: %s.", listed(words))
         return cls(contexts, rows[is_placed], vectors[is_placed])
 
+    @property
+    def words(self) -> pl.Series:
+        return self.contexts.words.gather(self.rows)
+
     def usual_clusters(self) -> int | None:
         """√n. The silhouette of many words only creeps up with the number of clusters."""
         return round(self.rows.size**0.5) if self.rows.size > _FEW_WORDS else None
 
-    def table(self, labels: Positions, projection: str, seed: int) -> pl.DataFrame:
-        x, y = groups.plane(self.vectors, projection, seed).T
+    def table(self, labels: Positions, projection: str | None, seed: int) -> pl.DataFrame:
+        places = groups.plane(self.vectors, projection, seed)
         silhouettes = groups.silhouettes(self.vectors, labels).round(5)
-        return _named(self._members(labels).with_columns(silhouette=silhouettes, x=x, y=y))
+        return _named(self._members(labels).with_columns(silhouette=silhouettes, **places))
 
     def summary(self, labels: Positions) -> pl.DataFrame:
         contexts = self.contexts
-        none = np.zeros(contexts.labels.len(), np.bool_)
         shared = groups.keywords_of(
-            contexts.units[self.rows], labels, contexts.labels, none, _SUMMARY_CONTEXTS
+            contexts.units[self.rows], labels, contexts.labels, _SUMMARY_CONTEXTS
         )
         return summary_of(_named(self._members(labels))).with_columns(
             shared=pl.Series([", ".join(own) for own in shared])
         )
 
     def _members(self, labels: Positions) -> pl.DataFrame:
-        words, counts = self.contexts.words.gather(self.rows), self.contexts.counts[self.rows]
-        return _members(words, labels, counts, groups.closeness(self.vectors, labels))
+        counts = self.contexts.counts[self.rows]
+        return _members(self.words, labels, counts, groups.closeness(self.vectors, labels))
 
 
 def _rows_of(contexts: Contexts, terms: list[str]) -> Positions:

@@ -7,24 +7,23 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import Fields, as_list, grouping_column
+from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.reading import read
 from lexiscope.learn.classifiers import stratified_folds
-from lexiscope.lexis.concordance import lines_of
 from lexiscope.meaning import groups
 from lexiscope.meaning.examples import examples_in, read_examples
-from lexiscope.meaning.sense_cues import NEAR_WORDS, WORD_AFTER, WORD_BEFORE, Cues
+from lexiscope.meaning.sense_cues import Cues
 from lexiscope.meaning.sense_groups import Seeds, bootstrap, induce, seeds_of
 from lexiscope.meaning.sense_model import METHODS, Decisions, SenseModel, learned, load_senses
+from lexiscope.meaning.sense_tables import sense_table
 from lexiscope.meaning.uses import Uses, words_in
 from lexiscope.query.plain import escaped
-from lexiscope.runtime.arrays import Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log, progress, quiet
 
-_FOLDS, _NAME_CUES, _SUMMARY_CUES = 5, 3, 8
+_FOLDS = 5
 
 
 @annotating
@@ -41,6 +40,7 @@ def senses(
     folds: int | None = None,
     score: bool = False,
     summary: bool = False,
+    only: str | int | None = None,
     context: int = 8,
     sample: int | None = None,
     cql: bool = False,
@@ -65,6 +65,7 @@ def senses(
         folds: Give the accuracy over so many folds of the labelled lines.
         score: Give the agreement with the known senses.
         summary: Give a row for each sense.
+        only: Give the lines of this sense alone.
         sample: Take so many lines, drawn at random.
         by: Add these fields to the lines; a summary then counts each group's senses.
 
@@ -81,8 +82,8 @@ def senses(
     ways = {"clusters": clusters, "seeds": seeds or None, "examples": examples, "model": model}
     if len(given := [k for k, v in {**ways, "folds": folds}.items() if v is not None]) > 1:
         raise ParameterError(f"{given[0]} and {given[1]} do not go together; choose one")
-    if summary and (score or folds):
-        raise ParameterError("summary goes with neither score nor folds")
+    if (summary or only is not None) and (score or folds):
+        raise ParameterError("summary and only go with neither score nor folds")
     collocates = seeds_of(seeds) if seeds else None
     if examples is not None:
         model = train_senses(
@@ -108,7 +109,8 @@ def senses(
             found = induce(cues, clusters, seed)
         if score or folds:
             return _scores(uses, found, label)
-        return _table(uses, cues, found, summary, context, as_list(by))
+        table = sense_table(uses, cues, found, summary, context, as_list(by))
+        return table if only is None else _of_sense(table, str(only))
 
     if word is None and isinstance(model, SenseModel):
         return result(_query_for(model))
@@ -155,6 +157,14 @@ def _read_labelled(source: Any) -> Corpus:
     return read_examples(source)
 
 
+def _of_sense(table: pl.DataFrame, sense: str) -> pl.DataFrame:
+    names = table["sense"].cast(pl.String)
+    if not (is_own := names.str.to_lowercase() == sense.strip().lower()).any():
+        found = listed(names.unique(maintain_order=True).to_list(), 10)
+        raise InputError(f"no line has the sense {sense!r}; they have {found}")
+    return table.filter(is_own)
+
+
 def _query_for(model: SenseModel) -> str:
     if any(" " in form for form in model.forms):
         raise ParameterError(f"give the phrase to look for, such as {model.forms[0]!r}")
@@ -176,9 +186,16 @@ def _applied(model: SenseModel, uses: Uses, cues: Cues) -> Decisions:
 def _held_out(
     uses: Uses, cues: Cues, label: str, method: str, folds: int | None, seed: int, calibrate: bool
 ) -> Decisions:
-    """The uses in one document are in one fold, for they share their sense and their context."""
+    """The uses in one document, or in copies of it, are in one fold: each would give the other's
+    sense away."""
     rows = uses.labelled(label)
-    _, firsts, document_of = np.unique(uses.documents[rows], return_index=True, return_inverse=True)
+    copies = uses.corpus.texts().rank("dense").to_numpy()[uses.documents[rows]]
+    _, firsts, document_of = np.unique(copies, return_index=True, return_inverse=True)
+    if firsts.size < (folds or 2):
+        raise InputError(
+            f"{counted(firsts.size, 'different labelled line')} or documents cannot make "
+            f"{folds or 2} folds; label more"
+        )
     dealt = stratified_folds(
         uses.known.gather(rows[firsts]), folds or min(_FOLDS, firsts.size), seed=seed
     )
@@ -223,50 +240,3 @@ def _scores(uses: Uses, found: Decisions, label: str) -> pl.DataFrame:
         "commonest_sense": max(b.sum() for _, b in each) / rows.size,
     }
     return pl.DataFrame({"metric": list(values), "value": list(values.values())})
-
-
-def _telling(cues: Cues, labels: Positions, most: int) -> pl.Series:
-    """For each sense, the words near it or next to it that mark it out."""
-    cues = cues.only(np.isin(cues.kinds, [NEAR_WORDS, WORD_BEFORE, WORD_AFTER]))
-    words = cues.names["cue"].str.replace(r"^~ | ~$", "")
-    is_near = cues.kinds == NEAR_WORDS
-    is_unfit = groups.unfit_for_names(words, cues.uses_with() * is_near)
-    # "~ of" says something, as "of" does not, and "~ rates" nothing that "rates" does not.
-    is_shown = np.where(is_near, ~is_unfit, is_unfit & words.str.contains(r"\p{L}").to_numpy())
-    weighted = cues.weighted(cues.rarities())
-    found = groups.keywords_of(weighted, labels, cues.names["cue"], ~is_shown, most)
-    return pl.Series([", ".join(own) for own in found])
-
-
-def _table(
-    uses: Uses, cues: Cues, found: Decisions, summary: bool, context: int, by: list[str]
-) -> pl.DataFrame:
-    corpus, are_numbers = uses.corpus, found.senses.dtype != pl.String
-    labels = groups.by_size(found.senses.rank("dense").to_numpy().astype(np.int64))
-    fields = [grouping_column(corpus, name) for name in by]
-    if any(field.name not in corpus.documents for field in fields):
-        raise ParameterError("by takes fields of whole documents here")
-    lines = lines_of(corpus, uses.hits, context).with_columns(
-        probability=found.probabilities.round(5), evidence=found.evidence
-    )
-    lines.insert_column(0, found.senses.alias("sense"))
-    if summary or are_numbers:
-        telling = _telling(cues, labels, _SUMMARY_CUES if summary else _NAME_CUES)
-        lines.insert_column(1, telling.gather(labels).alias("cues" if summary else "sense_name"))
-    if uses.known.count():
-        lines = lines.with_columns(uses.known)
-    taken = {*lines.columns, "lines", "share", "example"} - {"document"}
-    fields = [own.alias(f"{own.name}_group") if own.name in taken else own for own in fields]
-    names = list(dict.fromkeys(own.name for own in fields))
-    lines = lines.with_columns(own.gather(uses.documents) for own in fields)
-    lines = lines.select(*names, pl.exclude(names))[np.lexsort((-found.probabilities, labels))]
-    if not summary:
-        return lines
-    table = lines.group_by(*names, "sense", maintain_order=True).agg(
-        lines=pl.len().cast(pl.Int64),
-        cues=pl.col("cues").first(),
-        example=pl.concat_str("left", "match", "right", separator=" ").first().str.strip_chars(),
-    )
-    total = pl.col("lines").sum().over(names) if names else pl.col("lines").sum()
-    table = table.insert_column(len(names) + 2, (pl.col("lines") / total).alias("share"))
-    return table.sort(names, maintain_order=True, nulls_last=True) if names else table

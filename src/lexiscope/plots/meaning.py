@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import ParameterError
+from lexiscope.plots.authorship import _dendrogram
 from lexiscope.plots.groups import group_label
 from lexiscope.plots.style import GREY, MOST_ROWS, PALETTE, ROW_HEIGHT, Chart, bars, data, finished
 
 __all__ = ["cluster", "senses", "similar"]
 
-_WIDTH, _HEIGHT = 560, 440
+_WIDTH, _HEIGHT = 600, 440
 _MOST_POINTS, _MOST_LABELS, _ALL_LABELLED, _LONGEST_LABEL = 4000, 150, 100, 28
 _LETTER, _LINE = 5.2, 11
 _COLOURS = PALETTE[:-1]
@@ -22,7 +23,11 @@ _SHAPES = ["circle", "triangle-up", "square", "diamond"]
 
 def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
     """The map of the documents or words in a table from `cluster`, coloured by cluster or by the
-    field `colour`. Points are named where there is room."""
+    field `colour`. Points are named where there is room. Of a `tree`, the dendrogram."""
+    if table.columns[0] == "node":
+        leaves = table.rename({"term": "document"}, strict=False)
+        title = "Words by their contexts" if "term" in table else "Documents by their words"
+        return _dendrogram(leaves).properties(title=title)
     if not {"x", "y", "cluster"} <= set(table.columns):
         raise ParameterError("this table has no map; draw one with a row for each document or word")
     if colour is not None and colour not in table:
@@ -34,9 +39,11 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
         shown = shown[np.linspace(0, shown.height - 1, _MOST_POINTS).astype(int)]
     shown = shown.sort("count", descending=True, maintain_order=True) if are_words else shown
     group, channels = _colours(shown, colour)
-    points = shown.select(
-        _spread("x", _WIDTH), _spread("y", _HEIGHT), group=group, label=_short(shown.to_series())
-    )
+    labels = _short(shown.to_series())
+    is_labelled = are_words or shown.height <= _ALL_LABELLED
+    margin = _LETTER * labels.str.len_chars().to_numpy().max() * is_labelled
+    across, down = _spread("x", _WIDTH - margin), _spread("y", _HEIGHT)
+    points = shown.select(across, down, group=group, label=labels)
     x, y = (
         channel(f"{name}:Q", axis=None, scale=alt.Scale(domain=[0, size], nice=False))
         for channel, name, size in ((alt.X, "x", _WIDTH), (alt.Y, "y", _HEIGHT))
@@ -44,13 +51,15 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
     size = float(np.clip(8000 / points.height, 12, 70))
     dots = data(points.drop("label")).mark_point(filled=True, size=size, opacity=0.8)
     layers = [dots.encode(x, y, **channels)]
-    if are_words or points.height <= _ALL_LABELLED:
-        labels = _with_room(points)
+    if is_labelled:
+        placed = _with_room(points)
         for side in ("left", "right"):
-            own = data(labels.filter(side=side).drop("side"))
+            own = data(placed.filter(side=side).drop("side"))
             text = own.mark_text(align=side, fontSize=10, color="#30343a")
             layers.append(text.encode(x, y, text="label:N"))
-    return finished(alt.layer(*layers), title, width=_WIDTH, height=_HEIGHT)
+    # A browser's font may be wider than the one that the legend was measured in.
+    chart = alt.layer(*layers, padding={"left": 15, "top": 5, "right": 35, "bottom": 5})
+    return finished(chart, title, width=_WIDTH, height=_HEIGHT)
 
 
 def _short(names: pl.Series) -> pl.Series:
@@ -60,7 +69,7 @@ def _short(names: pl.Series) -> pl.Series:
     return cut.zip_with(names.str.len_chars() > _LONGEST_LABEL, names)
 
 
-def _spread(name: str, size: int) -> pl.Expr:
+def _spread(name: str, size: float) -> pl.Expr:
     """A coordinate in pixels, with a margin."""
     place = pl.col(name) - pl.col(name).min()
     return ((place / place.max()).fill_nan(0.5) * (size - 30) + 15).round(1)
@@ -135,7 +144,7 @@ def senses(table: pl.DataFrame, *, title: str = "Senses") -> Chart:
     fields, name = table.columns[: table.columns.index("sense")], pl.col("sense").cast(pl.String)
     if table["sense"].dtype != pl.String:
         cues = pl.col("sense_name" if "sense_name" in table else "cues")
-        name = pl.format("{}: {}", name, cues.str.split(", ").list.head(3).list.join(", "))
+        name = pl.format("{}: {}", name, cues.str.split(", ").list.head(4).list.join(", "))
     lines = pl.col("lines").sum() if "lines" in table else pl.len()
     counts = table.group_by(*fields, name=name, maintain_order=True).agg(lines=lines)
     if not fields:
