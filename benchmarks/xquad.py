@@ -19,12 +19,11 @@ from sklearn.feature_extraction import DictVectorizer
 
 import lexiscope as ls
 from benchmarks import inputs
-from lexiscope.corpus.passages import passages
 from lexiscope.passages import answers
 from lexiscope.passages.question_classes import classes_of
 from lexiscope.passages.retrieval import asked_words, index_of
 
-REGULARIZATION, FOLDS = 1.0, 8
+REGULARIZATION, FOLDS = 1.0, 4
 
 
 class Case(NamedTuple):
@@ -65,54 +64,91 @@ def f1(found, right):
     return shared and 2 * shared / (len(found) + len(right))
 
 
+class Example(NamedTuple):
+    case: Case
+    reading: answers.Reading
+    scores: np.ndarray
+    """Each candidate's F1."""
+    is_answerable: bool
+
+
+def read(corpus, cases, is_answerable):
+    index, questions = index_of(corpus, "english"), [case.question for case in cases]
+    rankings = [index.rank(own, answers.PASSAGES) for own in asked_words(questions, "english")]
+    kept = [own for own in zip(cases, questions, rankings, strict=True) if own[2].passages.size]
+    cases, questions, rankings = map(list, zip(*kept, strict=True))
+    found = answers.readings(
+        index, questions, classes_of(questions, None), rankings, answers.SENTENCES
+    )
+    for case, reading in zip(cases, found, strict=True):
+        texts = answers.texts_of(reading.corpus, reading.candidates)
+        scores = np.array([is_answerable and f1(text, case.answer) for text in texts], float)
+        yield Example(case, reading, scores, is_answerable)
+
+
 def examples():
-    """Each development question with its candidates, and their F1 in the right paragraph."""
+    """The development questions, put to all the paragraphs, and to texts without the answers."""
     paragraphs, cases = load()
-    index = index_of(ls.from_texts(paragraphs), "english")
     cases = [case for case in cases if case.is_dev]
-    questions = [case.question for case in cases]
-    rankings = [index.rank(own, 5) for own in asked_words(questions, "english")]
-    labels = classes_of(questions, None)
-    read = answers.read_candidates(index, questions, labels, rankings, answers.SENTENCES)
-    for case, (corpus, candidates) in zip(cases, read, strict=True):
-        spans = np.array([np.add(own.span, own.sentence.start) for own in candidates], np.int64)
-        scores = [f1(text, case.answer) for text in passages(corpus, *spans.reshape(-1, 2).T)]
-        yield case, candidates, np.array(scores)
+    yield from read(ls.from_texts(paragraphs), cases, True)
+    for source in (inputs.NOVELS, inputs.DATA / "speeches" / "state_of_the_union.zip"):
+        yield from read(ls.read(source), cases, False)
+
+
+def _bounds(name):
+    """To have more of a question never counts against a sentence, whatever a small sample says."""
+    if "lacks" in name or name == "sentence: length":
+        return None, 0
+    return 0 if re.match("sentence|passage|none: .*absent|words |verb by", name) else None, None
 
 
 def fit(examples):
-    """Maximises Σ ln Σ P(candidate) × F1³, less a Gaussian prior."""
-    usable = [(candidates, scores) for _, candidates, scores in examples if scores.any()]
+    """Maximises Σ ln Σ P(candidate) × F1³ less a Gaussian prior. "No answer" is a candidate too,
+    and is right where no other has any of the answer."""
     names = DictVectorizer()
-    matrix = names.fit_transform(c.evidence | c.of_sentence for own, _ in usable for c in own)
-    gains = np.concatenate([scores**3 for _, scores in usable])
-    owners = np.repeat(np.arange(len(usable)), [len(own) for own, _ in usable])
+    matrix = names.fit_transform(
+        evidence
+        for own in examples
+        for evidence in [
+            *(c.evidence | c.of_sentence for c in own.reading.candidates),
+            own.reading.silence,
+        ]
+    )
+    gains = np.concatenate([np.append(own.scores**3, not own.scores.any()) for own in examples])
+    owners = np.repeat(np.arange(len(examples)), [own.scores.size + 1 for own in examples])
 
     def loss(weights):
-        odds = np.exp(matrix @ weights)
+        odds = np.exp(np.clip(matrix @ weights, -300, 300))
         every, right = np.bincount(owners, odds), np.bincount(owners, odds * gains)
         slope = matrix.T @ (odds / every[owners] - odds * gains / right[owners])
         prior = REGULARIZATION * weights
         return np.log(every / right).sum() + prior @ weights / 2, slope + prior
 
-    weights = minimize(loss, np.zeros(matrix.shape[1]), jac=True, method="L-BFGS-B").x
+    bounds = [_bounds(name) for name in names.feature_names_]
+    start = np.zeros(matrix.shape[1])
+    weights = minimize(loss, start, jac=True, bounds=bounds, tol=1e-7).x
     rounded = zip(names.feature_names_, weights.round(2).tolist(), strict=True)
     return {name: weight for name, weight in rounded if weight}
 
 
 def cross_validated(found):
+    """For each example, whether it has an answer, and the best guess's score and F1."""
     for fold in range(FOLDS):
-        weights = fit([own for own in found if own[0].article % FOLDS != fold])
-        for case, candidates, scores in found:
-            if case.article % FOLDS == fold:
-                best = candidates and answers.best_answers(candidates, weights, 1)[0][0]
-                yield case, best, scores[candidates.index(best)] if best else 0
+        weights = fit([own for own in found if own.case.article % FOLDS != fold])
+        for own in found:
+            if own.case.article % FOLDS == fold:
+                best = answers.best_answers(own.reading, weights, 1)
+                right = own.scores[own.reading.candidates.index(best[0][0])] if best else 0
+                yield own.is_answerable, best[0][1] if best else 0, right
 
 
 def main():
     found = list(examples())
-    print(f"Best candidate's F1: {np.mean([own[2].max(initial=0) for own in found]):.1%}")
-    print(f"Cross-validated F1: {np.mean([own[2] for own in cross_validated(found)]):.1%}")
+    answerable, scores, right = np.array(list(cross_validated(found))).T
+    for least in (0, 0.02, 0.05, 0.1, 0.2):
+        mean = np.mean((right * (scores >= least))[answerable == 1])
+        refused = np.mean(scores[answerable == 0] < least)
+        print(f"min_score {least}: F1 {mean:.1%}; not found where there is none {refused:.1%}")
     if "--write" in sys.argv:
         target = Path(answers.__file__).with_name("answer_weights.json")
         target.write_text(json.dumps(fit(found), indent=1) + "\n", "utf-8")

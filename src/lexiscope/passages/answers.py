@@ -18,7 +18,13 @@ from lexiscope.formats.reading import from_texts
 from lexiscope.learn.classifiers import softmax
 from lexiscope.passages.candidates import Parsed, Span, parsed_sentences
 from lexiscope.passages.content import ENGLISH
-from lexiscope.passages.evidence import Evidence, Question, candidate_evidence, sentence_evidence
+from lexiscope.passages.evidence import (
+    Evidence,
+    Question,
+    candidate_evidence,
+    sentence_evidence,
+    silence_evidence,
+)
 from lexiscope.passages.question_classes import QuestionClassifier, classes_of
 from lexiscope.passages.retrieval import PassageIndex, Ranking, as_questions, asked_words, index_of
 from lexiscope.runtime.arrays import Floats, Positions, offsets_of, ranges
@@ -27,11 +33,13 @@ from lexiscope.runtime.notes import listed, log, progress, quiet
 
 NOT_FOUND = "not found"
 MOST_PASSAGES, MOST_ANSWERS = 1000, 100
-SENTENCES = 5
-"""How many are searched for the first answer."""
+PASSAGES, SENTENCES = 20, 8
+"""How many are retrieved, and searched for the first answer."""
+_LEAST_SHARE = 0.5
+"""Of the best passage's score, for another to be read."""
 _COARSE = ("ABBR", "DESC", "ENTY", "HUM", "LOC", "NUM")
 _BATCH = 2000
-_LAYERS = ("upos", "xpos", "head", "deprel")
+_TAGS = ("upos", "xpos", "head", "deprel")
 
 
 class Candidate(NamedTuple):
@@ -70,7 +78,7 @@ class Reader:
         bounds = offsets_of(offsets[numbers + 1] - offsets[numbers])
         names = index.sentences.places(firsts)["document"].to_frame()
         part = Corpus({"word": words}, spacing, bounds, edges, names, whole.settings)
-        self.corpus = _annotated(part, *_LAYERS, "entity")
+        self.corpus = _annotated(part, *_TAGS, "entity")
         parsed = parsed_sentences(self.corpus)
         self._passages = {
             int(passage): (int(first), parsed[a:b])
@@ -80,7 +88,7 @@ class Reader:
     def candidates(self, question: Question, ranking: Ranking, most: int) -> Iterator[Candidate]:
         """Those of the `most` sentences that have most of the question."""
         sentences = []
-        for passage, score in zip(ranking.passages.tolist(), ranking.scores.tolist(), strict=True):
+        for passage, score in zip(_worth_reading(ranking), ranking.scores.tolist(), strict=False):
             first, parsed = self._passages[passage]
             share = score / float(ranking.scores[0])
             for k, evidence in enumerate(sentence_evidence(question, parsed)):
@@ -94,65 +102,103 @@ class Reader:
                 yield Candidate(number, sentence, span, evidence, shared)
 
 
-def read_candidates(
+class Reading(NamedTuple):
+    corpus: Corpus
+    """The annotated passages."""
+    candidates: list[Candidate]
+    silence: Evidence
+
+
+def readings(
     index: PassageIndex, questions: list[str], labels: list[str], rankings: list[Ranking], most: int
-) -> Iterator[tuple[Corpus, list[Candidate]]]:
-    """For each question, the annotated passages and the candidates in them."""
-    reader = Reader(index, np.unique(np.concatenate([own.passages for own in rankings])))
-    asked = _annotated(from_texts(questions), *_LAYERS)
+) -> Iterator[Reading]:
+    """What each question's passages offer."""
+    reader = Reader(index, np.unique(np.concatenate([_worth_reading(own) for own in rankings])))
+    asked = _annotated(from_texts(questions), *_TAGS)
     parsed, firsts = parsed_sentences(asked), asked.document_sentences
     for k, (text, label, ranking) in enumerate(zip(questions, labels, rankings, strict=True)):
         question = Question.of(text, parsed[firsts[k] : firsts[k + 1]], label, ranking.idf)
-        yield reader.corpus, list(reader.candidates(question, ranking, most))
+        candidates = list(reader.candidates(question, ranking, most))
+        yield Reading(reader.corpus, candidates, silence_evidence(question, ranking.absent))
 
 
-def overlaps(candidates: Sequence[Candidate]) -> Floats:
+def _worth_reading(ranking: Ranking) -> Positions:
+    return ranking.passages[ranking.scores >= _LEAST_SHARE * ranking.scores[0]]
+
+
+def _overlaps(candidates: Sequence[Candidate]) -> Floats:
     """The F-measure between the words of each candidate and each other."""
-    bags = [
-        set(own.sentence.lower[slice(*own.span)]) - {"the", "a", "an", ","} for own in candidates
-    ]
+    bags = [{*own.sentence.lower[slice(*own.span)]} - {"the", "a", "an", ","} for own in candidates]
     return np.array([[2 * len(a & b) / (len(a) + len(b) or 1) for b in bags] for a in bags])
 
 
 def best_answers(
-    candidates: list[Candidate], weight_of: Mapping[str, float], most: int
+    reading: Reading, weight_of: Mapping[str, float], most: int
 ) -> list[tuple[Candidate, float]]:
-    """A log-linear model gives each candidate a probability. The best is the one that has the
-    highest expected overlap with the truth, so that mentions of one answer pool their support."""
+    """A log-linear model shares the probability among the candidates and "no answer". The best
+    has the highest expected overlap with the truth, so mentions of one answer pool their support.
+    """
 
     def total(evidence: Evidence) -> float:
         return sum(weight_of.get(name, 0) * value for name, value in evidence.items())
 
-    shared = {
-        number: total(own) for number, own in {c.number: c.of_sentence for c in candidates}.items()
-    }
-    chances = softmax(np.array([[total(own.evidence) + shared[own.number] for own in candidates]]))[
-        0
-    ]
+    if not (candidates := reading.candidates):
+        return []
+    sentences = {own.number: own.of_sentence for own in candidates}
+    shared = {number: total(evidence) for number, evidence in sentences.items()}
+    totals = [total(own.evidence) + shared[own.number] for own in candidates]
+    chances = softmax(np.array([[*totals, total(reading.silence)]]))[0, :-1]
     likeliest = np.argsort(-chances, kind="stable")[: 12 + 6 * most]
-    alike = overlaps([candidates[k] for k in likeliest])
-    expected, is_free, found = (
-        (alike @ chances[likeliest]).round(9),
-        np.ones(likeliest.size, bool),
-        [],
-    )
+    alike = _overlaps([candidates[k] for k in likeliest])
+    expected, is_free = alike @ chances[likeliest], np.ones(likeliest.size, np.bool_)
+    # Of mentions that are spelt alike, the likeliest gives the sentence.
+    merits = expected * (1 - 1e-9 * np.arange(likeliest.size))
+    found: list[tuple[Candidate, float]] = []
     while len(found) < most and is_free.any():
-        best = int(np.where(is_free, expected, -1).argmax())
+        best = int(np.where(is_free, merits, -1).argmax())
         found.append((candidates[likeliest[best]], float(expected[best])))
         is_free &= alike[best] < 0.5
         is_free[best] = False
     return found
 
 
-def _doubt(words: dict[str, str], ranking: Ranking, min_coverage: float) -> str | None:
-    """Why the passages cannot be trusted to have the answer."""
+def _answered(
+    index: PassageIndex,
+    questions: list[str],
+    labels: list[str],
+    rankings: list[Ranking],
+    most: int,
+) -> pl.DataFrame:
+    """The best candidates of each question, by its `index`, however poor they are."""
+    hopeful, rows = [k for k, own in enumerate(rankings) if own.passages.size], []
+    with progress("Answering", len(hopeful)) as advance:
+        for first in range(0, len(hopeful), _BATCH):
+            batch, found = hopeful[first : first + _BATCH], []
+            chosen = [questions[k] for k in batch], [labels[k] for k in batch]
+            read = readings(index, *chosen, [rankings[k] for k in batch], SENTENCES + most - 1)
+            for k, reading in zip(batch, read, strict=True):
+                found += [(k, *own) for own in best_answers(reading, weights(), most)]
+                advance(1)
+            texts = texts_of(reading.corpus, [own for _, own, _ in found])
+            for (k, own, score), text in zip(found, texts, strict=True):
+                rows.append((k, text, score, own.number))
+    schema = {"index": pl.UInt32, "answer": pl.String, "score": pl.Float64, "number": pl.Int64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def texts_of(corpus: Corpus, candidates: list[Candidate]) -> pl.Series:
+    spans = np.array([np.add(own.span, own.sentence.start) for own in candidates], np.int64)
+    return spelt(corpus, *spans.reshape(-1, 2).T)
+
+
+def _why_not(words: dict[str, str], ranking: Ranking, label: str, guesses: pl.DataFrame) -> str:
     if not words:
         return "the question has no content word to search for"
-    if ranking.passages.size and ranking.coverage.max() >= min_coverage:
-        return None
     if ranking.absent:
         return f"the text does not have {listed([words[stem] for stem in ranking.absent])}"
-    return "no passage has enough of the question's words"
+    if guesses.is_empty():
+        return f"the passages that match have no answer of the class {label}"
+    return f"the best guess scores only {guesses['score'][0]:.2g}; --min-score 0 shows it"
 
 
 def ask(
@@ -160,8 +206,8 @@ def ask(
     question: str | Iterable[str],
     *,
     answers: int = 1,
-    passages: int = 5,
-    min_coverage: float = 0.35,
+    passages: int = PASSAGES,
+    min_score: float = 0.1,
     model: QuestionClassifier | PathLike | None = None,
 ) -> pl.DataFrame:
     """Find the stretch of an English corpus that answers a question of fact.
@@ -171,18 +217,18 @@ def ask(
     Args:
         question: With several, which is faster, each has its rows after the column `question`.
         answers: The most different answers to give.
-        passages: How many to read.
-        min_coverage: The share of the question's words, by their idf, that one passage must have.
+        passages: The most to read.
+        min_score: Under this an answer is not given; 0 gives any guess.
         model: What `passages.train_questions` gave, or its folder. By default rules give the class.
 
     Returns:
-        `answer`; its `score`, which is its expected overlap with the right answer, if that is in
-        the passages; the question's `class`; `document`, `sentence`, and the sentence's `position`
+        `answer`; its `score`, from 0 to 1, which is its expected overlap with a right answer;
+        the question's `class`; `document`, `sentence`, and the sentence's `position`
         in tokens from 0. Where the answer is `not found`, all but `class` are null.
     """
     require_at_least(1, answers=answers, passages=passages)
-    if not 0 <= min_coverage <= 1:
-        raise ParameterError(f"min_coverage must be from 0 to 1, got {min_coverage}")
+    if not 0 <= min_score <= 1:
+        raise ParameterError(f"min_score must be from 0 to 1, got {min_score}")
     if passages > MOST_PASSAGES or answers > MOST_ANSWERS:
         raise ParameterError(
             f"passages may be {MOST_PASSAGES:,} at most, and answers {MOST_ANSWERS}"
@@ -196,33 +242,18 @@ def ask(
         )
     words = asked_words(questions, ENGLISH)
     rankings = [index.rank(own, passages) for own in words]
-    doubts = [_doubt(*own, min_coverage) for own in zip(words, rankings, strict=True)]
-    hopeful = [k for k, doubt in enumerate(doubts) if doubt is None]
-    rows = []
-    with progress("Answering", len(hopeful)) as advance:
-        for first in range(0, len(hopeful), _BATCH):
-            batch, found = hopeful[first : first + _BATCH], []
-            chosen = ([own[k] for k in batch] for own in (questions, labels, rankings))
-            for k, (read, candidates) in zip(
-                batch, read_candidates(index, *chosen, SENTENCES + 2 * (answers - 1)), strict=True
-            ):
-                if candidates:
-                    found += [(k, *own) for own in best_answers(candidates, weights(), answers)]
-                else:
-                    doubts[k] = f"the passages that match have no answer of the class {labels[k]}"
-                advance(1)
-            spans = np.array(
-                [np.add(own.span, own.sentence.start) for _, own, _ in found], np.int64
-            )
-            texts = spelt(read, *spans.reshape(-1, 2).T)
-            rows += [
-                (k, text, score, own.number)
-                for (k, own, score), text in zip(found, texts, strict=True)
-            ]
-    if isinstance(question, str) and doubts[0]:
-        log.info("Not found: %s.", doubts[0])
-    table = _table(index, questions, labels, rows)
-    return table.drop("question") if isinstance(question, str) else table
+    guesses = _answered(index, questions, labels, rankings, answers)
+    found = guesses.filter(pl.col("score") >= min_score)
+    if isinstance(question, str) and found.is_empty():
+        log.info("Not found: %s.", _why_not(words[0], rankings[0], labels[0], guesses))
+    numbers, sentences = found["number"].to_numpy(), index.sentences
+    found = found.with_columns(sentence=sentences.texts(numbers), **sentences.places(numbers))
+    asked = pl.DataFrame({"question": questions, "class": labels}).with_row_index()
+    return asked.join(found, "index", how="left", maintain_order="left_right").select(
+        *["question"] * (not isinstance(question, str)),
+        pl.col("answer").fill_null(NOT_FOUND),
+        *("score", "class", "document", "sentence", "position"),
+    )
 
 
 def _english_index(corpus: Corpus) -> PassageIndex:
@@ -241,23 +272,3 @@ def _english_index(corpus: Corpus) -> PassageIndex:
             "`retrieve` finds the passages in any language"
         ) from error
     return index_of(corpus, ENGLISH)
-
-
-def _table(
-    index: PassageIndex,
-    questions: list[str],
-    labels: list[str],
-    rows: list[tuple[int, str, float, int]],
-) -> pl.DataFrame:
-    schema = {"index": pl.UInt32, "answer": pl.String, "score": pl.Float64, "number": pl.Int64}
-    found = pl.DataFrame(rows, schema, orient="row")
-    numbers = found["number"].to_numpy()
-    found = found.with_columns(
-        sentence=index.sentences.texts(numbers), **index.sentences.places(numbers)
-    )
-    asked = pl.DataFrame({"question": questions, "class": labels}).with_row_index()
-    return asked.join(found, "index", how="left", maintain_order="left_right").select(
-        "question",
-        pl.col("answer").fill_null(NOT_FOUND),
-        *("score", "class", "document", "sentence", "position"),
-    )

@@ -1,8 +1,10 @@
 """What the three analyses of passages share: content words, sentences and paragraphs."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +24,13 @@ ENGLISH, NO_LANGUAGE = "english", "none"
 _SAMPLE = 50_000
 _SURELY_ENGLISH = 0.35
 """English stop words make up half of English, and under a quarter of its neighbours."""
+_COMMON_FORMS = """become became, bring brought, build built, buy bought, catch caught, come came,
+    feel felt, get got gotten, give gave given, go went gone, hear heard, hold held, keep kept,
+    know knew known, lead led, lose lost, make made, mean meant, meet met, pay paid, run ran,
+    say said, see saw seen, sell sold, send sent, sit sat, speak spoke spoken, spend spent,
+    stand stood, take took taken, tell told, think thought, understand understood, win won,
+    write wrote written, child children, man men, woman women"""
+_WORDS_TOO = {"abode", "art", "bit", "bore", "bound", "elder", "leaves", "rose", "wilt", "wound"}
 _LINE_END = r"(\r\n|[\n\r\u0085\u2028])"
 
 
@@ -54,10 +63,25 @@ def language_of(corpus: Corpus, given: str | None) -> str:
     return language or NO_LANGUAGE
 
 
+@cache
+def _irregular_forms() -> dict[str, str]:
+    """So that "who wrote" finds "written by". The lemmatizer's list lacks the commonest verbs."""
+    listing = files("lexiscope").joinpath("annotation", "irregular.txt").read_text("utf-8")
+    entries = [*re.findall(r"[a-z]+(?: [a-z]+)+", listing), *_COMMON_FORMS.split(",")]
+    return {
+        form: lemma
+        for lemma, *forms in map(str.split, entries)
+        for form in forms
+        if form not in _WORDS_TOO
+    }
+
+
 def stems_of(words: pl.Series, language: str) -> pl.Series:
     """Snowball's stems, where it has the language; elsewhere the words as they are."""
     import Stemmer
 
+    if language == ENGLISH:
+        words = words.replace(_irregular_forms())
     return stemmed(words, language) if language in Stemmer.algorithms() else words
 
 

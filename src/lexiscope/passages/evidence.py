@@ -58,6 +58,8 @@ class Question:
     is_naming: bool
     is_plural: bool
     is_choice: bool
+    names: set[str]
+    """The stems of its words with capitals."""
 
     @classmethod
     def of(
@@ -100,6 +102,12 @@ class Question:
             bool({"two", "three", "four"} & {*words})
             or (focus is not None and penn[focus] == "NNS"),
             bool(re.search(r"[,:] .* or |^(is|was|are|were|do|does|did) .* or ", text.lower())),
+            {
+                stem
+                for own in parsed
+                for word, stem in zip(own.words[1:], own.stems[1:], strict=True)
+                if word[0].isupper() and stem in idf
+            },
         )
 
     def matches(self, sentence: Parsed) -> dict[int, str]:
@@ -113,9 +121,13 @@ class Question:
 
 
 def sentence_evidence(question: Question, passage: Sequence[Parsed]) -> Iterator[Evidence]:
-    """For each sentence of a passage. A word that few of them have tells most which is meant."""
+    """For each sentence of a likely passage. A word that few of them have tells most."""
     found = [set(question.matches(sentence).values()) for sentence in passage]
     spread = Counter(stem for stems in found for stem in stems)
+    if len(spread) < min(len(question.weights), 2):
+        return  # one word in common is chance
+    covered = math.fsum(question.weights[stem] for stem in spread)
+    rarest = max(question.weights, key=question.weights.__getitem__)
     for k, (sentence, stems) in enumerate(zip(passage, found, strict=True)):
         before = found[k - 1] - stems if k else set()
         pairs = question.pairs.intersection(pairwise(filter(None, sentence.stems)))
@@ -126,8 +138,25 @@ def sentence_evidence(question: Question, passage: Sequence[Parsed]) -> Iterator
             "sentence: pairs": len(pairs) / max(len(question.pairs), 2),
             "sentence: the one before": math.fsum(question.weights[stem] for stem in before),
             "sentence: verb": question.verb in stems,
+            "sentence: all words": len(stems) == len(question.weights),
+            "sentence: count": math.log1p(len(stems)),
+            "passage: idf": covered,
+            "passage: lacks the verb": bool(question.verb) and question.verb not in spread,
+            "passage: lacks a name": not question.names <= spread.keys(),
+            "passage: lacks the rarest": rarest not in spread,
             "sentence: length": math.log(len(sentence.words)) / 3,
         }
+
+
+def silence_evidence(question: Question, absent: Sequence[str]) -> Evidence:
+    """For there being no answer, given the stems that the whole corpus lacks."""
+    return {
+        "none": 3,
+        "none: idf absent": 3 * math.fsum(question.weights[stem] for stem in absent),
+        "none: a name is absent": not question.names.isdisjoint(absent),
+        "none: words": math.log(len(question.weights)),
+        "none: a number": question.wanted in NUMERIC,
+    }
 
 
 def _form(sentence: Parsed, span: Span, kinds: set[str], head: int) -> str:
@@ -188,7 +217,8 @@ def candidate_evidence(question: Question, sentence: Parsed) -> Iterator[tuple[S
             sentence.shapes[span] = _shape(sentence, span, kinds)
         head, form, evidence = sentence.shapes[span]
         fit = "good" if form in good else "possible" if form in possible else "bad"
-        if wanted in NUMERIC and fit == "bad":
+        is_no_date = wanted == "date" and form == "number" and not sentence.words[start].isdecimal()
+        if (wanted in NUMERIC and fit == "bad") or is_no_date:
             continue
         repeated = [stem for stem in inside if stem != question.focus]
         group = (
@@ -203,7 +233,7 @@ def candidate_evidence(question: Question, sentence: Parsed) -> Iterator[tuple[S
                 **evidence,
                 f"fit: {fit}": 1,
                 f"fit: {fit} for {group}": 1,
-                f"{wanted} as {form}": 1,
+                f"{wanted} as {form}": 0.3,  # there are many, and a low value keeps them modest
                 f"length for {group}": math.log(stop - start),
                 "repeats the question": bool(repeated) and not question.is_choice,
                 "share repeated": len(repeated) / max(size, 1) * (not question.is_choice),

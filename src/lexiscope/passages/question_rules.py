@@ -91,7 +91,10 @@ _PATTERNS = [  # the first that fits the question, from its question word on, de
         (r"how many\b", "NUM:count"),
         (r"how much .*\bweigh", "NUM:weight"),
         (r"how much time\b|how (long|old)\b", "NUM:period"),
-        (rf"how much ({_BE}|money|.*\b(cost|pay|paid|worth|spen[dt]|earn|charge)\b)", "NUM:money"),
+        (
+            rf"how much ({_BE}|{_DO}|money|.*\b(cost|pay|paid|worth|spen[dt]|earn|charge)\b)",
+            "NUM:money",
+        ),
         (r"how much\b", "NUM:count"),
         (r"how (far|tall|high|deep|wide|thick)\b", "NUM:dist"),
         (r"how (big|large|small)\b", "NUM:volsize"),

@@ -39,8 +39,6 @@ class Ranking(NamedTuple):
     scores: Floats
     idf: dict[str, float]
     """Of each stem that was asked for."""
-    coverage: Floats
-    """The share of that idf which each passage has."""
     absent: list[str]
 
 
@@ -123,19 +121,18 @@ class PassageIndex:
         Σ ln(1 + (N − n + ½) / (n + ½)) · f (k₁ + 1) / (f + k₁ (1 − b + b · length / mean length))
         """
         size, idf, absent = self._norms.size, {}, []
-        scores, covered = np.zeros((2, size))
+        scores = np.zeros(size)
         for stem in stems:
             passages, weights = self._posting(stem)
             idf[stem] = math.log1p((size - passages.size + 0.5) / (passages.size + 0.5))
             scores[passages] += idf[stem] * weights
-            covered[passages] += idf[stem]
             if not passages.size:
                 absent.append(stem)
         found = np.flatnonzero(scores > 0)
         if found.size > 8 * most:
             found = found[scores[found] >= np.partition(scores[found], -most)[-most]]
         best = found[np.argsort(-scores[found], kind="stable")[:most]]
-        return Ranking(best, scores[best], idf, covered[best] / (sum(idf.values()) or 1), absent)
+        return Ranking(best, scores[best], idf, absent)
 
 
 _indexes: WeakKeyDictionary[Corpus, dict[str | None, PassageIndex]] = WeakKeyDictionary()
