@@ -96,6 +96,7 @@ def summarize(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     o.number("--keywords", 5, "Words to describe each segment by."),
     _language,
     o.flag("--text", "Add each segment's whole text."),
+    o.seed,
     o.reading,
     o.table,
     o.plot,

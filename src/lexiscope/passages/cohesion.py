@@ -10,19 +10,22 @@ Eisenstein and Barzilay (2008), "Bayesian Unsupervised Topic Segmentation". That
 root of the word's frequency is our choice: to repeat a common word says less.
 """
 
+from copy import copy
+
 import numpy as np
 
-from lexiscope.runtime.arrays import Floats, Integers, Positions, offsets_of
+from lexiscope.runtime.arrays import Floats, Integers, Positions, offsets_of, ranges
 from lexiscope.runtime.kernels import inline, kernel
 
-_MEAN_PRIOR = 0.6
+_MEAN_PRIOR = 1.5
 _MOST_PRIOR = 2000.0
 """A limit to A, without which segments would grow with the vocabulary of the whole text."""
-_CUT_COST = 0.75
+_CUT_COST = 0.25
 """Times the logarithm of the text's length."""
 _FIRST_REACH = 4000
 _BLOCK = 10_000
 _TRIALS = 24
+_SHUFFLES, _ENOUGH_IF_CLEAR = 19, 3
 
 
 @inline
@@ -80,14 +83,13 @@ def _score_spans(
 
 
 class Cohesion:
-    """One text: its words, and the `edges` at which it may be cut, from 0 to its length.
+    """One text: its words, the `offsets` of its sentences, and the numbers of the sentences that
+    open its `units`, then their count. A segmentation is the numbers of some units, likewise."""
 
-    A segmentation is the numbers of some edges, the first and the last among them.
-    """
-
-    def __init__(self, words: Integers, edges: Positions) -> None:
+    def __init__(self, words: Integers, offsets: Positions, units: Positions) -> None:
+        self._offsets, self._units = offsets, units
         _, self._ids, counts = np.unique(words, return_inverse=True, return_counts=True)
-        self._edges, mass = edges, min(_MEAN_PRIOR * counts.size, _MOST_PRIOR)
+        self._edges, mass = offsets[units], min(_MEAN_PRIOR * counts.size, _MOST_PRIOR)
         prior = np.sqrt(counts)
         prior *= mass / prior.sum()
         # Each word has a table of log (c + a), and a cursor that moves along it as c grows.
@@ -117,6 +119,27 @@ class Cohesion:
             if reach > edges[-1] or np.diff(edges).max() < reach // 2:
                 return cuts
             reach *= 8
+
+    def is_chance(self, cuts: Positions, penalty: float, seed: int) -> bool:
+        """Whether the same sentences in any of 19 random orders can be cut to a likelier result,
+        a permutation test at 5%. Rare words alone reward some cuts, so a gain proves nothing."""
+
+        def merit(text: Cohesion, own: Positions) -> float:
+            return text.log_likelihoods(own[:-1], own[1:]).sum() - penalty * self._cost * own.size
+
+        random, shuffled, real = np.random.default_rng(seed), copy(self), merit(self, cuts)
+        lacks: list[float] = []
+        for _ in range(_SHUFFLES):
+            order = random.permutation(self._offsets.size - 1)
+            starts, stops = self._offsets[order], self._offsets[order + 1]
+            shuffled._ids = self._ids[ranges(starts, stops)]
+            shuffled._edges = offsets_of(stops - starts)[self._units]
+            lacks.append(real - merit(shuffled, shuffled.best(penalty)))
+            if lacks[-1] < -1e-6:
+                return True
+            if len(lacks) >= _ENOUGH_IF_CLEAR and min(lacks) > 10 + 3 * (max(lacks) - min(lacks)):
+                break
+        return False
 
     def _path(self, edges: Positions, reach: int, cost: float) -> list[int]:
         best, back = np.full(edges.size, -np.inf), np.zeros(edges.size, np.int64)

@@ -85,17 +85,20 @@ def stems_of(words: pl.Series, language: str) -> pl.Series:
     return stemmed(words, language) if language in Stemmer.algorithms() else words
 
 
-def content_terms(corpus: Corpus, language: str) -> Terms:
-    """The stems of a corpus, with its punctuation and its stop words masked."""
+def content_terms(corpus: Corpus, language: str, also: frozenset[str] = frozenset()) -> Terms:
+    """The stems of a corpus, with its punctuation masked, and its stop words but for `also`."""
     words = corpus.layers["word"]
+    term_of_type, terms = words.folding(case_sensitive=False)
+    stem_of_term, stems = words.derived(
+        ("stems", language), lambda: Folding.of(stems_of(terms, language))
+    )
 
-    def make() -> tuple[pl.Series, Ids]:
-        term_of_type, terms = words.folding(case_sensitive=False)
-        stem_of_term, stems = Folding.of(stems_of(terms, language))
-        counted = words.is_word & ~types_among(words, function_words(language))
-        return stems, np.where(counted, stem_of_term[term_of_type], MASKED)
+    def masked() -> Ids:
+        counted = words.is_word & ~types_among(words, function_words(language) - also)
+        return np.where(counted, stem_of_term[term_of_type], MASKED)
 
-    return Terms(corpus, words, *words.derived(("content", language), make), mask_by_word=False)
+    ids = words.derived(("content", language, also), masked)
+    return Terms(corpus, words, stems, ids, mask_by_word=False)
 
 
 def content_words(texts: Sequence[str], language: str) -> list[dict[str, str]]:

@@ -9,7 +9,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import InputError, ParameterError, require_at_least
-from lexiscope.passages.content import Sentences, content_terms, language_of
+from lexiscope.passages.content import ENGLISH, Sentences, content_terms, language_of
 from lexiscope.runtime.arrays import Floats, Ids, Mask, Positions, containing, offsets_of
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.threads import run_all
@@ -18,6 +18,8 @@ LEAST_SENTENCES, LEAST_WORDS = 6, 20
 _LONG_PARAGRAPH = 25
 _LONGEST_HEADING = 12
 _BATCH = 64
+_PRONOUNS = "i me my we us our you your he him his she her they them their"
+"""They stand for what a passage is about, so they hold it together as nouns do."""
 
 
 def segment(
@@ -28,11 +30,13 @@ def segment(
     keywords: int = 5,
     language: str | None = None,
     text: bool = False,
+    seed: int = 0,
 ) -> pl.DataFrame:
     """Cut each document where its vocabulary changes, and give a row for each segment.
 
     Cuts fall between paragraphs, and between sentences only inside a paragraph of over 25
-    sentences or of more than half its document.
+    sentences or of more than half its document. A document stays whole unless it cuts better than
+    its own sentences do in 19 random orders, which `seed` draws.
 
     Args:
         segments: How many to make of each document. By default the text decides.
@@ -47,12 +51,14 @@ def segment(
         it, which is the bits saved by coding the two segments apart; `keywords` and `opening`.
     """
     require_at_least(1, segments=segments, keywords=keywords)
+    require_at_least(0, seed=seed)
     if not 0 <= penalty < np.inf:
         raise ParameterError(f"penalty must be a number from 0 up, got {penalty}")
     if segments is not None and penalty != 1:
         raise ParameterError("give segments or penalty, not both")
-    sentences, terms = Sentences.of(corpus), content_terms(corpus, language_of(corpus, language))
-    starts, strengths = _cuts(sentences, terms, segments, penalty)
+    sentences, tongue = Sentences.of(corpus), language_of(corpus, language)
+    terms = content_terms(corpus, tongue, frozenset(_PRONOUNS.split() * (tongue == ENGLISH)))
+    starts, strengths = _cuts(sentences, terms, segments, penalty, seed)
     edges, documents = np.append(starts, len(sentences)), containing(sentences.firsts, starts)
     places, bounds = sentences.places(starts), sentences.offsets[edges]
     table = pl.DataFrame(
@@ -64,7 +70,7 @@ def segment(
             "position": places["position"],
             "tokens": np.diff(bounds),
             "strength": pl.Series(strengths, nan_to_null=True),
-            "keywords": _keywords(terms, bounds, documents, keywords),
+            "keywords": _keywords(content_terms(corpus, tongue), bounds, documents, keywords),
             "opening": sentences.texts(starts),
         }
     )
@@ -100,7 +106,7 @@ def _words_by_sentence(sentences: Sentences, terms: Terms) -> tuple[Ids, Positio
 
 
 def _cuts(
-    sentences: Sentences, terms: Terms, segments: int | None, penalty: float
+    sentences: Sentences, terms: Terms, segments: int | None, penalty: float, seed: int
 ) -> tuple[Positions, Floats]:
     """The first sentence of every segment, and the strength of its cut; NaN opens a document."""
     words, offsets = _words_by_sentence(sentences, terms)
@@ -134,14 +140,23 @@ def _cuts(
                     f"{names[document]} has {last - first:,} sentences, too few for "
                     f"{segments:,} segments"
                 )
-        model = Cohesion(words[offsets[first] : offsets[last]], offsets[units] - offsets[first])
+        own = offsets[first : last + 1]
+        model = Cohesion(words[own[0] : own[-1]], own - own[0], units - first)
         cuts = model.best(penalty) if segments is None else model.best_of_size(segments)
+        if segments is None and cuts.size > 2 and model.is_chance(cuts, penalty, seed):
+            cuts = cuts[[0, -1]]
         return units[cuts[:-1]], np.append(np.nan, model.gains(cuts))
 
     filled = np.flatnonzero(sizes).tolist()
     batches = [filled[a:b] for a, b in pairwise(range(0, len(filled) + _BATCH, _BATCH))]
     done = run_all(lambda batch: [cut(own) for own in batch], batches, "Segmenting")
     starts, strengths = zip(*(own for batch in done for own in batch), strict=True)
+    whole = sum(own.size == 1 for own in starts) - np.count_nonzero(is_short[filled])
+    if whole and segments is None:
+        log.info(
+            "No change of topic beyond chance in %s; --segments forces cuts.",
+            counted(int(whole), "document"),
+        )
     return np.concatenate(starts), np.concatenate(strengths)
 
 
