@@ -68,13 +68,13 @@ def attribute(
         n, stopwords, layer, case_sensitive, punctuation: As for `frequencies`.
 
     Returns:
-        For `documents`: `document`, `predicted`, the `nearest` author, its `distance`, the
-        `runner_up`, the `margin` between them, and `likeness`, which is 1 for a typical known
-        document and gives `none` below what is `needed`. For `accuracy`: `metric`, `value`, `items`. For
-        `distances`: a column for each author. For `words`: each `term`, the author it `favours`,
-        its part of the margin as `weight`, and rates per million. For `rolling`: each window's
-        `start` and `stop` in words, and a column for each author. For `tree`: the branches of
-        Ward's dendrogram.
+        For `documents`: `document`, `predicted`, its `likeness` to the `nearest` author, which is
+        1 for a typical known document and gives `none` below what is `needed`, that author's
+        `distance`, the `runner_up`, and the `margin` between them. For `accuracy`: `metric`,
+        `value`, `items`. For `distances`: a column for each author. For `words`: each `term`, the
+        author it `favours`, its part of the margin as `weight`, and rates per million. For
+        `rolling`: each window's `start` and `stop` in words, and a column for each author. For
+        `tree`: the branches of Ward's dendrogram.
     """
     require_choice("table", show, SHOWN)
     require_choice("method", method, METHODS)

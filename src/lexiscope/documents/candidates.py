@@ -11,7 +11,7 @@ from lexiscope.documents.styles import Rates, Styles, least_documents
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import numbered, stratified_folds
 from lexiscope.runtime.arrays import Mask, Positions
-from lexiscope.runtime.notes import progress
+from lexiscope.runtime.threads import run_all
 
 PRONOUNS = """
     i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
@@ -110,12 +110,14 @@ class Case:
     def held_out(self, groups: list[Positions]) -> pl.DataFrame | None:
         """Each group of known documents against the rest, which alone choose and scale the words.
         A group is passed over if the rest are by one author."""
-        tables = []
-        with progress("Leaving out documents", len(groups)) as advance:
-            for group in groups:
-                if (rest := self.without(group)).has_rivals:
-                    tables.append(rest._measured(group, self.author_of[group]))
-                advance(1)
+        from threadpoolctl import threadpool_limits
+
+        def measure(group: Positions) -> pl.DataFrame | None:
+            rest = self.without(group)
+            return rest._measured(group, self.author_of[group]) if rest.has_rivals else None
+
+        with threadpool_limits(1):  # the matrices are too small to share out
+            tables = [own for own in run_all(measure, groups, "Leaving out") if own is not None]
         return pl.concat(tables).sort("row") if tables else None
 
     def folds(self, most: int) -> list[Positions]:

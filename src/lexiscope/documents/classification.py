@@ -72,7 +72,7 @@ def classify(
             or with a model and no label.
         folds: Of the cross-validation. Identical documents stay in one fold.
         group: A field, such as the author, whose documents also stay in one fold.
-        model: Use this one, or the one stored here, and train none.
+        model: Use this one, or the one stored here, and train none. `languages` is built in.
         save: Store a model that is trained on all the labelled documents.
         method: `svm`, `maximum-entropy` or `naive-bayes`. By default `svm`, and with `characters`
             `naive-bayes`.

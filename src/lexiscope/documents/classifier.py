@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 KIND = store.Kind("classifier", 1, "train it again", 256 << 20)
+LANGUAGES = "languages"
 
 _ENOUGH_HELD_OUT, _CALIBRATION_FOLDS = 300, 5
 _MOST_WEIGHTS = 300_000_000
@@ -205,7 +206,8 @@ class Classifier:
         _, scales, linear = self._learned
         table = {"term": self._terms, "documents": self._spread}
         terms = pl.DataFrame(table if scales is None else {**table, "scale": scales})
-        store.save(path, KIND, asdict(self._features), {"terms": terms, **linear.parts()})
+        parts = {"terms": terms, **linear.parts(compressed=True)}
+        store.save(path, KIND, asdict(self._features), parts)
 
     def __repr__(self) -> str:
         features = counted(self._terms.len(), "feature")
@@ -219,7 +221,10 @@ def open_store(path: PathLike, kind: store.Kind) -> store.Store:
 
 
 def load_classifier(path: PathLike) -> Classifier:
-    """Open a stored classifier."""
+    """Open a stored classifier. `languages`, unless a stored one has that name, is the one that
+    comes with Lexiscope: it tells which of 24 languages a text is most like."""
+    if path == LANGUAGES and not store.is_store(Path(path)):
+        path = Path(__file__).with_name(LANGUAGES)
     stored = open_store(path, KIND)
     table = stored.table("terms")
     try:
@@ -228,5 +233,5 @@ def load_classifier(path: PathLike) -> Classifier:
     except (TypeError, KeyError, ParameterError, pl.exceptions.PolarsError) as error:
         raise stored.damaged("its settings cannot be understood") from error
     scales = table["scale"].to_numpy() if "scale" in table else None
-    linear = LinearModel.from_store(stored, table.height)
+    linear = LinearModel.from_store(stored, table.height, compressed=True)
     return Classifier(features, terms, spread, Learned(np.arange(table.height), scales, linear))

@@ -20,6 +20,7 @@ from lexiscope.runtime.notes import progress
 from lexiscope.runtime.threads import run_all, thread_count
 
 _LARGEST_BATCH, _TOKENS_PER_BATCH_PLACE = 32, 4096
+_WIDEST_UNROLLED = 64
 _TILE = 64
 """So many passages are sampled side by side: enough to fill a batch, few enough to stay cached."""
 _SHARES_FROM = {100_000: 4, 4_000_000: 8, 32_000_000: 16}
@@ -75,8 +76,11 @@ class Sampler:
         kernels.count_pairs(self.passages, self.topics, self.width, self.by_passage)
         kernels.count_pairs(self.words, self.topics, self.width, self.by_word)
         self.totals = np.bincount(self.topics, minlength=n_topics).astype(np.int32)
+        self._unrolled = (0,) * (self.width // kernels.LANES) * (self.width <= _WIDEST_UNROLLED)
         self._own_totals = np.zeros((self.shares, self.width + 32), dtype=np.int32)
-        self._scratch = [(_zeros(self.width), _zeros(self.width)) for _ in range(self.shares)]
+        self._scratch = [
+            (_zeros(self.width), _zeros(self.width * _LARGEST_BATCH)) for _ in range(self.shares)
+        ]
 
     def _arrange(self, words: Ids, offsets: Positions) -> None:
         """Order the tokens by share of passages, share of words and tile. Within a tile the
@@ -109,7 +113,7 @@ class Sampler:
                 *(self.passages, self.words, self.topics, *self.edges[block : block + 2]),
                 *(self.by_passage, self.by_word, self._own_totals[share]),
                 *(alpha, beta, beta_sum, self.n_topics),
-                *(*self._scratch[share], self.batch, self.counter),
+                *(*self._scratch[share], self.batch, self.counter, self._unrolled),
             )
 
     def sweep(self, pool: ThreadPoolExecutor, threads: int) -> None:

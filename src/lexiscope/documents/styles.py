@@ -9,6 +9,7 @@ With z = (rate − the mean of the authors' rates) / its standard deviation over
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -92,6 +93,10 @@ class Styles:
         scores = self.scores(chosen)
         return scores - scores @ self.departures.T @ self.damping @ self.departures
 
+    @cached_property
+    def _directions(self) -> Floats:
+        return unit(self.adjusted(self.profiles))
+
     def _pair(self, rates: Rates, method: str) -> tuple[Floats, Floats]:
         """Texts and authors as vectors. Unless it is Burrows's, a distance is −(their product)."""
         chosen = rates.take(self.columns, axis=1)
@@ -103,8 +108,9 @@ class Styles:
                 for part in (chosen, self.profiles)
             )
             return texts, np.log2((1 - _BACKGROUND) * authors + _BACKGROUND * authors.mean(axis=0))
-        vectors = self.adjusted if method == "adjusted" else self.scores
-        return unit(vectors(chosen)), unit(vectors(self.profiles))
+        if method == "cosine":
+            return unit(self.scores(chosen)), unit(self.scores(self.profiles))
+        return unit(self.adjusted(chosen)), self._directions
 
     def distances(self, rates: Rates, method: str) -> Floats:
         """A row for each text and a column for each author."""
@@ -125,9 +131,8 @@ class Styles:
     def pulls(self, rates: Rates) -> Floats:
         """How far each text lies from the mean in each author's direction. Unlike a cosine, this
         is no smaller on average for a short text."""
-        directions = unit(self.adjusted(self.profiles))
         texts = self.adjusted(rates.take(self.columns, axis=1))
-        return texts @ directions.T / np.sqrt(self.columns.size)
+        return texts @ self._directions.T / np.sqrt(self.columns.size)
 
 
 def distances_between(rates: Rates, method: str, words: int, culling: float | None) -> Floats:

@@ -64,20 +64,29 @@ class LinearModel:
         features = np.argsort(-contrasts, axis=1, kind="stable")[:, :top]
         return features, np.take_along_axis(contrasts, features, axis=1)
 
-    def parts(self, prefix: str = "") -> dict[str, Part]:
-        """For `store.save`."""
+    def parts(self, prefix: str = "", *, compressed: bool = False) -> dict[str, Part]:
+        """For `store.save`. Naive Bayes's weights have few distinct values, and compress well."""
+        weights = pl.DataFrame({"weight": self.weights.T.ravel()}) if compressed else self.weights
         classes = pl.DataFrame({"class": self.classes.tolist(), "intercept": self.intercepts})
         return {
             f"{prefix}classes": classes,
-            f"{prefix}weights": self.weights,
+            prefix + ("weight_table" if compressed else "weights"): weights,
             f"{prefix}sharpness": np.array([self.sharpness]),
         }
 
     @classmethod
-    def from_store(cls, store: Store, n_features: int, prefix: str = "") -> "LinearModel":
+    def from_store(
+        cls, store: Store, n_features: int, prefix: str = "", *, compressed: bool = False
+    ) -> "LinearModel":
         """The model whose `parts` were stored, checked to be for so many features."""
         table = store.table(f"{prefix}classes")
-        weights, sharpness = store.array(f"{prefix}weights"), store.array(f"{prefix}sharpness")
+        sharpness = store.array(f"{prefix}sharpness")
+        if compressed:
+            weights = store.table(f"{prefix}weight_table").to_numpy()
+            if weights.size == n_features * table.height:
+                weights = np.ascontiguousarray(weights.reshape(table.height, n_features).T)
+        else:
+            weights = store.array(f"{prefix}weights")
         if (
             table.columns != ["class", "intercept"]
             or table["intercept"].dtype != pl.Float64

@@ -22,7 +22,7 @@ def classify(table: pl.DataFrame) -> Chart:
     if "gold" in table:
         return confusion(table.with_columns(pl.col("predicted").fill_null("")))
     if "weight" in table:
-        return _panels(table, pl.col("class"), "weight", "Weight", "Telling features")
+        return _panels(table, pl.col("class"), "weight", "Weight", "Telling features", _COLUMNS)
     if "probability" not in table:
         raise ParameterError("metrics have no chart; show the confusion, features or predictions")
     steps = (pl.col("probability") * 20).floor().clip(0, 19) / 20
@@ -37,19 +37,21 @@ def classify(table: pl.DataFrame) -> Chart:
     return finished(chart, "How sure the predictions are")
 
 
-def topics(table: pl.DataFrame) -> Chart:
+def topics(table: pl.DataFrame, *, columns: int = _COLUMNS) -> Chart:
     """A table from `topics`: the topics by size, their words, or their shares of documents or of
-    groups. Groups of a number or a date give a curve for each topic."""
+    groups. Groups of a number or a date give a curve for each topic, in so many `columns`."""
     if "coherence" in table:
         return _sizes(table)
     if "term" in table:
         panel = pl.format("Topic {}", "topic")
-        return _panels(table, panel, "probability", "Probability", "The topics' words")
+        return _panels(table, panel, "probability", "Probability", "The topics' words", columns)
     if "high" in table:
         fields = table.columns[: table.get_column_index("topic")]
         table = table.with_columns(name=pl.format("{}  {}", "topic", "name"))
         if is_ordered(table, fields) and table[fields[0]].n_unique() > 2:
-            return _trends(table.filter(pl.col("topic").rank("dense") <= _MOST_PANELS), fields[0])
+            return _trends(
+                table.filter(pl.col("topic").rank("dense") <= _MOST_PANELS), fields[0], columns
+            )
         return _grid(table.select("name", "share", group=group_label(fields)), ", ".join(fields))
     if "text" in table:
         raise ParameterError("passages have no chart; draw the topics, words or documents")
@@ -70,7 +72,9 @@ def _sizes(table: pl.DataFrame) -> Chart:
     return finished(chart, title, height=ROW_HEIGHT * shown.height, width=240)
 
 
-def _panels(table: pl.DataFrame, panel: pl.Expr, value: str, value_title: str, title: str) -> Chart:
+def _panels(
+    table: pl.DataFrame, panel: pl.Expr, value: str, value_title: str, title: str, columns: int
+) -> Chart:
     shown = table.select("term", panel=panel, value=value)
     names = shown["panel"].unique(maintain_order=True).head(_MOST_PANELS).to_list()
     rows = 2 * _PANEL_ROWS if len(names) <= _COLUMNS else _PANEL_ROWS
@@ -80,21 +84,23 @@ def _panels(table: pl.DataFrame, panel: pl.Expr, value: str, value_title: str, t
         alt.X("value:Q", title=value_title, axis=alt.Axis(tickCount=3)),
         alt.Y("term:N", sort="-x", title=None, axis=alt.Axis(ticks=False)),
     ).properties(width=120, height=alt.Step(14))
-    return styled(_faceted(chart, "panel", names, title).resolve_scale(y="independent"))
+    return styled(_faceted(chart, "panel", names, title, columns).resolve_scale(y="independent"))
 
 
-def _faceted(chart: alt.Chart | alt.LayerChart, field: str, names: list[str], title: str) -> Chart:
+def _faceted(
+    chart: alt.Chart | alt.LayerChart, field: str, names: list[str], title: str, columns: int
+) -> Chart:
     header = alt.Header(
         title=None, labelAnchor="start", labelFontSize=11, labelFontWeight="bold", labelPadding=3
     )
     panels = alt.Facet(f"{field}:N", sort=names, header=header)
-    return chart.facet(panels, columns=_COLUMNS, spacing=14).properties(title=title)
+    return chart.facet(panels, columns=columns, spacing=14).properties(title=title)
 
 
-def _trends(table: pl.DataFrame, field: str) -> Chart:
+def _trends(table: pl.DataFrame, field: str, columns: int) -> Chart:
     shown, x = along(table, field)
     x, title = x.title(None), f"Topics' shares by {field}"
-    y = alt.Y("share:Q", title=None, axis=alt.Axis(format="~%", tickCount=3))
+    y = alt.Y("share:Q", title=None, axis=alt.Axis(format="~%", tickCount=3, labelFlush=True))
     if (points := shown["x"].n_unique()) > _MANY_POINTS:
         span = points // _MANY_POINTS * 2 + 1
         mean = pl.col("share").rolling_mean(span, center=True, min_samples=1).over("topic")
@@ -111,7 +117,7 @@ def _trends(table: pl.DataFrame, field: str) -> Chart:
         title += ", with 95% intervals"
     chart = behind + base.mark_line(color=BLUE, strokeWidth=1.5).encode(x, y)
     names = shown.sort("topic")["name"].unique(maintain_order=True).to_list()
-    panels = _faceted(chart.properties(width=180, height=70), "name", names, title)
+    panels = _faceted(chart.properties(width=180, height=70), "name", names, title, columns)
     return styled(panels.resolve_scale(y="independent"))
 
 

@@ -30,7 +30,8 @@ def report(
     stopwords: StopWords = None,
     by: Fields = (),
 ) -> Path:
-    """Write a report on a corpus's size, words, keywords and collocations, with example lines.
+    """Write a report on a corpus's size, words, keywords, collocations and topics, with example
+    lines and a map of the documents.
 
     Args:
         title: By default, the name of the source.

@@ -1,6 +1,5 @@
 """What each section of the report shows. Every number comes from a public analysis."""
 
-from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -16,16 +15,14 @@ from lexiscope.lexis.frequencies import frequencies
 from lexiscope.lexis.keywords import keywords
 from lexiscope.lexis.laws import growth, zipf
 from lexiscope.lexis.overview import info, lengths
-from lexiscope.plots.style import Chart
 from lexiscope.query.plain import escaped
+from lexiscope.reporting.themes import Draw, map_section, topic_section
 from lexiscope.text.stopwords import likeliest_language
 
 MOST_DOCUMENTS, MOST_GROUPS = 500, 20
 _KEYWORDS = 12
 _EXAMPLE_TERMS, _EXAMPLE_LINES = 4, 6
 _FEWEST_TYPES_FOR_LAWS = 20
-
-Draw = Callable[[Chart], Any]
 
 
 def gather(
@@ -34,6 +31,7 @@ def gather(
     """The values that the report's template takes."""
     size = info(corpus).row(0, named=True)
     words = frequencies(corpus, top=max(top, 300))
+    given = stopwords
     if stopwords is None:
         stopwords = likeliest_language(dict(words.select("term", "per_million").rows()))
     content = frequencies(corpus, top=top, stopwords=stopwords) if stopwords else words.head(0)
@@ -47,6 +45,8 @@ def gather(
         ],
         "laws": _laws(corpus, draw) if size["types"] >= _FEWEST_TYPES_FOR_LAWS else None,
         "dispersion_chart": draw(plots.concordance(corpus, escaped(lead[0]))),
+        "map": map_section(corpus, size, draw),
+        "topics": topic_section(corpus, size, given, draw),
         "variety": diversity(corpus).row(0, named=True),
         "documents": _documents(corpus),
         "words": words.head(top).to_dicts(),
