@@ -59,7 +59,9 @@ def _sources_then_word(arguments: Sequence[str], or_else: str) -> tuple[Sequence
     example="similar novels/ door\nsimilar novels/ door --versus gate --relations\n"
     "similar speeches/ --document 1941 --dimensions 50",
 )
-def similar(source: list[str], read_options: dict[str, Any], out: Output, **options: Any) -> None:
+def similar(
+    source: Sequence[str], read_options: dict[str, Any], out: Output, **options: Any
+) -> None:
     """Find the words used like a word, or the documents like a document.
 
     The similarity is a cosine, and shared names the contexts or terms that add most to it. See also

@@ -173,8 +173,7 @@ def contexts_of(
         lexicon = Lexicon.of(
             terms.vocabulary, terms.counts(), min_count, keeps_case(layer, case_sensitive)
         )
-        ids, size = lexicon.row_of_term().take(terms.at(slice(None))), lexicon.chosen.size
-        counts = window_counts(ids, size, corpus.sentence_offsets, window or WINDOW)
+        counts = window_counts(terms, lexicon.row_of_term(), lexicon.chosen.size, window or WINDOW)
         columns = terms.vocabulary.gather(lexicon.chosen).to_frame("context")
         return Contexts(lexicon, ppmi(counts, _WINDOW_SHIFT), columns)
 

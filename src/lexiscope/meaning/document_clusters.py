@@ -51,7 +51,7 @@ class PlacedDocuments:
             lambda: latent(weights.shared_by(min_documents), dimensions, seed),
             *(weights, dimensions, min_documents, seed),
         )
-        is_placed = vectors.any(axis=1)
+        is_placed: Any = vectors.any(axis=1)
         if is_placed.sum() < 2:
             raise InputError(
                 f"no word is in {min_documents:,} documents, so they cannot be compared; "

@@ -2,6 +2,7 @@
 and mapping them."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,19 +22,20 @@ LINKAGES = ("ward", "average", "complete")
 METHODS = (*LINKAGES, "k-means")
 PROJECTIONS = ("pca", "t-sne")
 MOST_IN_A_TREE, TREE_BY_DEFAULT, MOST_FOR_T_SNE = 15_000, 3_000, 20_000
-_STARTS, _SAMPLE = 8, 20_000
+_STARTS, _SAMPLE = 8, 5_000
 
 
 def linkage(vectors: Weights, method: str) -> Floats:
     """SciPy's table of merges. The distance is √(2 − 2 cos) for Ward's method, else 1 − cos."""
     from scipy.cluster import hierarchy
+    from scipy.spatial.distance import pdist
 
     if len(vectors) > MOST_IN_A_TREE:
         raise InputError(
             f"{method} compares every pair, so it takes {MOST_IN_A_TREE:,} items at most, and "
             f"there are {len(vectors):,}; use --method k-means"
         )
-    return hierarchy.linkage(vectors, method, "euclidean" if method == "ward" else "cosine")
+    return hierarchy.linkage(pdist(vectors, "euclidean" if method == "ward" else "cosine"), method)
 
 
 def _cut(merges: Floats, clusters: int) -> Positions:
@@ -44,20 +46,31 @@ def _cut(merges: Floats, clusters: int) -> Positions:
     return fcluster(ranked, clusters, "maxclust").astype(np.int64) - 1
 
 
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _one_thread(kind: str) -> Any:
+    """For scikit-learn, once it is imported: its own threads would add in no fixed order."""
+    return _thread_pools().limit(limits=1, user_api=kind)
+
+
 def _k_means(vectors: Weights, clusters: int, seed: int) -> Positions:
     """The best of several starts. Of very many rows, a sample settles where to start from."""
     from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
 
     random, most = np.random.default_rng(seed), max(_SAMPLE, 50 * clusters)
     sample = random.choice(vectors, most, replace=False) if len(vectors) > most else vectors
 
     def fitted(rows: Weights, **start: Any) -> Any:
-        with threadpool_limits(1, "openmp"):  # its own threads would add in no fixed order
+        with _one_thread("openmp"):
             return KMeans(clusters, n_init=1, **start).fit(rows)
 
     seeds = random.integers(2**31, size=_STARTS).tolist()
-    with threadpool_limits(1, "blas"):
+    with _one_thread("blas"):
         tries = run_all(lambda own: fitted(sample, random_state=own), seeds, "Clustering")
     best = min(tries, key=lambda model: model.inertia_)
     best = best if sample is vectors else fitted(vectors, init=best.cluster_centers_)
@@ -186,11 +199,10 @@ def _projected(vectors: Weights, projection: str, seed: int) -> Floats:
     if len(vectors) > MOST_FOR_T_SNE:
         raise InputError(f"t-sne maps {MOST_FOR_T_SNE:,} items at most; use --projection pca")
     from sklearn.manifold import TSNE
-    from threadpoolctl import threadpool_limits
 
     start = places / places[:, 0].std() * 1e-4
     mapper = TSNE(perplexity=min(30, len(vectors) / 4), init=start, random_state=seed % 2**32)
-    with threadpool_limits(1, "openmp"):
+    with _one_thread("openmp"):
         return mapper.fit_transform(vectors).astype(np.float64).round(5)
 
 

@@ -43,6 +43,7 @@ def in_common(
         part = rows[chosen[slice(*block)]]
         products = with_values(part, part.data * query[part.indices])
         products.eliminate_zeros()
+        products.sort_indices()
         sizes = np.diff(products.indptr)
         owners = np.repeat(np.arange(sizes.size), sizes)
         # Positive floats sort as their bits do.

@@ -20,8 +20,10 @@ _NOISE = 1e-6
 
 def unit_rows(rows: Any) -> Any:
     """Each row of a dense or CSR array divided by its length. A row of zeros stays so."""
-    is_dense = isinstance(rows, np.ndarray)
-    squares = np.einsum("ij,ij->i", rows, rows) if is_dense else rows.power(2).sum(axis=1)
+    if is_dense := isinstance(rows, np.ndarray):
+        squares = np.einsum("ij,ij->i", rows, rows)
+    else:  # SciPy's `power` would sort the cells in place, which other arrays may share
+        squares = with_values(rows, rows.data**2).sum(axis=1)
     scales = 1 / np.where(squares > 0, np.sqrt(squares), 1).astype(rows.dtype)
     if is_dense:
         return rows * scales[:, None]
@@ -84,7 +86,7 @@ def _eigenvectors(gram: Any, noise: float = _NOISE) -> tuple[Weights, Weights]:
     return vectors[:, kept].astype(np.float32), values[kept].astype(np.float32)
 
 
-def _orthonormal(columns: Weights) -> Weights:
+def _orthonormal(columns: Any) -> Weights:
     """Columns of the same span, at right angles. Twice over makes up for single precision."""
     for noise in (_NOISE**2, _NOISE):
         rotation, squares = _eigenvectors(columns.T @ columns, noise)

@@ -127,8 +127,8 @@ def _surroundings(uses: Uses) -> tuple[Positions, pl.Series]:
     first, last = (corpus.document_offsets[documents + k][:, None] for k in (0, 1))
     ids = terms.at(places.clip(0, corpus.n_tokens - 1).ravel()).reshape(places.shape)
     ids[(places < first) | (places >= last)] = terms.size
-    used, ids = _renumbered(ids, terms.size + 1)
-    return ids, pl.concat([terms.vocabulary, pl.Series([_BEYOND])]).gather(used)
+    used, rows = _renumbered(ids, terms.size + 1)
+    return rows, pl.concat([terms.vocabulary, pl.Series([_BEYOND])]).gather(used)
 
 
 def _renumbered(ids: Integers, size: int) -> tuple[Positions, Positions]:

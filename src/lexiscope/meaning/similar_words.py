@@ -96,6 +96,7 @@ class Thesaurus:
 def read_pairs(source: Any) -> pl.DataFrame:
     """`term`, `versus` and any `rating`, from a table with or without a header, or from tuples. The
     words are its first two columns that are not numbers."""
+    cells: Grid | pl.DataFrame
     if isinstance(source, list | tuple):
         rows = [[str(cell) for cell in row] for row in source]
         source, cells = "the list", Grid("the list", rows, list(range(1, len(rows) + 1)))

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lexiscope.corpus.corpus import BLOCK_TOKENS
 from lexiscope.corpus.indexing import build_index
+from lexiscope.corpus.terms import Terms
 from lexiscope.runtime.arrays import Ids, Positions, Weights, blocks, offsets_of
 from lexiscope.runtime.kernels import i64, kernel, prefetch
 from lexiscope.runtime.threads import run_all
@@ -52,16 +54,24 @@ def _add_rows(
         ends[row] = filled
 
 
-def window_counts(ids: Ids, n_words: int, sentence_offsets: Positions, window: int) -> "csr_array":
-    """A row and a column per word; an id of `n_words` keeps its place but is not counted. A pair at
-    distance d in one sentence adds (window + 1 − d) / window, as it does on average in word2vec."""
+def window_counts(terms: Terms, word_of_term: Ids, n_words: int, window: int) -> "csr_array":
+    """A row and a column per word; a term mapped to `n_words` keeps its place but is not counted.
+    A pair d tokens apart in one sentence adds (window + 1 − d) / window, as on average in
+    word2vec."""
     from scipy.sparse import csr_array
 
-    offsets, positions = build_index(ids, n_words + 1)
+    size = terms.corpus.n_tokens
+    tokens = np.zeros(size + 1, np.int32)
+
+    def fill(start: int) -> None:
+        part = slice(start, min(start + BLOCK_TOKENS, size))
+        tokens[part] = word_of_term.take(terms.at(part))
+
+    run_all(fill, range(0, size, BLOCK_TOKENS), "Preparing")
+    offsets, positions = build_index(tokens[:-1], n_words + 1)
     offsets = offsets[:-1].astype(np.int64)
-    tokens = np.zeros(ids.size + 1, np.int32)
-    np.left_shift(ids, 1, out=tokens[:-1])
-    tokens[sentence_offsets] |= 1
+    tokens <<= 1
+    tokens[terms.corpus.sentence_offsets] |= 1
 
     def rows(block: tuple[int, int]) -> tuple[Ids, Weights, Positions]:
         edges = offsets[block[0] : block[1] + 1]

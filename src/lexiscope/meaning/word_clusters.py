@@ -71,7 +71,7 @@ class PlacedWords:
 
 
 def _rows_of(contexts: Contexts, terms: list[str]) -> Positions:
-    rows, failures = [], {}
+    rows, failures = [], dict[str, InputError]()
     for term in terms:
         try:
             rows.append(contexts.row(term, suggest=not failures))

@@ -101,7 +101,7 @@ def senses(
             found = _applied(model, uses, cues)
         elif collocates is not None:
             found = bootstrap(uses, cues, collocates, method, seed)
-        elif clusters is None and (folds or method or uses.known.count()):
+        elif clusters is None and (folds or method or uses.known.count() or label != "sense"):
             found = _held_out(uses, cues, label, method or "svm", folds, seed, not (score or folds))
         elif method is not None:
             raise ParameterError("method is for learning from labels or seeds, not for clusters")

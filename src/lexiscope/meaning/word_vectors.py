@@ -131,7 +131,7 @@ def vectors(
         case_sensitive=case_sensitive,
     )
     array = dense_vectors(corpus, contexts, dimensions, seed)
-    has_one = array.any(axis=1)
+    has_one: Any = array.any(axis=1)
     if not has_one.all():
         log.info("%s words have no typical context, and so no vector.", f"{(~has_one).sum():,}")
     return WordVectors(contexts.words.filter(has_one), contexts.counts[has_one], array[has_one])
