@@ -41,6 +41,8 @@ INPUT_FORMATS = {
     "docx": InputFormat("markup.packages:read_docx", "docx"),
     "epub": InputFormat("markup.packages:read_epub", "epub"),
     "pdf": InputFormat("markup.pdf:read_pdf", "pdf"),
+    "tmx": InputFormat("parallel.reading:read_tmx", "tmx"),
+    "parallel": InputFormat("parallel.reading:read_parallel"),
     **TABLES,
 }
 _BY_ENDING = {end: name for name, known in INPUT_FORMATS.items() for end in known.endings.split()}

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -17,12 +18,13 @@ import polars as pl
 import lexiscope as ls
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.runtime.notes import log, progress_display
+from lexiscope.translation.methods import ALIGNING
 from lexiscope.web.shelf import Shelf
 from lexiscope.web.views import View
 
 MOST_ROWS, MODEL_ORDER = 1_000_000, 3
 _KEPT_ANSWERS, _KEPT_BYTES = 256, 512 << 20
-_DONE_ONCE = ("Tagging", "Parsing")
+_DONE_ONCE = ("Tagging", "Parsing", ALIGNING)
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
@@ -71,7 +73,7 @@ class Answers:
     @contextmanager
     def limited(self) -> Iterator[list[str]]:
         """Collects the notes, and stops the work between two of its blocks once time is up. Time
-        spent on annotation, which is kept, does not count."""
+        spent on annotation or alignment, which are kept, does not count."""
         end, notes = time.monotonic() + self.seconds, list[str]()
 
         @contextmanager
@@ -104,7 +106,7 @@ class Answers:
             raise ParameterError(f"give {question.lacks[0]}")
         corpus, name = self.shelf.subcorpus(question.corpus, question.where), question.view.function
         owner = ls.lm.LanguageModel if name.startswith("model.") else ls
-        takes = inspect.signature(getattr(owner, name.removeprefix("model."))).parameters
+        takes = inspect.signature(attrgetter(name.removeprefix("model."))(owner)).parameters
         window: dict[str, int] = {}
         if question.order is None and "skip" in takes:
             window, skip = {"skip": skip, "top": limit}, 0
@@ -144,7 +146,7 @@ class Answers:
             with self._training:
                 function = getattr(self._model(corpus), name.removeprefix("model."))
         else:
-            function, options = getattr(ls, name), {"corpus": corpus, **options}
+            function, options = attrgetter(name)(ls), {"corpus": corpus, **options}
         with self.limited() as notes:
             result = function(**options)
         notes = list(dict.fromkeys(notes))

@@ -6,8 +6,10 @@ from typing import Any
 
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus
 from lexiscope.errors import ParameterError, require_choice
+from lexiscope.formats.parallel import TRANSLATION
 
 _LONGEST = 10_000
+_NOT_FIELDS = ("encoding", TRANSLATION)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def fields_of(corpus: Corpus) -> list[str]:
     steps = [f"{own.name}/10" for own in table if own.dtype.is_integer()]
     steps += [f"{own.name}/year" for own in table if own.dtype.is_temporal()]
     return (
-        [name for name in table.columns if name != "encoding"]
+        [name for name in table.columns if name not in _NOT_FIELDS]
         + steps
         + ["speaker"] * ("speaker" in corpus.layers)
     )
@@ -65,7 +67,7 @@ def fields_of(corpus: Corpus) -> list[str]:
 def conditions_of(corpus: Corpus) -> list[str]:
     """Examples for the filter."""
     found = []
-    for column in corpus.documents.head(5000).drop("encoding", strict=False).get_columns()[::-1]:
+    for column in corpus.documents.head(5000).drop(_NOT_FIELDS, strict=False).get_columns()[::-1]:
         values = column.drop_nulls().unique().sort()
         if values.len() > 8 and (column.dtype.is_numeric() or column.dtype.is_temporal()):
             found += [

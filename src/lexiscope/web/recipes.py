@@ -55,6 +55,9 @@ def command_line(entry: Entry, question: Question) -> str | None:
         if flag == ["score"]:
             piped, arguments = f"echo {shlex.quote(arguments[0])} | ", ["-"]
         return f"{shlex.join(train)}\n{piped}{shlex.join([*use, *arguments])}"
+    words = [name]
+    if flag and not flag[0].startswith("-"):  # a command of a group
+        words, flag = [name, *flag], []
     if flag:
         options.pop("context", None)
         row = "=".join(arguments[name == "sketch" :])
@@ -66,7 +69,7 @@ def command_line(entry: Entry, question: Question) -> str | None:
         if is_dashed
         else [*entry.source, *arguments, *rest]
     )
-    return shlex.join(["lexiscope", name, *ordered])
+    return shlex.join(["lexiscope", *words, *ordered])
 
 
 def python_lines(entry: Entry, question: Question) -> str:

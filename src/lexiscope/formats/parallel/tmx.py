@@ -1,0 +1,105 @@
+"""Translation Memory eXchange 1.4."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import IO
+
+import polars as pl
+
+from lexiscope import __version__
+from lexiscope.errors import InputError
+from lexiscope.formats.markup.walking import Element, name_of, parse_xml
+from lexiscope.runtime.notes import listed, log
+
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_CODES = frozenset(("bpt", "ept", "it", "ph", "ut"))
+"""These hold the original file's markup, which is no part of the text."""
+_NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+
+
+def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.DataFrame:
+    """A row for each unit, and two columns that are named for the languages.
+
+    By default those are the header's source language and the commonest other one.
+    """
+    root = parse_xml(utf8, label, "utf-8")
+    if name_of(root) != "tmx":
+        raise InputError(f"{label} is not TMX: it starts with <{name_of(root)}>")
+    units = [_variants(unit) for unit in root.iter("{*}tu")]
+    found = [name for name, _ in Counter(name for unit in units for name in unit).most_common()]
+    if not languages:
+        declared = next((header.get("srclang", "") for header in root.iter("{*}header")), "")
+        source = _spellings(declared, found) or _spellings(_main(declared), found) or found[:1]
+        others = [name for name in found if name not in source]
+        others.sort(key=lambda name: _main(name) == _main(source[0]))
+        if not others:
+            raise InputError(f"{label} has no units in two languages")
+        languages = source[0], others[0]
+    chosen = [_spellings(language, found) for language in languages]
+    for language, names in zip(languages, chosen, strict=True):
+        if not names:
+            raise InputError(f"{label} has no text in {language}, only in {listed(found, 30)}")
+    if _main(languages[0]) != _main(languages[1]):  # en-GB and en-US are then one side
+        for names in chosen:
+            names += _spellings(_main(names[0]), found)
+    if rest := [name for name in found if name not in chosen[0] + chosen[1]]:
+        log.warning(
+            "Read %s and %s of %s, and not %s (--languages chooses).",
+            *(*languages, label, listed(rest)),
+        )
+    columns = {
+        language: [next((unit[name] for name in names if name in unit), "") for unit in units]
+        for language, names in zip(languages, chosen, strict=True)
+    }
+    return pl.DataFrame(columns, schema=dict.fromkeys(languages, pl.String))
+
+
+def _main(language: str) -> str:
+    """A tag without its region or script. A private tag, such as x-source, has neither."""
+    tag = language.lower().replace("_", "-")
+    return tag if tag.startswith("x-") else tag.partition("-")[0]
+
+
+def _spellings(language: str, found: list[str]) -> list[str]:
+    """The tags that are this language, or else varieties of it."""
+    wanted = language.lower().replace("_", "-")
+    return sorted(
+        (name for name in found if wanted in (name, _main(name))), key=lambda name: name != wanted
+    )
+
+
+def _variants(unit: Element) -> dict[str, str]:
+    texts = {}
+    for variant in unit.iterchildren("{*}tuv"):
+        language = (variant.get(_LANGUAGE) or variant.get("lang") or "").lower().replace("_", "-")
+        for segment in variant.iterchildren("{*}seg"):
+            texts[language] = "".join(_text(segment))
+    return texts
+
+
+def _text(element: Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if isinstance(child.tag, str) and name_of(child) not in _CODES:
+            yield from _text(child)
+        yield child.tail or ""
+
+
+def write_units(pairs: pl.DataFrame, file: IO[bytes], languages: Sequence[str]) -> None:
+    """A unit for each pair. An empty side gets no variant."""
+
+    def variant(column: str, language: str) -> pl.Expr:
+        text = pl.col(column).str.replace_all(_NOT_IN_XML, " ")
+        text = text.str.replace_many({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+        whole = pl.lit(f'  <tuv xml:lang="{escape(language)}"><seg>') + text + "</seg></tuv>\n"
+        return pl.when(text != "").then(whole).otherwise(pl.lit(""))
+
+    both = variant("source", languages[0]) + variant("target", languages[1])
+    units = pairs.select(pl.lit("<tu>\n") + both.filter(both != "") + "</tu>\n").to_series()
+    file.write(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
+        f'<header creationtool="Lexiscope" creationtoolversion="{__version__}" segtype="sentence" '
+        f'o-tmf="Lexiscope" adminlang="en" srclang="{escape(languages[0])}" '
+        f'datatype="plaintext"/>\n<body>\n{units.str.join("").item()}</body>\n</tmx>\n'.encode()
+    )

@@ -1,0 +1,198 @@
+"""A phrase-based translator: how it is trained, and how it is stored."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lexiscope.errors import InputError, ParameterError
+from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs
+from lexiscope.lm.loading import as_ngram_model
+from lexiscope.lm.model import LanguageModel
+from lexiscope.lm.ngram_model import NgramModel, opened_trie, stored_trie
+from lexiscope.lm.preparation import Preparation
+from lexiscope.lm.training import check_order, train
+from lexiscope.lm.vocabulary import MARKERS, Vocabulary
+from lexiscope.runtime import store
+from lexiscope.runtime.arrays import Mask, Positions
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import counted, log, quiet
+from lexiscope.translation import spelling
+from lexiscope.translation.aligner import opened
+from lexiscope.translation.bitext import Bitext, Links, tokenized
+from lexiscope.translation.decoding import FIRST_WEIGHTS, Decoder
+from lexiscope.translation.phrases import SCORES, check_longest, scored_phrases, spelt
+from lexiscope.translation.search import MOST_DISTORTION
+from lexiscope.translation.tuning import tuned
+from lexiscope.translation.words import default_links
+
+TRANSLATOR = store.Kind("translator", 1, "train it again with `train translator`", 1 << 40)
+_OPTIONS = 20
+"""How many translations of a phrase are kept."""
+_LONGEST_PAIR, _LEAST_DEV, _MOST_DEV = 200, 50, 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Translator:
+    """Get one from `train_translator` or `load_translator`, and give it to `translate`."""
+
+    phrases: pl.DataFrame
+    """The likeliest translations of each phrase, with the columns of `phrase_table`."""
+    lm: NgramModel
+    weights: dict[str, float]
+    max_phrase: int
+    distortion_limit: int
+    tokenize: bool
+    spacing: spelling.Spacing
+
+    def __repr__(self) -> str:
+        return f"<Translator of {counted(self.phrases.height, 'phrase pair')}>"
+
+    def save(self, path: PathLike) -> None:
+        """Store the translator, with its language model, as a folder."""
+        facts = {
+            **{
+                name: getattr(self, name)
+                for name in ("weights", "max_phrase", "distortion_limit", "tokenize")
+            },
+            "spacing": self.spacing._asdict(),
+            "lm": {
+                "levels": self.lm.ngrams.trie.levels,
+                "preparation": asdict(self.lm.preparation),
+            },
+        }
+        words = self.lm.vocabulary.words.slice(len(MARKERS)).to_frame("word")
+        parts = {
+            "phrases": self.phrases,
+            "lm.vocabulary": words,
+            **stored_trie("lm", self.lm.ngrams),
+        }
+        store.save(path, TRANSLATOR, facts, parts)
+
+
+def load_translator(path: PathLike) -> Translator:
+    """Open a translator that `train translator` or `Translator.save` stored."""
+    stored = opened(path, TRANSLATOR)
+    try:
+        facts, words = stored.facts, Vocabulary(stored.table("lm.vocabulary")["word"])
+        ngrams = opened_trie(stored, "lm", facts["lm"]["levels"], words.size)
+        check_longest(facts["max_phrase"])
+        check_limit(facts["distortion_limit"])
+        weights = {name: float(facts["weights"][name]) for name in FIRST_WEIGHTS}
+        if not np.abs(list(weights.values())).sum() < 1e9:
+            raise ValueError
+        return Translator(
+            stored.table("phrases").select("source", "target", *SCORES, "count"),
+            NgramModel(ngrams, words, Preparation(**facts["lm"]["preparation"]), {}),
+            weights,
+            *(int(facts["max_phrase"]), int(facts["distortion_limit"]), bool(facts["tokenize"])),
+            spelling.Spacing(**facts["spacing"]),
+        )
+    except (KeyError, TypeError, ValueError, IndexError, pl.exceptions.PolarsError) as error:
+        raise stored.damaged("its parts do not agree with its header") from error
+
+
+def check_limit(distortion_limit: int) -> None:
+    if not 0 <= distortion_limit <= MOST_DISTORTION:
+        raise ParameterError(f"distortion_limit must be from 0 to {MOST_DISTORTION}")
+
+
+def train_translator(
+    pairs: Pairs,
+    output: PathLike | None = None,
+    *,
+    dev: Pairs | None = None,
+    lm: LanguageModel | PathLike | None = None,
+    order: int = 4,
+    max_phrase: int = 5,
+    distortion_limit: int = 6,
+    no_tuning: bool = False,
+    languages: str | Sequence[str] = (),
+    encoding: str | None = None,
+) -> Translator:
+    """Align the pairs, extract their phrases, model their targets and tune the weights.
+
+    It is for study and for small domains, and far behind neural translation. Running text is cut
+    into tokens and its translations are spaced again; tokenised text is taken as it is.
+
+    Args:
+        pairs, languages, encoding: As for `read_pairs`.
+        output: Store the translator in this folder too.
+        dev: Pairs to tune on. By default up to 1,000 are held out for that, and then learnt too.
+        lm: A language model of the target's words, in place of one of the pairs' targets. For
+            tuning, it must not have seen the dev pairs.
+        order: Of the language model that is trained otherwise.
+        max_phrase: The most tokens in a phrase.
+        distortion_limit: The most source tokens between one phrase and the next; 0 keeps the order.
+        no_tuning: Keep the first weights.
+    """
+    check_order(order)
+    check_longest(max_phrase)
+    check_limit(distortion_limit)
+    if output is not None:
+        store.check_target(Path(output), TRANSLATOR)
+    given = None if lm is None else as_ngram_model(lm, "used to translate")
+    if given is not None and (given.preparation.unit, given.preparation.layer) != ("words", "word"):
+        raise InputError("the language model must be one of words")
+    table = read_pairs(pairs, languages=languages, encoding=encoding)
+    size, tokenize = table.height, any(map(is_running_text, table))
+    if dev is not None:
+        table = pl.concat([table, read_pairs(dev, languages=languages, encoding=encoding)])
+    (source, _), (target, is_glued) = (spelling.cut(own, tokenize=tokenize) for own in table)
+    spacing = spelling.Spacing.of(target, is_glued) if tokenize else spelling.Spacing()
+    whole = Bitext(spelling.lowered(source), spelling.truecased(target)).alignable(_LONGEST_PAIR)
+    bitext = whole.select(np.arange(size))
+    links = default_links(bitext)
+
+    def parts(used: Mask) -> tuple[pl.DataFrame, NgramModel]:
+        own = Bitext(*(side.emptied(~used) for side in bitext))
+        kept = Links(*(column[used[links.pair]] for column in links))
+        texts = own.target.select(np.flatnonzero(own.target.lengths)).texts()
+        with quiet():
+            model = given or train(tokenized(texts, tokenize=False), order=order)
+        assert isinstance(model, NgramModel)
+        return _likeliest(own, kept, max_phrase), model
+
+    weights, is_used = dict(FIRST_WEIGHTS), bitext.source.lengths > 0
+    held = _held_out(bitext) if dev is None else size + np.flatnonzero(whole.source.lengths[size:])
+    if dev is not None and not held.size:
+        raise InputError("the dev text has no pair with words on both sides")
+    phrases, model = parts(is_used)
+    if not held.size and not no_tuning:
+        log.info("The weights were not tuned, as there are too few pairs to hold some out.")
+    elif not no_tuning:
+        learnt = (
+            parts(is_used & ~np.isin(np.arange(size), held)) if dev is None else (phrases, model)
+        )
+        decoder = Decoder(*learnt, source.select(held), max_phrase)
+        weights, first, best = tuned(decoder, whole.target.select(held), distortion_limit)
+        log.info(
+            "Tuning on %s took their BLEU from %.1f to %.1f.",
+            counted(held.size, "pair"),
+            100 * first,
+            100 * best,
+        )
+    translator = Translator(
+        phrases, model, weights, max_phrase, distortion_limit, tokenize, spacing
+    )
+    if output is not None:
+        translator.save(output)
+    return translator
+
+
+def _held_out(bitext: Bitext) -> Positions:
+    """Runs of pairs from all over the text. Single ones would be too like their neighbours."""
+    usable = np.flatnonzero(bitext.source.lengths)
+    wanted = min(usable.size // 10, _MOST_DEV)
+    if wanted < _LEAST_DEV:
+        return usable[:0]
+    return np.concatenate([part[-(wanted // 5) :] for part in np.array_split(usable, 5)])
+
+
+def _likeliest(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:
+    phrases = scored_phrases(bitext, links, longest)
+    merit = pl.col("count") * (pl.col("lexical_source") * pl.col("lexical_target")).pow(0.1)
+    phrases = phrases.filter(merit.rank("ordinal", descending=True).over("source") <= _OPTIONS)
+    return spelt(phrases, bitext).select("source", "target", *SCORES, "count")

@@ -1,0 +1,148 @@
+"""`align_words`: which word of each pair translates which."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs
+from lexiscope.runtime import store
+from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.notes import log
+from lexiscope.translation.aligner import ALIGNER, Aligner, as_aligner, new_links, trained
+from lexiscope.translation.bitext import LONGEST, Bitext, Links, bitext_of
+from lexiscope.translation.methods import (
+    DEFAULT_METHOD,
+    DEFAULT_SYMMETRIZATION,
+    METHODS,
+    SYMMETRIZATIONS,
+    Settings,
+)
+
+_MOST_ITERATIONS = 1000
+
+
+def align_words(
+    pairs: Pairs,
+    *,
+    method: str = DEFAULT_METHOD,
+    symmetrize: str = DEFAULT_SYMMETRIZATION,
+    threshold: float = 0.5,
+    iterations: int | None = None,
+    train: Pairs | None = None,
+    model: Aligner | PathLike | None = None,
+    save: PathLike | None = None,
+    tokenize: bool = False,
+    case_sensitive: bool = False,
+    count_repeats: bool = False,
+    max_length: int = 500,
+    languages: str | Sequence[str] = (),
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """Link the words of each pair, by a model that is learnt from the pairs themselves.
+
+    Args:
+        pairs, languages, encoding: As for `read_pairs`.
+        method: `fertility`, `joint`, `hmm`, `diagonal`, `ibm2` or `ibm1`.
+        symmetrize: How the two directions become one: `grow-diag-final-and`, `grow-diag`,
+            `intersection`, `union` or `posterior`. `forward` gives each target word one link at
+            most, and `reverse` each source word.
+        threshold: For `posterior`, the mean probability that a link must have.
+        iterations: Rounds of EM for the method's last model.
+        train: More pairs to learn from, which are not in the result.
+        model: Align by this model, with its settings, and learn nothing.
+        save: Store the model in this folder.
+        tokenize: Cut running text into tokens. Otherwise a token is what stands between spaces.
+        case_sensitive: Take tokens exactly as they are written.
+        count_repeats: In `ibm1` and `ibm2`, count a word each time that a sentence has it, as
+            Brown et al. do, and not once, as NLTK does.
+        max_length: A pair with more tokens on a side gets no links.
+
+    Returns:
+        A row for each pair: its `source` and `target` with spaces between the tokens, and its
+        `links` as `i-j`, where i and j count the source's and the target's tokens from 0.
+
+    >>> pairs = [("das Haus", "the house"), ("das Buch", "the book"), ("ein Buch", "a book")]
+    >>> align_words(pairs)["links"].to_list()
+    ['0-0 1-1', '0-0 1-1', '0-0 1-1']
+    """
+    settings = Settings(method, iterations, case_sensitive, tokenize, count_repeats)
+    _check(settings, symmetrize, max_length)
+    if not 0 < threshold < 1:
+        raise ParameterError(f"threshold must be between 0 and 1, got {threshold}")
+    if model is not None:
+        if train is not None or save is not None or settings._replace(tokenize=False) != Settings():
+            raise ParameterError("a model has its settings and learns no more; leave those out")
+        model = as_aligner(model)
+        tokenize = tokenize or model.settings.tokenize
+    if save is not None:
+        store.check_target(Path(save), ALIGNER)
+    table = read_pairs(pairs, languages=languages, encoding=encoding)
+    size = table.height
+    if (
+        not tokenize
+        and is_running_text(table["source"])
+        and table["source"].str.contains(r"\w[.,?]").any()
+    ):
+        log.info("Links count what stands between spaces; --tokenize would part the punctuation.")
+    if train is not None:
+        table = pl.concat([table, read_pairs(train, languages=languages, encoding=encoding)])
+    whole = _bitext(table, tokenize)
+    usable = whole.alignable(max_length)
+    if model is not None:
+        links = new_links(model, usable, symmetrize, threshold)
+    else:
+        learnt, estimation = trained(usable, settings, symmetrize)
+        links = estimation.links(symmetrize, threshold, size)
+        if save is not None:
+            learnt.save(save)
+    return aligned_table(whole.select(np.arange(size)), links)
+
+
+def train_aligner(
+    pairs: Pairs,
+    *,
+    method: str = DEFAULT_METHOD,
+    symmetrize: str = DEFAULT_SYMMETRIZATION,
+    iterations: int | None = None,
+    tokenize: bool = False,
+    case_sensitive: bool = False,
+    count_repeats: bool = False,
+    max_length: int = 500,
+    languages: str | Sequence[str] = (),
+    encoding: str | None = None,
+) -> Aligner:
+    """The model that `align_words` learns. With `forward` or `reverse`, in that direction alone."""
+    settings = Settings(method, iterations, case_sensitive, tokenize, count_repeats)
+    _check(settings, symmetrize, max_length)
+    bitext = _bitext(read_pairs(pairs, languages=languages, encoding=encoding), tokenize)
+    return trained(bitext.alignable(max_length), settings, symmetrize)[0]
+
+
+def default_links(usable: Bitext, model: Aligner | PathLike | None = None) -> Links:
+    if model is not None:
+        return new_links(as_aligner(model), usable, DEFAULT_SYMMETRIZATION, 0.5)
+    return trained(usable, Settings(), DEFAULT_SYMMETRIZATION)[1].links(DEFAULT_SYMMETRIZATION, 0.5)
+
+
+def aligned_table(bitext: Bitext, links: Links) -> pl.DataFrame:
+    texts = {name: side.texts() for name, side in bitext._asdict().items()}
+    return pl.DataFrame({**texts, "links": links.texts(bitext.size)})
+
+
+def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:
+    if table.is_empty():
+        raise InputError("there are no pairs")
+    return bitext_of(table, tokenize=tokenize)
+
+
+def _check(settings: Settings, symmetrize: str, max_length: int) -> None:
+    require_choice("method", settings.method, METHODS)
+    require_choice("symmetrization", symmetrize, SYMMETRIZATIONS)
+    require_at_least(1, iterations=settings.iterations, max_length=max_length)
+    if max_length > LONGEST:
+        raise ParameterError(f"max_length can be {LONGEST:,} at most; `align sentences` cuts texts")
+    if (settings.iterations or 0) > _MOST_ITERATIONS:
+        raise ParameterError(f"iterations can be {_MOST_ITERATIONS:,} at most")
