@@ -31,7 +31,14 @@ def test_demo_is_self_contained(tmp_path):
 
 def test_report_shows_the_numbers(tom, tmp_path):
     text = Page(ls.report(tom, tmp_path / "tom.html")).text
-    for expected in ("Aunt Polly", "Injun Joe", f"{tom.n_tokens:,}", "Project Gutenberg", "utf-8"):
+    for expected in (
+        "Coherence",
+        "Aunt Polly",
+        "Injun Joe",
+        f"{tom.n_tokens:,}",
+        "Project Gutenberg",
+        "utf-8",
+    ):
         assert expected in text
 
 
@@ -72,3 +79,13 @@ def test_dispersion_plot_has_a_tick_for_each_hit(tmp_path):
     drawing = ElementTree.parse(tmp_path / "p.svg").getroot()
     assert sum(e.get("aria-roledescription") == "tick" for e in drawing.iter()) == 3
     assert {"first (2)", "second (0)", "third (1)"} <= set(drawing.itertext())
+
+
+def test_topics_and_the_map_come_where_there_is_enough_text(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("lexiscope.reporting.themes._MOST_TOKENS", 60_000)
+    corpus = ls.read(data / "speeches" / "inaugural.zip", name_pattern="{year}-{president}.txt")
+    text = Page(ls.report(corpus, tmp_path / "r.html")).text
+    assert "in a sample of" in text and "Topics' shares by year" in text
+    assert "Map of the documents" in text
+    small = Page(ls.report(corpus.where(year=1793), tmp_path / "r.html"))
+    assert not {("id", "topics"), ("id", "map")} & set(small.attributes)

@@ -10,12 +10,21 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
+from lexiscope.corpus.views import view
 from lexiscope.counts.matrix import with_columns_of
 from lexiscope.documents.features import Features, Presence
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.learn.classifiers import LinearModel, best_sharpness, fit, softmax, stratified_folds
+from lexiscope.learn.classifiers import (
+    LinearModel,
+    best_offsets,
+    best_sharpness,
+    fit,
+    softmax,
+    stratified_folds,
+)
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Floats, Positions, Weights, run_sums
+from lexiscope.runtime.arrays import Floats, Positions, Weights, blocks, run_sums
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.threads import run_all
@@ -27,6 +36,8 @@ KIND = store.Kind("classifier", 1, "train it again", 256 << 20)
 LANGUAGES = "languages"
 
 _ENOUGH_HELD_OUT, _CALIBRATION_FOLDS = 300, 5
+_UNEVEN, _FEW, _INNER_FOLDS = 1.5, 5000, 3
+_BLOCK_TOKENS = 1 << 20
 _MOST_WEIGHTS = 300_000_000
 
 
@@ -81,7 +92,23 @@ class Examples:
     seed: int
 
     def learn(self, rows: Positions) -> Learned:
-        """From these documents alone, the choice of features and their scales included."""
+        """From these documents alone, the choice of features and their scales included. Small and
+        uneven classes get their intercepts from folds within these documents."""
+        learned = self._learn(rows)
+        classes, truth, sizes = np.unique(self.truth[rows], return_inverse=True, return_counts=True)
+        is_uneven = sizes.max() > _UNEVEN * sizes.min() and sizes.max() >= _INNER_FOLDS
+        if not is_uneven or self.method == "naive-bayes":
+            return learned
+        if rows.size > _FEW or np.unique(self.groups[rows]).size < _INNER_FOLDS:
+            return learned
+        scores = np.empty((self.truth.size, self.classes.len()))
+        for train, test in self.folds(_INNER_FOLDS, rows):
+            scores[test] = self._scores(self._learn(train), test)
+        offsets = best_offsets(scores[np.ix_(rows, classes)], truth, balanced=self.balanced)
+        linear = replace(learned.linear, intercepts=learned.linear.intercepts + offsets)
+        return learned._replace(linear=linear)
+
+    def _learn(self, rows: Positions) -> Learned:
         matrix, truth = self.presence.matrix[rows], self.truth[rows]
         spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
         columns = np.flatnonzero(spread >= self.min_documents)
@@ -103,18 +130,20 @@ class Examples:
         )
         return Learned(columns, scales, linear)
 
-    def folds(self, folds: int) -> list[tuple[Positions, Positions]]:
-        firsts = np.unique(self.groups, return_index=True)[1]
-        dealt = stratified_folds(self.truth[firsts], folds, seed=self.seed)
-        tests = (np.isin(self.groups, test) for _, test in dealt)
-        return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]
+    def folds(self, folds: int, rows: Positions | None = None) -> list[tuple[Positions, Positions]]:
+        rows = np.arange(self.truth.size) if rows is None else rows
+        _, firsts, groups = np.unique(self.groups[rows], return_index=True, return_inverse=True)
+        dealt = stratified_folds(self.truth[rows[firsts]], folds, seed=self.seed)
+        tests = (np.isin(groups, test) for _, test in dealt)
+        return [(rows[~test], rows[test]) for test in tests]
 
     def held_out(self, fold: tuple[Positions, Positions]) -> Floats:
         """The scores of a fold's test documents; −∞ for a class that its training lacks."""
-        train, test = fold
-        learned = self.learn(train)
-        scores = np.full((test.size, self.classes.len()), -np.inf)
-        seen = self.presence.matrix[test][:, learned.columns]
+        return self._scores(self.learn(fold[0]), fold[1])
+
+    def _scores(self, learned: Learned, rows: Positions) -> Floats:
+        scores = np.full((rows.size, self.classes.len()), -np.inf)
+        seen = self.presence.matrix[rows][:, learned.columns]
         scores[:, learned.linear.classes] = learned.scores(seen)
         return scores
 
@@ -169,15 +198,21 @@ class Classifier:
     def classes(self) -> pl.Series:
         return pl.Series("class", self._learned.linear.classes.tolist())
 
+    @annotating
     def predict(self, corpus: Corpus) -> pl.DataFrame:
         """Each `document`, the class `predicted`, its `probability`, and that of every class. A
         document with no feature that the model knows gets no class."""
         if not isinstance(corpus, Corpus):
             raise ParameterError("predict takes a corpus: make one with from_texts([text]) or read")
-        presence = with_columns_of(self._terms, *self._features.of(corpus))
-        chances = softmax(self._learned.linear.sharpness * self._learned.scores(presence))
+        corpus.layer(self._features.layer)  # so that a missing one is added to the whole
+        ranges = blocks(corpus.document_offsets, _BLOCK_TOKENS) or [(0, 0)]
+        parts = [view(corpus, np.arange(*own)) for own in ranges] if len(ranges) > 1 else [corpus]
+        scores, sizes = map(
+            np.concatenate, zip(*run_all(self._scores, parts, "Classifying"), strict=True)
+        )
+        chances = softmax(self._learned.linear.sharpness * scores)
         table = predictions(corpus.documents["document"], self.classes, chances)
-        is_blank = pl.Series(np.diff(presence.indptr) == 0)
+        is_blank = pl.Series(sizes == 0)
         if is_blank.any():
             log.warning(
                 "No class for %s with nothing that the model knows: %s.",
@@ -185,6 +220,11 @@ class Classifier:
                 listed(table["document"].filter(is_blank).to_list()),
             )
         return table.with_columns(pl.when(~is_blank).then(pl.exclude("document")))
+
+    def _scores(self, corpus: Corpus) -> tuple[Floats, Positions]:
+        """With the number of known features in each document."""
+        presence = with_columns_of(self._terms, *self._features.of(corpus))
+        return self._learned.scores(presence), np.diff(presence.indptr)
 
     def features(self, top: int = 20) -> pl.DataFrame:
         """For each `class`, the `top` features that speak most for it (0 is all), with the

@@ -115,4 +115,6 @@ def function_words(corpus: Corpus, layer: str) -> list[str]:
     guessed = words.filter(shares > 0.003).to_list() if np.count_nonzero(counts) > 2000 else []
     if guessed:
         log.info("No stop list fits, so left out these common words: %s.", ", ".join(guessed))
+    elif counts.sum() > 1000:
+        log.warning("No stop list fits this text, so its function words stay; see --stopwords.")
     return guessed + stop_list("english")

@@ -25,7 +25,7 @@ METHODS = ("svm", "maximum-entropy", "naive-bayes")
 
 Labels: TypeAlias = Sequence[Any] | NDArray[Any] | pl.Series
 
-_CALIBRATION_FOLDS = 3
+_CALIBRATION_FOLDS, _PULL = 3, 0.3
 _one_at_a_time = threading.Lock()
 """LIBLINEAR's random generator and Python's warning filters belong to the whole process."""
 
@@ -220,6 +220,39 @@ def best_sharpness(scores: Floats, truth: Positions) -> float:
         return logsumexp(factor * scores, axis=1).sum() - factor * target
 
     return float(np.exp(minimize_scalar(loss, bounds=(-12, 7), method="bounded").x))
+
+
+def best_offsets(scores: Floats, truth: Positions, *, balanced: bool = False) -> Floats:
+    """What to add to each class's held-out scores, so that the true classes are likeliest.
+
+    A model of few documents and many features fits them all, and then gives new ones to the
+    largest class. This is multinomial logistic regression on the scores, with one slope, and a
+    weak pull of each intercept to its class's share. A score of −∞ is a class that was not learned.
+    """
+    from scipy.optimize import minimize
+
+    known = np.isfinite(scores)
+    usable = known[np.arange(truth.size), truth]
+    if not usable.any():
+        return np.zeros(scores.shape[1])
+    means = np.where(known, scores, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    centred = np.where(known, scores - means, 0)[usable]
+    unit, sizes = centred.std() or 1.0, np.bincount(truth, minlength=scores.shape[1])
+    centred, targets = centred / unit, np.eye(sizes.size)[truth[usable]]
+    weights = (sizes.mean() / sizes[truth] if balanced else np.ones(truth.size))[usable]
+    shares = np.zeros(sizes.size) if balanced else np.log(sizes + 1)
+    usual = np.append(1.0, shares)
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        chances = softmax(np.where(known[usable], values[0] * centred + values[1:], -np.inf))
+        errors, away = (chances - targets) * weights[:, None], values - usual
+        surprise = -weights @ np.log((chances * targets).sum(axis=1) + 1e-300)
+        slopes = np.append((errors * centred).sum(), errors.sum(axis=0))
+        return surprise + _PULL * away @ away / 2, slopes + _PULL * away
+
+    bounds = [(0.01, None)] + [(None, None)] * sizes.size
+    found = minimize(loss, usual, jac=True, bounds=bounds).x
+    return found[1:] / found[0] * unit - means
 
 
 def stratified_folds(
