@@ -15,7 +15,7 @@ from benchmarks import inputs
 from benchmarks.harness import LEXISCOPE, command, megabytes, race, scratch, seconds, versus
 from lexiscope.corpus.terms import Terms
 from lexiscope.corpus.views import view
-from lexiscope.meaning.similar_words import read_pairs
+from lexiscope.meaning.word_pairs import read_pairs
 from lexiscope.runtime.threads import thread_count
 
 SPEECHES = inputs.DATA / "speeches"

@@ -224,6 +224,7 @@ def test_log_entropy_by_hand():
         ("similar texts --text zebra", 1, "no word of the text"),
         ("similar texts --document hen --text egg", 2, "not both"),
         ("similar c.lsx --ratings pairs.csv", 1, "have no ratings"),
+        ("similar c.lsx --ratings odd.csv", 1, "the rating '9x' is not a number"),
         ("vectors c.lsx -o v.npy", 2, ".bin"),
         ("vectors c.lsx -o v.bin --dimensions 9999", 2, "at most 2,000"),
         ("vectors c.lsx -o v.bin", 0, "dimensions, not 300"),
@@ -233,6 +234,7 @@ def test_log_entropy_by_hand():
 def test_messages(cli, tales, write, tmp_path, arguments, status, message):
     tales.save(tmp_path / "c.lsx")
     write("pairs.csv", "cat,dog\n")
+    write("odd.csv", "cat,dog,9x\ncat,tea,1\ntea,milk,2\n")
     for name, text in TEXTS.items():
         write(f"texts/{name}", text)
     outcome = cli(*arguments.split())

@@ -42,7 +42,7 @@ class PlacedDocuments:
     ) -> "PlacedDocuments":
         if corpus.n_documents < 2:
             raise InputError(
-                f"clustering needs several documents, and there is {corpus.n_documents or 'none'}; "
+                f"clustering needs several documents, and the corpus has {corpus.n_documents}; "
                 "cut the text into chapters with --split, or cluster its --words"
             )
         weights = DocumentVectors.of(corpus, weighting, **term_options)

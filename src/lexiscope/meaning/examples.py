@@ -1,10 +1,11 @@
 """Concordance lines that are labelled with senses, as a corpus with a document for each line."""
 
 import io
-import os
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePath
+from os.path import isfile
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from lexiscope.corpus.layer import NO_VALUE, Layer
 from lexiscope.errors import InputError
 from lexiscope.formats import senseval
 from lexiscope.formats.options import TABLES, format_by_ending
-from lexiscope.formats.reading import from_texts, is_stored, source_paths
+from lexiscope.formats.reading import Source, from_texts, is_stored, source_paths
 from lexiscope.formats.streams import STDIN, plain_name
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.formats.tables.grids import Grid, as_table
@@ -32,7 +33,7 @@ _PARTS = {
     "match": ("match", "kwic", "hit", "node", "keyword", "query item", "target", "word"),
     "right": ("right", "right context", "after", "post", "rcontext", "context after"),
 }
-_SNIFFED = 1 << 14
+_SNIFFED, _LARGEST_TABLE = 1 << 14, 100 << 20
 
 
 def read_examples(source: Any, *, encoding: str | None = None) -> Corpus:
@@ -47,7 +48,8 @@ def read_examples(source: Any, *, encoding: str | None = None) -> Corpus:
         A corpus with a document for each line, the table's other columns as its fields, and the
         layer `target`, which marks the match.
     """
-    if (corpus := examples_in(source, encoding=encoding)) is None:
+    tables = [_lines_in(source)] if is_frame(source) else _tables(source_paths(source), encoding)
+    if (corpus := _joined(tables)) is None:
         label = "the table" if is_frame(source) else listed(source_paths(source))
         raise InputError(
             f"{label} has neither Senseval's instances nor the columns left, match and right"
@@ -55,16 +57,31 @@ def read_examples(source: Any, *, encoding: str | None = None) -> Corpus:
     return corpus
 
 
-def examples_in(source: Any, *, encoding: str | None = None) -> Corpus | None:
-    """As `read_examples`, but None for what is an ordinary corpus."""
-    if is_frame(source):
-        tables = [_lines_in(source)]
-    elif any(path == STDIN or is_stored(path) for path in source_paths(source)):
-        return None
-    elif all(_is_table(path) for path in source_paths(source)):
-        tables = [_lines_in(path) for path in source_paths(source)]
-    else:
-        tables = list(_senseval_tables(source_paths(source), encoding))
+def examples_in(source: Source, *, encoding: str | None = None) -> Corpus | None:
+    """As `read_examples`, but None for what is an ordinary corpus, and for what could not be read
+    a second time as one."""
+    paths = source_paths(source)
+    return _joined(_tables(paths, encoding)) if all(map(_may_be_lines, paths)) else None
+
+
+def _may_be_lines(path: str) -> bool:
+    if path == STDIN or is_stored(path):
+        return False
+    try:
+        facts = Path(path).stat()
+    except (OSError, ValueError):
+        return True  # a glob, or else reading will say what is wrong
+    is_small = facts.st_size <= _LARGEST_TABLE or not _is_table(path)
+    return S_ISDIR(facts.st_mode) or (S_ISREG(facts.st_mode) and is_small)
+
+
+def _tables(paths: list[str], encoding: str | None) -> list[pl.DataFrame | None]:
+    if all(map(_is_table, paths)):
+        return [_lines_in(path) for path in paths]
+    return list(_senseval_tables(paths, encoding))
+
+
+def _joined(tables: list[pl.DataFrame | None]) -> Corpus | None:
     found = [table for table in tables if table is not None]
     if found and len(found) < len(tables):
         raise InputError("only some of the tables have the columns left, match and right")
@@ -72,7 +89,7 @@ def examples_in(source: Any, *, encoding: str | None = None) -> Corpus | None:
 
 
 def _is_table(path: str) -> bool:
-    return format_by_ending(plain_name(PurePath(path).name)) in TABLES and os.path.isfile(path)
+    return format_by_ending(plain_name(Path(path).name)) in TABLES and isfile(path)
 
 
 def _senseval_tables(sources: list[str], encoding: str | None) -> Iterator[pl.DataFrame]:

@@ -22,7 +22,8 @@ LINKAGES = ("ward", "average", "complete")
 METHODS = (*LINKAGES, "k-means")
 PROJECTIONS = ("pca", "t-sne")
 MOST_IN_A_TREE, TREE_BY_DEFAULT, MOST_FOR_T_SNE = 15_000, 3_000, 20_000
-_STARTS, _SAMPLE = 8, 5_000
+MOST_CLUSTERS = 2_000
+_STARTS, _SAMPLE, _BLOCK_CELLS = 8, 5_000, 1 << 21
 
 
 def linkage(vectors: Weights, method: str) -> Floats:
@@ -48,7 +49,7 @@ def _cut(merges: Floats, clusters: int) -> Positions:
 
 @cache
 def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
+    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
     return ThreadpoolController()
 
@@ -95,6 +96,8 @@ def find_clusters(
             f"{counted(size, noun)} cannot make {clusters:,} clusters; ask for fewer with "
             "--clusters"
         )
+    if (clusters or 0) > MOST_CLUSTERS:
+        raise InputError(f"{clusters:,} clusters are too many; --clusters takes {MOST_CLUSTERS:,}")
     distinct = np.unique((vectors @ np.sin(1 + np.arange(vectors.shape[1]))).round(5)).size
     if distinct < (clusters or 2):
         alike = "are all alike" if distinct < 2 else f"are of only {distinct:,} different kinds"
@@ -133,16 +136,19 @@ def silhouettes(vectors: Weights, labels: Positions) -> Floats:
     """(b − a) / max(a, b), where a is a row's mean cosine distance to the rest of its cluster and b
     that to the nearest other; 0 for a cluster of one (Rousseeuw 1987). The mean cosine with a
     cluster is the product with its mean, so no pairs are compared."""
-    rows, sizes = np.arange(labels.size), np.bincount(labels)
-    exact = vectors.astype(np.float64)
-    distances = 1 - exact @ (sums_by_cluster(exact, labels) / sizes[:, None]).T
+    sizes, exact = np.bincount(labels), vectors.astype(np.float64)
+    means, step = sums_by_cluster(exact, labels) / sizes[:, None], _BLOCK_CELLS // sizes.size
+    within, between = np.empty((2, labels.size))
+    for rows in (slice(start, start + step) for start in range(0, labels.size, step)):
+        distances = (1 - exact[rows] @ means.T).clip(0)
+        own = np.arange(len(distances)), labels[rows]
+        within[rows], distances[own] = distances[own], 2
+        between[rows] = distances.min(axis=1)
     own_size = sizes[labels]
-    within = distances[rows, labels].clip(0) * own_size / np.maximum(own_size - 1, 1)
-    distances[rows, labels] = np.inf
-    between = distances.min(axis=1).clip(0, 2)
+    within *= own_size / np.maximum(own_size - 1, 1)
     scale = np.maximum(within, between)
     return np.divide(
-        between - within, scale, np.zeros(rows.size), where=(own_size > 1) & (scale > 0)
+        between - within, scale, np.zeros(labels.size), where=(own_size > 1) & (scale > 0)
     )
 
 

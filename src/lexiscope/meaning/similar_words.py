@@ -1,24 +1,16 @@
 """The thesaurus: a word's neighbours, and how far cosines agree with people's ratings."""
 
-import os
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.tables.field_types import as_numbers
-from lexiscope.formats.tables.grids import Grid, as_table
-from lexiscope.formats.tables.reading import read_cells
 from lexiscope.meaning import neighbours
 from lexiscope.meaning.contexts import Contexts
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.text.normalizing import normalized
-
-_WORD_HEADERS = r"(?i)^(?:(?:word|term|w|lemma)[ _]?[12ab]?|first|second|versus|other)$"
-_RATING_HEADERS = r"(?i)rating|score|human|mean|sim"
 
 
 @dataclass(frozen=True)
@@ -77,6 +69,8 @@ class Thesaurus:
     def against_ratings(self, pairs: pl.DataFrame) -> pl.DataFrame:
         if "rating" not in pairs:
             raise InputError("the pairs have no ratings; give a number after each two words")
+        if unrated := pairs["rating"].null_count():
+            log.warning("Left out %s without a rating.", counted(unrated, "pair"))
         both = self.of_pairs(pairs).drop_nulls()
         if both.height < 3 or min(both[name].n_unique() for name in ("rating", "similarity")) < 2:
             raise InputError(
@@ -91,44 +85,3 @@ class Thesaurus:
             "coverage": both.height / pairs.height,
         }
         return pl.DataFrame({"metric": list(values), "value": list(values.values())})
-
-
-def read_pairs(source: Any) -> pl.DataFrame:
-    """`term`, `versus` and any `rating`, from a table with or without a header, or from tuples. The
-    words are its first two columns that are not numbers."""
-    cells: Grid | pl.DataFrame
-    if isinstance(source, list | tuple):
-        rows = [[str(cell) for cell in row] for row in source]
-        source, cells = "the list", Grid("the list", rows, list(range(1, len(rows) + 1)))
-    else:
-        cells = read_cells(source)
-    label = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table"
-    table = _under_header(cells) if isinstance(cells, Grid) else cells.cast(pl.String)
-    numbers = {own.name: found for own in table if (found := _numbers(own)) is not None}
-    words = [own for own in table if own.name not in numbers][:2]
-    if len(words) < 2 or table.is_empty():
-        raise InputError(f"{label} must have two words in each row, and then any rating")
-    if (gaps := words[0].is_null() | words[1].is_null()).any():
-        raise InputError(f"pair {gaps.arg_true()[0] + 1} of {label} lacks a word")
-    after = [n for n in table.columns[table.columns.index(words[1].name) :] if n in numbers]
-    named = pl.Series(after, dtype=pl.String).str.contains(_RATING_HEADERS).arg_true()
-    rating = {"rating": numbers[after[named[0] if named.len() else 0]]} if after else {}
-    return pl.DataFrame({"term": words[0], "versus": words[1], **rating})
-
-
-def _numbers(column: pl.Series) -> pl.Series | None:
-    given = column.drop_nulls().unique()
-    values = as_numbers(given) if given.len() else None
-    return values if values is None else column.replace_strict(given, values, default=None)
-
-
-def _under_header(grid: Grid) -> pl.DataFrame:
-    """The first row is a header if it names the words, or has no number above a column of them."""
-    kept = [k for k, row in enumerate(grid.rows) if not row[0].startswith("#")]
-    grid = grid._replace(rows=[grid.rows[k] for k in kept], lines=[grid.lines[k] for k in kept])
-    table = as_table(grid, header=False)
-    top = pl.Series(table.row(0), dtype=pl.String)
-    is_header = top.str.contains(_WORD_HEADERS).sum() >= 2 or any(
-        _numbers(own) is None and _numbers(own[1:]) is not None for own in table
-    )
-    return as_table(grid) if is_header else table

@@ -11,7 +11,8 @@ from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.meaning.contexts import contexts_of
 from lexiscope.meaning.similar_documents import DocumentSearch
-from lexiscope.meaning.similar_words import Thesaurus, read_pairs
+from lexiscope.meaning.similar_words import Thesaurus
+from lexiscope.meaning.word_pairs import read_pairs
 from lexiscope.meaning.word_vectors import MAX_DIMENSIONS, dense_vectors
 from lexiscope.runtime.ranking import row_limit
 

@@ -107,13 +107,15 @@ def _matches(corpus: Corpus, word: str | None, cql: bool) -> Spans:
 
 
 def _labels(corpus: Corpus, label: str) -> pl.Series:
-    """Each document's sense. Spellings that differ only in case are the commonest of them."""
+    """Each document's sense. Those that differ only in case or by a full stop are one."""
     if (field := column_named(label, corpus.documents.columns)) is None:
         return pl.repeat(None, corpus.n_documents, dtype=pl.String, eager=True).alias("known")
     given = corpus.documents[field].cast(pl.String).str.strip_chars().to_frame("known")
-    known, folded = pl.col("known"), pl.col("known").str.to_lowercase()
+    known, folded = pl.col("known"), pl.col("known").str.to_lowercase().str.strip_suffix(".")
     usual = known.mode().sort().first().over(folded)
     merged = given.select(pl.when(~folded.is_in(_UNLABELLED)).then(usual)).to_series()
     if changed := int((merged != given["known"]).sum()):
-        log.info("Took the senses of %s as others that differ in case.", counted(changed, "line"))
+        log.info(
+            "Took the senses of %s as others that are spelt almost alike.", counted(changed, "line")
+        )
     return merged

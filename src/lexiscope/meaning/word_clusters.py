@@ -127,8 +127,8 @@ def exchange_classes(
     classes = classes or min(CLASSES, max(round(shown.size**0.5), 2))
     if shown.size < classes:
         raise InputError(
-            f"{counted(shown.size, 'word')} that occur {least:,} times or more cannot make "
-            f"{classes:,} clusters; give more text, or ask for fewer with --clusters"
+            f"of words that occur {least:,} times or more there are {shown.size:,}, which cannot "
+            f"make {classes:,} clusters; give more text, or ask for fewer with --clusters"
         )
     class_of = ClassModel.train(text, vocabulary.size, 2, classes).class_of
     log.info("Words that occur under %s times are in no class.", least)
