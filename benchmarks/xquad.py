@@ -99,7 +99,9 @@ def _bounds(name):
     """To have more of a question never counts against a sentence, whatever a small sample says."""
     if "lacks" in name or name == "sentence: length":
         return None, 0
-    return 0 if re.match("sentence|passage|none: .*absent|words |verb by", name) else None, None
+    return 0 if re.match(
+        "sentence|passage|none: .*absent|words |verb by|agent", name
+    ) else None, None
 
 
 def fit(examples):

@@ -125,7 +125,7 @@ def _answer_lines(table: "pl.DataFrame") -> Iterator[str]:
     _question,
     o.number("--answers", 1, "The most different answers to give."),
     o.number("--passages", 20, "The most passages to read."),
-    o.real("--min-score", 0.1, "Under this, say not found; 0 gives any guess."),
+    o.real("--min-score", 0.05, "Under this, say not found; 0 gives any guess."),
     _classifier,
     o.reading,
     o.table,

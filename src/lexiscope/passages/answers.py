@@ -26,6 +26,7 @@ from lexiscope.passages.evidence import (
     silence_evidence,
 )
 from lexiscope.passages.question_classes import QuestionClassifier, classes_of
+from lexiscope.passages.question_rules import wants_yes_or_no
 from lexiscope.passages.retrieval import PassageIndex, Ranking, as_questions, asked_words, index_of
 from lexiscope.runtime.arrays import Floats, Positions, offsets_of, ranges
 from lexiscope.runtime.files import PathLike
@@ -194,10 +195,12 @@ def texts_of(corpus: Corpus, candidates: list[Candidate]) -> pl.Series:
 def _why_not(words: dict[str, str], ranking: Ranking, label: str, guesses: pl.DataFrame) -> str:
     if not words:
         return "the question has no content word to search for"
+    if not ranking.idf:
+        return "no stretch of text answers a question of yes or no; `retrieve` gives its passages"
     if ranking.absent:
         return f"the text does not have {listed([words[stem] for stem in ranking.absent])}"
     if guesses.is_empty():
-        return f"the passages that match have no answer of the class {label}"
+        return f"no passage has both the question's words and an answer of the class {label}"
     return f"the best guess scores only {guesses['score'][0]:.2g}; --min-score 0 shows it"
 
 
@@ -207,7 +210,7 @@ def ask(
     *,
     answers: int = 1,
     passages: int = PASSAGES,
-    min_score: float = 0.1,
+    min_score: float = 0.05,
     model: QuestionClassifier | PathLike | None = None,
 ) -> pl.DataFrame:
     """Find the stretch of an English corpus that answers a question of fact.
@@ -241,7 +244,10 @@ def ask(
             + ", ".join(_COARSE)
         )
     words = asked_words(questions, ENGLISH)
-    rankings = [index.rank(own, passages) for own in words]
+    rankings = [
+        index.rank(() if wants_yes_or_no(text) else own, passages)
+        for text, own in zip(questions, words, strict=True)
+    ]
     guesses = _answered(index, questions, labels, rankings, answers)
     found = guesses.filter(pl.col("score") >= min_score)
     if isinstance(question, str) and found.is_empty():

@@ -19,6 +19,11 @@ _LETTERS = {
     **{"DET": "D", "CCONJ": "&", "X": "P"},
 }
 _SIGNS = {"-": "-", "–": "-", "/": "-", ",": ",", "of": "o", "to": "t", "'s": "'", "%": "$"}
+_NUMERAL = re.compile(
+    r"\d[\d.,]*|two|three|five|eight|ten|eleven|twelve|(four|six|seven|nine)(teen|ty)?"
+    r"|(twen|thir|for|fif|eigh)(teen|ty)"
+)
+"""These are numbers, whatever the tagger made of them."""
 _CHUNK = r"(?:[AP9N$][-']?|R-?(?=[AG])|G-?(?=[ANP])|V-(?=\w)|(?<=-)[GV])*[NP9$]"
 _PATTERNS = {  # over a letter for each token
     "chunk": _CHUNK,
@@ -110,7 +115,9 @@ class Parsed:
     def _found(self) -> Iterator[tuple[Span, str]]:
         yield from ((span, "entity") for span in self.entities)
         letters = "".join(
-            _SIGNS.get(word) or ("G" if penn in ("VBG", "VBN") else _LETTERS.get(tag, "."))
+            "9"
+            if _NUMERAL.fullmatch(word)
+            else _SIGNS.get(word) or ("G" if penn in ("VBG", "VBN") else _LETTERS.get(tag, "."))
             for word, tag, penn in zip(self.lower, self.tags, self.penn, strict=True)
         )
         chunk_starts = {found.start() for found in re.finditer(_CHUNK, letters)}

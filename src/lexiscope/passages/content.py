@@ -21,7 +21,8 @@ from lexiscope.text.normalizing import stemmed
 from lexiscope.text.stopwords import likeliest_language, stop_languages, stop_list
 
 ENGLISH, NO_LANGUAGE = "english", "none"
-_SAMPLE = 50_000
+_SAMPLE, _ENOUGH_TO_TELL = 50_000, 200
+_LEAST_FUNCTION_WORDS = 0.2
 _SURELY_ENGLISH = 0.35
 """English stop words make up half of English, and under a quarter of its neighbours."""
 _COMMON_FORMS = """become became, bring brought, build built, buy bought, catch caught, come came,
@@ -61,6 +62,17 @@ def language_of(corpus: Corpus, given: str | None) -> str:
     elif language != ENGLISH:
         log.info("Took the language to be %s.", language.title())
     return language or NO_LANGUAGE
+
+
+def language_within(part: Corpus, usual: str) -> str:
+    """That of its corpus, unless a part is long enough to show that it has another."""
+    if part.n_tokens < _ENOUGH_TO_TELL:
+        return usual
+    terms = content_terms(part, usual)
+    ids = terms.layer.ids[:_SAMPLE]
+    is_function_word = terms.term_of_type[ids[terms.layer.is_word[ids]]] == MASKED
+    fits = is_function_word.sum() >= _LEAST_FUNCTION_WORDS * is_function_word.size
+    return usual if fits else language_of(part, None)
 
 
 @cache

@@ -218,7 +218,13 @@ def candidate_evidence(question: Question, sentence: Parsed) -> Iterator[tuple[S
         head, form, evidence = sentence.shapes[span]
         fit = "good" if form in good else "possible" if form in possible else "bad"
         is_no_date = wanted == "date" and form == "number" and not sentence.words[start].isdecimal()
-        if (wanted in NUMERIC and fit == "bad") or is_no_date:
+        is_no_count = (
+            wanted == "count"
+            and question.focus not in ("", "dollar", "pound", "euro", "percent", "percentag")
+            and question.is_plural
+            and form in ("MONEY", "PERCENT")
+        )
+        if (wanted in NUMERIC and fit == "bad") or is_no_date or is_no_count:
             continue
         repeated = [stem for stem in inside if stem != question.focus]
         group = (
@@ -242,6 +248,9 @@ def candidate_evidence(question: Question, sentence: Parsed) -> Iterator[tuple[S
                 in inside,
                 "list for a plural": question.is_plural and "list" in kinds,
                 "same preposition": bool(before) and before == question.preposition,
+                "agent of the verb": question.role == "subject"
+                and before == "by"
+                and question.verb in filter(None, sentence.stems[max(start - 5, 0) : start]),
                 "usual preposition": before in _LEADS.get(wanted, ()),
                 f"named, {'as asked' if question.is_naming else 'unasked'}": not _NAMING.isdisjoint(
                     sentence.lower[max(start - 3, 0) : start]
@@ -274,12 +283,9 @@ def _nearness(
     arcs: dict[str, int] = {}
     for k, stem in matches.items():
         if not start <= k < stop:
-            gap = (
-                (content[start] - content[k + 1], "before")
-                if k < start
-                else (content[k] - content[stop], "after")
-            )
-            gaps[stem] = min(gap, gaps.get(stem, gap))
+            between = content[start] - content[k + 1] if k < start else content[k] - content[stop]
+            place = between, "before" if k < start else "after"
+            gaps[stem] = min(place, gaps.get(stem, place))
             arcs[stem] = min(steps[k][head], arcs.get(stem, 99))
     found: Evidence = defaultdict(float)
     for stem, (gap, side) in gaps.items():

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 KIND = store.Kind("question classifier", 1, "train it again", 1 << 30)
+_REGULARIZATION = {"svm": 4, "maximum-entropy": 0.1, "naive-bayes": 0.1}
 _LABELLED = re.compile(r"([A-Za-z]+:\w+)\s+(\S.*)")
 
 
@@ -135,7 +136,8 @@ def train_questions(
         raise InputError(f"every question is {table['label'][0]}; it takes two classes to learn")
     rows = [_features(analyse(question)) for question in table["question"]]
     features = pl.Series(sorted({feature for row in rows for feature in row}))
-    model = fit(_matrix(rows, features), table["label"], method=method, regularization=4, seed=seed)
+    matrix, strength = _matrix(rows, features), _REGULARIZATION.get(method, 1)
+    model = fit(matrix, table["label"], method=method, regularization=strength, seed=seed)
     return QuestionClassifier(features, model)
 
 

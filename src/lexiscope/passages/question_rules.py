@@ -122,6 +122,7 @@ _EMPTY_NOUNS = {
 _BEFORE_NOUNS = re.compile(
     "the|an?|all|of|most|least|only|other|some|th[eo]se|one|two|three|four|five"
 )
+_AUXILIARY = re.compile("(is|are|was|were|do|does|did|has|have|had|could|would|should)n?|can|will")
 _COPULAS = {"is", "are", "was", "were", "'s"}
 
 
@@ -186,6 +187,13 @@ def _focus(words: list[str], at: int) -> str:
         return known[-1]
     # With no verb before it, a long run has probably run on into one.
     return run[-1 if is_predicate or len(run) < 3 else 1] if run else ""
+
+
+def wants_yes_or_no(question: str) -> bool:
+    """As "Is it red?" does, and "Is it red or blue?" and "Can you say why?" do not."""
+    words = re.findall(r"\w+", question.lower())
+    opens = bool(words) and bool(_AUXILIARY.fullmatch(words[0]))
+    return opens and {*_ASKING, *_ORDERS, "or"}.isdisjoint(words)
 
 
 def analyse(question: str) -> Asked:

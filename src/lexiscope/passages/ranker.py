@@ -157,7 +157,7 @@ def _worth_taking(vectors: SentenceVectors, summaries: list[dict[str, str]]) -> 
         for own in summaries
     )
     wanted = max(round(_POSITIVE_SHARE * vectors.sizes.size), 1)
-    return overlap >= max(np.sort(overlap)[-wanted], 1e-9)
+    return np.asarray(overlap) >= max(np.sort(overlap)[-wanted], 1e-9)
 
 
 def train_summarizer(

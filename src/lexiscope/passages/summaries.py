@@ -11,7 +11,7 @@ from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.grouping import by_group
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.passages.centrality import SentenceVectors
-from lexiscope.passages.content import content_terms, content_words, language_of
+from lexiscope.passages.content import content_terms, content_words, language_of, language_within
 from lexiscope.runtime.arrays import Floats, Positions, containing
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log, progress
@@ -78,7 +78,8 @@ def summarize(
         return trained.scores(vectors) if trained else METHODS[method](vectors) * vectors.fitness()
 
     def summary(part: Corpus) -> pl.DataFrame:
-        vectors = SentenceVectors.of(part, tongue)
+        may_differ = part is not corpus and language is None and query is None
+        vectors = SentenceVectors.of(part, language_within(part, tongue) if may_differ else tongue)
         try:
             most = _length(vectors, sentences, words)
             scores = _scores(vectors, salience, stems)
@@ -91,7 +92,8 @@ def summarize(
         sizes.append(len(taken))
         return _links_table(vectors, taken) if links else _table(vectors, scores, taken)
 
-    table = by_group(summary)(corpus, by=by)
+    of_groups: Callable[..., pl.DataFrame] = by_group(summary)
+    table = of_groups(corpus, by=by)
     if failures:
         names, cause = [name for name, _ in failures], f"in {failures[0][0]}, {failures[0][1]}"
         if not any(sizes):
