@@ -2,14 +2,13 @@
 and mapping them."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.meaning.reduction import oriented, unit_rows
+from lexiscope.meaning.reduction import one_thread, oriented, unit_rows
 from lexiscope.runtime.arrays import Floats, Mask, Positions, Weights
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.threads import run_all
@@ -47,18 +46,6 @@ def _cut(merges: Floats, clusters: int) -> Positions:
     return fcluster(ranked, clusters, "maxclust").astype(np.int64) - 1
 
 
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
-
-    return ThreadpoolController()
-
-
-def _one_thread(kind: str) -> Any:
-    """For scikit-learn, once it is imported: its own threads would add in no fixed order."""
-    return _thread_pools().limit(limits=1, user_api=kind)
-
-
 def _k_means(vectors: Weights, clusters: int, seed: int) -> Positions:
     """The best of several starts. Of very many rows, a sample settles where to start from."""
     from sklearn.cluster import KMeans
@@ -67,11 +54,11 @@ def _k_means(vectors: Weights, clusters: int, seed: int) -> Positions:
     sample = random.choice(vectors, most, replace=False) if len(vectors) > most else vectors
 
     def fitted(rows: Weights, **start: Any) -> Any:
-        with _one_thread("openmp"):
+        with one_thread("openmp"):
             return KMeans(clusters, n_init=1, **start).fit(rows)
 
     seeds = random.integers(2**31, size=_STARTS).tolist()
-    with _one_thread("blas"):
+    with one_thread("blas"):
         tries = run_all(lambda own: fitted(sample, random_state=own), seeds, "Clustering")
     best = min(tries, key=lambda model: model.inertia_)
     best = best if sample is vectors else fitted(vectors, init=best.cluster_centers_)
@@ -208,7 +195,7 @@ def _projected(vectors: Weights, projection: str, seed: int) -> Floats:
 
     start = places / places[:, 0].std() * 1e-4
     mapper = TSNE(perplexity=min(30, len(vectors) / 4), init=start, random_state=seed % 2**32)
-    with _one_thread("openmp"):
+    with one_thread("openmp"):
         return mapper.fit_transform(vectors).astype(np.float64).round(5)
 
 

@@ -1,5 +1,7 @@
 """Rows of weights as unit vectors, and in fewer dimensions."""
 
+import sys
+from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +18,20 @@ _EXACT_UP_TO = 600
 _SPARE_DIMENSIONS, _BLOCK_CELLS = 12, 1 << 18
 _NOISE = 1e-6
 """A direction with less than this share of the first one's variance is rounding error."""
+
+
+@cache
+def _thread_pools(_has_scikit_learn: bool) -> Any:
+    """Those of the libraries loaded so far. Finding them takes longer than a small clustering."""
+    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+    return ThreadpoolController()
+
+
+def one_thread(kind: str) -> Any:
+    """Within this block, `blas` or `openmp` has one thread. Theirs would add in no fixed order, and
+    on a busy machine they wait for each other far longer than small matrices take."""
+    return _thread_pools("sklearn" in sys.modules).limit(limits=1, user_api=kind)
 
 
 def unit_rows(rows: Any) -> Any:
@@ -81,7 +97,8 @@ def _gram(matrix: "csr_array") -> Any:
 
 
 def _eigenvectors(gram: Any, noise: float = _NOISE) -> tuple[Weights, Weights]:
-    values, vectors = np.linalg.eigh(gram.astype(np.float64))
+    with one_thread("blas"):
+        values, vectors = np.linalg.eigh(gram.astype(np.float64))
     kept = np.flatnonzero(values > noise * values.max(initial=0))[::-1]
     return vectors[:, kept].astype(np.float32), values[kept].astype(np.float32)
 
