@@ -74,7 +74,7 @@ class Example(NamedTuple):
 
 def read(corpus, cases, is_answerable):
     index, questions = index_of(corpus, "english"), [case.question for case in cases]
-    rankings = [index.rank(own, answers.PASSAGES) for own in asked_words(questions, "english")]
+    rankings = index.rank(asked_words(questions, "english"), answers.PASSAGES)
     kept = [own for own in zip(cases, questions, rankings, strict=True) if own[2].passages.size]
     cases, questions, rankings = map(list, zip(*kept, strict=True))
     found = answers.readings(
@@ -99,9 +99,8 @@ def _bounds(name):
     """To have more of a question never counts against a sentence, whatever a small sample says."""
     if "lacks" in name or name == "sentence: length":
         return None, 0
-    return 0 if re.match(
-        "sentence|passage|none: .*absent|words |verb by|agent", name
-    ) else None, None
+    is_for = re.match("sentence|passage|none: .*absent|words |verb by|agent", name)
+    return 0 if is_for else None, None
 
 
 def fit(examples):

@@ -244,10 +244,8 @@ def ask(
             + ", ".join(_COARSE)
         )
     words = asked_words(questions, ENGLISH)
-    rankings = [
-        index.rank(() if wants_yes_or_no(text) else own, passages)
-        for text, own in zip(questions, words, strict=True)
-    ]
+    pairs = zip(questions, words, strict=True)
+    rankings = index.rank([() if wants_yes_or_no(text) else own for text, own in pairs], passages)
     guesses = _answered(index, questions, labels, rankings, answers)
     found = guesses.filter(pl.col("score") >= min_score)
     if isinstance(question, str) and found.is_empty():

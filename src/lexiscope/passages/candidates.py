@@ -43,6 +43,12 @@ _TRIMMED = {"PUNCT", "ADP", "CCONJ", "SCONJ", "PART", "AUX", "DET"}
 _LONGEST = 16
 
 
+def _letter(word: str, tag: str, penn: str) -> str:
+    if _NUMERAL.fullmatch(word):
+        return "9"
+    return _SIGNS.get(word) or ("G" if penn in ("VBG", "VBN") else _LETTERS.get(tag, "."))
+
+
 @dataclass(frozen=True)
 class Parsed:
     """One sentence."""
@@ -114,12 +120,7 @@ class Parsed:
 
     def _found(self) -> Iterator[tuple[Span, str]]:
         yield from ((span, "entity") for span in self.entities)
-        letters = "".join(
-            "9"
-            if _NUMERAL.fullmatch(word)
-            else _SIGNS.get(word) or ("G" if penn in ("VBG", "VBN") else _LETTERS.get(tag, "."))
-            for word, tag, penn in zip(self.lower, self.tags, self.penn, strict=True)
-        )
+        letters = "".join(map(_letter, self.lower, self.tags, self.penn))
         chunk_starts = {found.start() for found in re.finditer(_CHUNK, letters)}
         for kind, pattern in _PATTERNS.items():
             for found in re.finditer(pattern, letters):

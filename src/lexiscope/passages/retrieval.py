@@ -1,8 +1,7 @@
 """The passages of a corpus that best match some words, by BM25."""
 
-import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,6 +15,7 @@ from lexiscope.corpus.passages import passages as spelt
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.passages.content import Sentences, content_words, language_of, stems_of
 from lexiscope.runtime.arrays import (
+    Counts,
     Floats,
     Integers,
     Positions,
@@ -30,6 +30,7 @@ from lexiscope.text.normalizing import normalized
 
 K1, B = 1.2, 0.75
 LONGEST_QUESTION = 2000
+_BLOCK_CELLS = 1 << 16
 _SHORT_PARAGRAPH, _JOINED, _LONG_PARAGRAPH, _LONG_SENTENCE = 25, 100, 400, 200
 """In tokens."""
 
@@ -75,7 +76,7 @@ def _passage_starts(sentences: Sentences) -> Positions:
 
 
 class PassageIndex:
-    """It reads a word's passages off the corpus's own index of positions, when first asked."""
+    """It reads a word's passages off the corpus's own index of positions."""
 
     def __init__(self, corpus: Corpus, language: str) -> None:
         if not corpus.n_tokens:
@@ -98,41 +99,61 @@ class PassageIndex:
         self._stems, self._type_offsets, self._types = words.derived(
             ("types by stem", language), lambda: _types_by_stem(words, language)
         )
-        self._postings: dict[str, tuple[Positions, Floats]] = {}
 
-    def _posting(self, stem: str) -> tuple[Positions, Floats]:
-        if (known := self._postings.get(stem)) is None:
-            at = self._stems.search_sorted(stem)
-            if at == self._stems.len() or self._stems[at] != stem:
-                return np.zeros(0, np.int64), np.zeros(0)
-            types = self._types[self._type_offsets[at] : self._type_offsets[at + 1]]
-            offsets, positions = self._words.index
-            found = np.concatenate([positions[offsets[t] : offsets[t + 1]] for t in set(types)])
-            passages = containing(self.offsets, np.sort(found))
-            runs = run_offsets(passages)
-            passages, counts = passages[runs[:-1]], np.diff(runs)
-            known = passages, counts * (K1 + 1) / (counts + self._norms[passages])
-            self._postings[stem] = known
-        return known
+    def _postings(self, stems: pl.Series) -> tuple[Positions, Positions, Counts]:
+        """Offsets for each stem into the passages that have it, and how often each does."""
+        at = self._stems.search_sorted(stems).clip(0, self._stems.len() - 1)
+        is_known, numbers = (self._stems.gather(at) == stems).to_numpy(), at.to_numpy()
+        firsts = self._type_offsets[numbers]
+        lasts = np.where(is_known, self._type_offsets[numbers + 1], firsts)
+        types, (offsets, positions) = self._types[ranges(firsts, lasts)], self._words.index
+        starts, stops = offsets[types], offsets[types + 1]
+        owners = np.repeat(np.arange(stems.len()), lasts - firsts)
+        keys = np.repeat(owners << 32, (stops - starts).astype(np.int64))
+        keys |= containing(self.offsets, positions.take(ranges(starts, stops)))
+        keys.sort()
+        runs = run_offsets(keys)
+        keys = keys[runs[:-1]]
+        return keys.searchsorted(np.arange(stems.len() + 1) << 32), keys & 2**32 - 1, np.diff(runs)
 
-    def rank(self, stems: Collection[str], most: int) -> Ranking:
-        """The best passages, by Robertson and Zaragoza's (2009) BM25 with Lucene's idf:
+    def rank(self, questions: Sequence[Collection[str]], most: int) -> list[Ranking]:
+        """The best passages for each question's stems, by BM25 (Robertson and Zaragoza 2009) with
+        Lucene's idf:
 
         Σ ln(1 + (N − n + ½) / (n + ½)) · f (k₁ + 1) / (f + k₁ (1 − b + b · length / mean length))
         """
-        size, idf, absent = self._norms.size, {}, []
-        scores = np.zeros(size)
-        for stem in stems:
-            passages, weights = self._posting(stem)
-            idf[stem] = math.log1p((size - passages.size + 0.5) / (passages.size + 0.5))
-            scores[passages] += idf[stem] * weights
-            if not passages.size:
-                absent.append(stem)
-        found = np.flatnonzero(scores > 0)
-        if found.size > 8 * most:
-            found = found[scores[found] >= np.partition(scores[found], -most)[-most]]
-        best = found[np.argsort(-scores[found], kind="stable")[:most]]
-        return Ranking(best, scores[best], idf, absent)
+        numbers: dict[str, int] = {}
+        asked = [[numbers.setdefault(stem, len(numbers)) for stem in own] for own in questions]
+        offsets, passages, counts = self._postings(pl.Series(list(numbers), dtype=pl.String))
+        size, spread = self._norms.size, np.diff(offsets)
+        idf = np.log1p((size - spread + 0.5) / (spread + 0.5))
+        weights = np.repeat(idf, spread) * counts * (K1 + 1) / (counts + self._norms[passages])
+
+        def best_of(block: list[list[int]]) -> list[tuple[Positions, Floats]]:
+            stems = np.array([stem for own in block for stem in own], dtype=np.int64)
+            rows = np.repeat(np.arange(len(block)), [len(own) for own in block])
+            entries = ranges(offsets[stems], offsets[stems + 1])
+            cells = np.repeat(rows * size, spread[stems]) + passages[entries]
+            scores = np.bincount(cells, weights[entries], len(block) * size)
+            return [_highest(row, most) for row in scores.reshape(-1, size)]
+
+        step = max(_BLOCK_CELLS // size, 1)
+        found = (own for k in range(0, len(asked), step) for own in best_of(asked[k : k + step]))
+        idf_of = dict(zip(numbers, idf.tolist(), strict=True))
+        absent = {stem for stem, n in zip(numbers, spread.tolist(), strict=True) if not n}
+        return [
+            Ranking(*best, {stem: idf_of[stem] for stem in own}, [s for s in own if s in absent])
+            for best, own in zip(found, questions, strict=True)
+        ]
+
+
+def _highest(scores: Floats, most: int) -> tuple[Positions, Floats]:
+    """Those above 0; of equals, the earlier."""
+    found = (scores > 0).nonzero()[0]
+    if found.size > 20 * most:
+        found = found[scores[found] >= np.partition(scores[found], -most)[-most]]
+    best = found[(-scores[found]).argsort(kind="stable")[:most]]
+    return best, scores[best]
 
 
 _indexes: WeakKeyDictionary[Corpus, dict[str | None, PassageIndex]] = WeakKeyDictionary()
@@ -179,7 +200,7 @@ def retrieve(
     require_at_least(1, passages=passages)
     questions, index = as_questions(question), index_of(corpus, language)
     words = asked_words(questions, index.language)
-    found = [index.rank(own, passages) for own in words]
+    found = index.rank(words, passages)
     if isinstance(question, str):
         if not words[0]:
             raise ParameterError(f"{question!r} has no content word to search for")
