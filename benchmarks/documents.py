@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 import zipfile
 from itertools import pairwise
 
@@ -160,7 +161,8 @@ def topics():
             for document in documents:
                 peer.add_doc(document)
             start = time.perf_counter()
-            peer.train(sweeps, workers=threads)
+            with warnings.catch_warnings(action="ignore"):  # that its result depends on threads
+                peer.train(sweeps, workers=threads)
             theirs = time.perf_counter() - start
             words, drawn = (
                 np.concatenate([getattr(own, name) for own in peer.docs]).astype(np.int64)

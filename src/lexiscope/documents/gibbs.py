@@ -6,6 +6,7 @@ topics' totals in common, and those are merged after the round. The shares depen
 alone, and so does the result.
 """
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -105,9 +106,14 @@ class Sampler:
                 done += order.size
         self.edges: list[int] = offsets_of(np.array(sizes)).tolist()
 
-    def _sample(self, shares: range, turn: int, alpha: Weights) -> None:
+    def _sample(self, take: Callable[[], int], turn: int, alpha: Weights) -> None:
+        """Shares of passages, for as long as there are any to take."""
         beta, beta_sum = np.float32(self.beta), np.float32(self.beta * self.word_counts.size)
-        for share in shares:
+        while True:
+            try:
+                share = take()
+            except IndexError:
+                return
             block = share * self.shares + (share + turn) % self.shares
             kernels.resample(
                 *(self.passages, self.words, self.topics, *self.edges[block : block + 2]),
@@ -117,15 +123,18 @@ class Sampler:
             )
 
     def sweep(self, pool: ThreadPoolExecutor, threads: int) -> None:
-        """Draw every token's topic once."""
+        """Draw every token's topic once. This thread works too, and waits for none that is late."""
         alpha, totals = _row(self.alpha), self._own_totals[:, : self.n_topics]
-        own, *others = (range(k, self.shares, threads) for k in range(threads))
         for turn in range(self.shares):
             totals[:] = self.totals
-            pending = [pool.submit(self._sample, shares, turn, alpha) for shares in others]
-            self._sample(own, turn, alpha)
-            for work in pending:
-                work.result()
+            waiting = deque(range(self.shares))
+            others = [
+                pool.submit(self._sample, waiting.pop, turn, alpha) for _ in range(threads - 1)
+            ]
+            self._sample(waiting.popleft, turn, alpha)
+            for work in others:
+                if not work.cancel():
+                    work.result()
             self.totals += (totals - self.totals).sum(axis=0, dtype=np.int32)
         self.counter += self.words.size
 
