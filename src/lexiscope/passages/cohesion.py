@@ -25,7 +25,7 @@ _CUT_COST = 0.25
 _FIRST_REACH = 4000
 _BLOCK = 10_000
 _TRIALS = 24
-_SHUFFLES, _ENOUGH_IF_CLEAR = 19, 3
+_SHUFFLES, _FEW_SHUFFLES, _SURE_LEAD = 19, 3, 80
 
 
 @inline
@@ -137,7 +137,9 @@ class Cohesion:
             lacks.append(real - merit(shuffled, shuffled.best(penalty)))
             if lacks[-1] < -1e-6:
                 return True
-            if len(lacks) >= _ENOUGH_IF_CLEAR and min(lacks) > 10 + 3 * (max(lacks) - min(lacks)):
+            # Shuffles differ among themselves by some nats, so a wide lead needs no more of them.
+            lead = 10 + 3 * (max(lacks) - min(lacks)) if len(lacks) >= _FEW_SHUFFLES else _SURE_LEAD
+            if min(lacks) > lead:
                 break
         return False
 

@@ -135,7 +135,7 @@ class PassageIndex:
             entries = ranges(offsets[stems], offsets[stems + 1])
             cells = np.repeat(rows * size, spread[stems]) + passages[entries]
             scores = np.bincount(cells, weights[entries], len(block) * size)
-            return [_highest(row, most) for row in scores.reshape(-1, size)]
+            return [_highest(row, most) for row in scores.astype(float).reshape(-1, size)]
 
         step = max(_BLOCK_CELLS // size, 1)
         found = (own for k in range(0, len(asked), step) for own in best_of(asked[k : k + step]))

@@ -39,7 +39,8 @@ def segments(corpus: Corpus, table: pl.DataFrame, *, language: str | None = None
     marks = marks.group_by("word", bin=pl.col("position") // step, maintain_order=True).first()
 
     scale = alt.Scale(domain=[0, size], nice=False)
-    x = alt.X("position:Q", scale=scale, title="Tokens from the start", axis=alt.Axis(grid=False))
+    axis = alt.Axis(grid=False, tickCount=8)
+    x = alt.X("position:Q", scale=scale, title="Tokens from the start", axis=axis)
     cuts = data(own.slice(1).top_k(_MOST_CUTS, by="strength").select("position", "strength"))
     bands = own.gather_every(2, 1).head(_MOST_CUTS * (own.height <= _MOST_CUTS))
     shading = data(bands.select("position", end=pl.col("position") + pl.col("tokens")))
