@@ -47,6 +47,7 @@ def test_round_trips(name, tmp_path):
         ("p.txt", "a b\tx\nc\ty z\n"),
         ("p.tsv", "id\tEnglish\tFrench\n1\ta b\tx\n2\tc\ty z\n"),
         ("p.csv", "My pairs;\nTarget;Source\nx;a b\ny z;c\n"),
+        ("p.txt", "a b\t\tx\t\nc\t\ty z\t\n"),
         ("p.csv", "a b,x\nc,y z\n"),
     ],
 )
@@ -97,7 +98,7 @@ def test_refusals(write, contents, cause):
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
-    pairs = [(s, t.replace("pero", "kan dom")) for s, t in pairs_of(0)]
+    pairs = [(s, t.replace("vek", "vek mult")) for s, t in pairs_of(0)]
     path = tmp_path_factory.mktemp("parallel") / "p.txt"
     path.write_text(
         as_lines([*pairs, (f"the cat {MARKUP} .", f"miu {MARKUP} ."), ("the cat .", "")])
@@ -109,7 +110,8 @@ def test_the_dictionary_counts_the_concordances_lines(file):
     corpus = ls.read(file)
     entries = T.dictionary(corpus)
     best = dict(entries.unique("term", keep="first").select("term", "translation").rows())
-    assert {noun: best[noun] for noun in NOUNS} == {**NOUNS, "dog": "kan dom"}
+    assert {noun: best[noun] for noun in NOUNS} == NOUNS
+    assert best["old"] == "vek mult"
     for term, translation, count, *_ in entries.rows():
         assert T.concordance(corpus, term, translation=translation).height == count
     cat = T.dictionary(corpus, query="cat")

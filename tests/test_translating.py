@@ -119,14 +119,14 @@ def test_tunings_bleu_is_sacrebleus():
 
 
 def test_tuning_mends_bad_weights(monkeypatch):
-    monkeypatch.setitem(tuning.FIRST_WEIGHTS, "words", -4.0)
+    monkeypatch.setitem(tuning.FIRST_WEIGHTS, "distortion", 0.7)
     source, wanted = zip(*pairs_of(2, 30), strict=True)
 
-    def right(**options):
+    def bleu(**options):
         model = T.train_translator(pairs_of(0), max_phrase=2, dev=pairs_of(1, 40), **options)
-        return (ls.translate(model, source)["translation"] == pl.Series(wanted)).sum()
+        return T.score_translations(ls.translate(model, source), wanted)[0, "value"]
 
-    assert right(no_tuning=True) < right()
+    assert bleu(no_tuning=True) < bleu()
 
 
 def test_from_running_text_to_running_text(cli, write, tmp_path):

@@ -20,7 +20,7 @@ _STARTS = {
     "html": rb"(?i:<!doctype html|<html[\s>])",
     "xml": rb"(?:<\?xml[^>]*>\s*)?<(?:TEI|teiCorpus)[\s>.]",
     "tmx": rb"(?:<[?!][^>]*>\s*){0,4}<tmx[\s>]",
-    "parallel": rb"(?:(?:[^|\r\n]*+\|\|\|[^|\r\n]*+){1,2}(?:[\r\n]\s*+|\Z)){2}",
+    "parallel": rb"(?:[^|\r\n]*+\|\|\|[^|\r\n]*+(?:\|\|\|[-\d ]*+)?(?:[\r\n]\s*+|\Z)){2}",
     "trees": rb"\(\s*(?:ROOT|TOP)?\s*\((?:S|NP|FRAG)[A-Z-]*\s*\([A-Z]",
     "jsonl": rb'\{"[^\r\n]*":[^\r\n]*\}%s\{"' % _EOL,
     "tagged": rb"(?:(?!\w+://)\S{1,60}(?:/%s|_%s)\s+){12}"

@@ -11,7 +11,7 @@ from lexiscope.corpus.layer import Folding
 from lexiscope.formats.reading import from_texts
 from lexiscope.runtime.arrays import Counts, Ids, Integers, Mask, Positions, offsets_of, ranges
 from lexiscope.runtime.notes import counted, listed, log
-from lexiscope.runtime.strings import cut_text, packed
+from lexiscope.runtime.strings import cut_text
 from lexiscope.text.normalizing import normalized
 
 LONGEST = 1000
@@ -63,7 +63,7 @@ class Side(NamedTuple):
 
     def texts(self) -> pl.Series:
         """Each sentence with a space between its tokens."""
-        return joined(self.words.gather(self.ids), self.offsets)
+        return run_together(self.words + " ", self.ids, self.offsets).str.strip_suffix(" ")
 
 
 class Bitext(NamedTuple):
@@ -116,8 +116,11 @@ class Links(NamedTuple):
 
     def texts(self, n_pairs: int) -> pl.Series:
         """A line of `i-j` for each pair."""
-        each = pl.Series(self.source).cast(pl.String) + "-" + pl.Series(self.target).cast(pl.String)
-        return joined(each, self.offsets(n_pairs))
+        size = max(self.source.max(initial=0), self.target.max(initial=0)) + 1
+        numbers = pl.int_range(size, eager=True).cast(pl.String)
+        pieces = np.column_stack([self.source, self.target + size]).ravel()
+        spellings = pl.concat([numbers + "-", numbers + " "], rechunk=True)
+        return run_together(spellings, pieces, 2 * self.offsets(n_pairs)).str.strip_suffix(" ")
 
 
 def tokenized(texts: pl.Series, *, tokenize: bool) -> Corpus:
@@ -145,10 +148,15 @@ def unaccented(words: pl.Series) -> pl.Series:
     return words.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.normalize("NFC")
 
 
+def run_together(spellings: pl.Series, ids: Integers, offsets: Positions) -> pl.Series:
+    """The spellings of the ids from each offset to the next, with nothing between."""
+    bounds = offsets_of(spellings.str.len_bytes().to_numpy().take(ids))
+    return cut_text(spellings.gather(ids).str.join("").cast(pl.Binary).item(), bounds[offsets])
+
+
 def joined(tokens: pl.Series, offsets: Positions) -> pl.Series:
     """The tokens from each offset to the next, with spaces between."""
-    data, bounds = packed(tokens + " ")
-    return cut_text(data.tobytes(), bounds[offsets]).str.strip_suffix(" ")
+    return run_together(tokens + " ", np.arange(tokens.len()), offsets).str.strip_suffix(" ")
 
 
 def warn_of(pairs: Mask, message: str, noun: str = "pair") -> None:

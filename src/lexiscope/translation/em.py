@@ -177,24 +177,13 @@ class Estimation:
             found[REVERSE].values *= block.turned(found[FORWARD].values, FORWARD)
         return found
 
-    def _share_repeats(
-        self, block: Block, direction: int, found: _Expected, totals: Weights
-    ) -> None:
-        """Let a word that a sentence has several times count once in all."""
-        rows, columns = block.shapes(direction)
-        words = self.grid.bitext[1 - direction].ids[block.tokens[1 - direction]]
-        keys = np.repeat(np.arange(rows.size) << 32, rows) | words
-        which = np.unique(keys, return_inverse=True)[1]
-        shares = (totals / np.bincount(which, totals).take(which)).astype(np.float32)
-        found.values *= np.repeat(shares, np.repeat(columns, rows))
-        found.empty *= shares
-
     def _posteriors(
         self, stage: str, own: _Parameters, block: Block, direction: int, shares_repeats: bool
     ) -> _Expected:
         sides, shapes = self.grid.bitext, block.shapes(direction)
         cells = self.grid.cells_of(block, direction)
-        empty = own.empty.take(sides[1 - direction].ids[block.tokens[1 - direction]])
+        explained = sides[1 - direction].ids[block.tokens[1 - direction]]
+        empty = own.empty.take(explained)
         found = _Expected(cells, np.empty(cells.size, np.float32), empty)
         gather(own.entries, cells, found.values)
         if stage not in _WITH_JUMPS:
@@ -204,11 +193,11 @@ class Estimation:
                 found.places = own.places.of(positions.shape_keys(*shapes))
                 found.values *= own.places.words.take(found.places[0])
                 found.empty *= own.places.empty.take(found.places[1])
-            totals = np.empty_like(empty)
-            positions.normalize_rows(found.values, found.empty, *shapes, totals)
+            # A word that is to count once in a sentence is one group wherever it stands there.
+            groups = explained if shares_repeats else np.arange(empty.size, dtype=np.int32)
+            sums, totals = np.zeros(groups.max(initial=0) + 1, np.float32), np.empty_like(empty)
+            positions.normalize_rows(found.values, found.empty, *shapes, groups, sums, totals)
             found.likelihood += float(np.log(totals).sum(dtype=np.float64))
-            if shares_repeats:
-                self._share_repeats(block, direction, found, totals)
             return found
         mass, work = hmm.scratch(*shapes)
 

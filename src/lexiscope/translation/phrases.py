@@ -14,7 +14,7 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.runtime.threads import run_all
-from lexiscope.translation.bitext import Bitext, Links, Side, bitext_of, joined
+from lexiscope.translation.bitext import Bitext, Links, Side, bitext_of
 from lexiscope.translation.scoring import LinkLines, links_for
 from lexiscope.translation.words import default_links
 
@@ -169,13 +169,14 @@ def _inner_links(phrases: pl.DataFrame, bitext: Bitext, links: Links) -> pl.Seri
     starts, others = phrases["source_start"].to_numpy(), phrases["target_start"].to_numpy()
     link_offsets = offsets_of(np.bincount(sources, minlength=bitext.source.ids.size))
     first, last = link_offsets[starts], link_offsets[starts + phrases["source_length"].to_numpy()]
-    inside, size = ranges(first, last), LONGEST_PHRASE
+    inside = ranges(first, last)
     i, j = (
         own[inside] - np.repeat(at, last - first)
         for own, at in ((sources, starts), (targets, others))
     )
-    names = pl.Series([f"{a}-{b}" for a in range(size) for b in range(size)])
-    return joined(names.gather(i * size + j), offsets_of(last - first))
+    return Links(np.repeat(np.arange(first.size, dtype=np.int32), last - first), i, j).texts(
+        first.size
+    )
 
 
 def phrase_table(

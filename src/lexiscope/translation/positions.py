@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Floats, Integers, Positions, Weights, offsets_of, ranges
+from lexiscope.runtime.arrays import Floats, Ids, Integers, Positions, Weights, offsets_of, ranges
 from lexiscope.runtime.kernels import kernel
 from lexiscope.translation.bitext import LONGEST
 
@@ -20,21 +20,35 @@ DIAGONAL_EMPTY, FIRST_TENSION = 0.08, 4.0
 
 @kernel
 def normalize_rows(
-    values: Weights, empty: Weights, rows: Positions, columns: Positions, totals: Weights
+    values: Weights,
+    empty: Weights,
+    rows: Positions,
+    columns: Positions,
+    groups: Ids,
+    sums: Weights,
+    totals: Weights,
 ) -> None:
-    """Make each word's weights, with that of the empty word, add up to 1."""
-    at, word = 0, 0
+    """Make the weights of each group of a pair's words, with the empty word's, add up to 1.
+
+    `sums` has a 0 for each group, and each row's own total is left in `totals`.
+    """
+    at, first = 0, 0
     for pair in range(rows.size):
-        for _ in range(rows[pair]):
-            row = values[at : at + columns[pair]]
-            total = empty[word]
-            for i in range(row.size):
+        height, width = rows[pair], columns[pair]
+        for word in range(first, first + height):
+            row, total = values[at + (word - first) * width :], empty[word]
+            for i in range(width):
                 total += row[i]
-            scale = np.float32(1) / total
-            for i in range(row.size):
+            totals[word] = total
+            sums[groups[word]] += total
+        for word in range(first, first + height):
+            row, scale = values[at + (word - first) * width :], np.float32(1) / sums[groups[word]]
+            for i in range(width):
                 row[i] *= scale
-            empty[word], totals[word] = empty[word] * scale, total
-            at, word = at + row.size, word + 1
+            empty[word] *= scale
+        for word in range(first, first + height):
+            sums[groups[word]] = 0
+        at, first = at + height * width, first + height
 
 
 def shape_keys(rows: Integers, columns: Integers) -> Positions:

@@ -30,7 +30,7 @@ from lexiscope.runtime.arrays import (
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.normalizing import normalized
 from lexiscope.translation.aligner import Aligner, as_aligner
-from lexiscope.translation.bitext import Bitext, Side, folded, joined, tokenized
+from lexiscope.translation.bitext import Bitext, Side, folded, tokenized
 from lexiscope.translation.words import default_links
 
 GAP, NOTHING = "…", "–"
@@ -130,7 +130,7 @@ class Sides:
         is_shown = ~(is_gap & np.roll(is_gap, 1))
         ids = np.where(is_gap, spellings.len(), names[inside])[is_shown]
         offsets = offsets_of(np.bincount(owner[is_shown], minlength=len(hits)))
-        texts = joined(pl.concat([spellings, pl.Series([GAP])]).gather(ids), offsets)
+        texts = Side(ids, offsets, pl.concat([spellings, pl.Series([GAP])])).texts()
         return pl.DataFrame({"term": terms, "translation": texts.replace("", NOTHING)}), spans
 
     @cached_property

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.runtime.arrays import Ids, Mask, offsets_of, ranges
-from lexiscope.runtime.strings import cut_text, packed
 from lexiscope.text.normalizing import is_word, normalized
-from lexiscope.translation.bitext import ELISION, Side, tokenized
+from lexiscope.translation.bitext import ELISION, Side, run_together, tokenized
 
 
 def cut(texts: pl.Series, *, tokenize: bool) -> tuple[Side, Mask]:
@@ -88,11 +87,8 @@ class Spacing(NamedTuple):
         )
         is_spaced = ~(before | np.roll(after, 1)) & self.between_words
         is_spaced[side.offsets[:-1][side.lengths > 0]] = False
-        pieces = pl.concat([side.words, " " + side.words]).gather(
-            side.ids + is_spaced * side.words.len()
-        )
-        data, bounds = packed(pieces)
-        return cut_text(data.tobytes(), bounds[side.offsets])
+        spellings = pl.concat([side.words, " " + side.words])
+        return run_together(spellings, side.ids + is_spaced * side.words.len(), side.offsets)
 
 
 def capitalized_like(translations: pl.Series, sources: pl.Series) -> pl.Series:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
@@ -98,7 +97,10 @@ def align_words(
         links = estimation.links(symmetrize, threshold, size)
         if save is not None:
             learnt.save(save)
-    return aligned_table(whole.select(np.arange(size)), links)
+    if tokenize:
+        table = pl.DataFrame({name: side.texts() for name, side in whole._asdict().items()})
+    spaced = table.head(size).select(pl.all().str.replace_all("  +", " "))
+    return spaced.with_columns(links=links.texts(size))
 
 
 def train_aligner(
@@ -125,11 +127,6 @@ def default_links(usable: Bitext, model: Aligner | PathLike | None = None) -> Li
     if model is not None:
         return new_links(as_aligner(model), usable, DEFAULT_SYMMETRIZATION, 0.5)
     return trained(usable, Settings(), DEFAULT_SYMMETRIZATION)[1].links(DEFAULT_SYMMETRIZATION, 0.5)
-
-
-def aligned_table(bitext: Bitext, links: Links) -> pl.DataFrame:
-    texts = {name: side.texts() for name, side in bitext._asdict().items()}
-    return pl.DataFrame({**texts, "links": links.texts(bitext.size)})
 
 
 def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:

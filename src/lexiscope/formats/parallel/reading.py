@@ -201,11 +201,16 @@ def pairs_in_lines(lines: pl.Series, label: str) -> pl.DataFrame:
 def _is_heading(cell: str, languages: Sequence[str]) -> bool:
     name = cell.strip().lower()
     known = (*_SOURCES, *_TARGETS, *stop_languages(), *map(str.lower, languages))
-    return name in known or re.sub(r"[-_ ].{2,6}$", "", name) in known
+    return name in known or re.sub(r"[-_][a-z]{2,4}$", "", name) in known
 
 
 def _two_columns(cells: Grid | pl.DataFrame, languages: Sequence[str], label: str) -> pl.DataFrame:
     if isinstance(cells, Grid):
+        filled = sorted({k for row in cells.rows for k, cell in enumerate(row) if cell.strip()})
+        if len(filled) > 1:
+            cells = cells._replace(
+                rows=[[row[k] for k in filled if k < len(row)] for row in cells.rows]
+            )
         top = header_row(cells.rows) if cells.rows else 0
         headings = sum(_is_heading(cell, languages) for row in cells.rows[top:][:1] for cell in row)
         if headings < 2 and max(map(len, cells.rows), default=0) == 2:
