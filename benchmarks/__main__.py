@@ -18,6 +18,10 @@ TOPICS = [
     "annotation",
     "grammars",
     "channel",
+    "documents",
+    "meaning",
+    "passages",
+    "translation",
     "web",
 ]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"

@@ -38,8 +38,13 @@ FUNCTIONS = {
     "train grammar": "parsing train_grammar",
     **{f"grammar {name}": f"parsing Grammar {name}" for name in ("normal-form", "generate")},
     **{f"tagger {name}": f"tagging {name}" for name in ("rules", "probabilities", "transducer")},
+    **{name: f"passages {name}" for name in ("retrieve", "questions")},
+    "train summarizer": "passages train_summarizer",
+    "train questions": "passages train_questions",
+    "vectors": "meaning vectors",
 }
 OTHER_FUNCTIONS = {
+    "senses": ("save", "rules"),
     "evaluate": ("confusion", "errors"),
     "tagger transducer": ("text",),
     "relations": ("model",),

@@ -29,6 +29,16 @@ EXAMPLE_DATA = {
     "pp-training.gz": "ppattach/training.gz",
     "pp-dev.gz": "ppattach/devset.gz",
     "inaugural.zip": "speeches/inaugural.zip",
+    "federalist.jsonl.gz": "federalist/papers.jsonl.gz",
+    "reviews.zip": "classification/movie_reviews.zip",
+    "udhr": "udhr",
+    "senseval.zip": "wsd/senseval.zip",
+    "wordsim": "wordsim",
+    "opinosis.zip": "summarisation/opinosis.zip",
+    "questions.txt": "qa/trec_qc/train.txt",
+    "hansards": "word_alignment/wpt03",
+    "europarl": "word_alignment/comtrans",
+    "textberg": "sentence_alignment/textberg",
     "sotu.zip": "speeches/state_of_the_union.zip",
 }
 

@@ -37,6 +37,17 @@ ASKED = {
     "sketch-lines": "lemma=open&relation=object&term=door&where=year<1930",
     "collocation-working": "term=strong tea",
     "keyword-working": "term=whale&target=place=sea",
+    "topics": "topics=3&sweeps=50&by=place",
+    "topic-passages": "topics=3&sweeps=50&topic=2",
+    "topic-documents": "topics=3&sweeps=50&topic=2",
+    "topic-words": "topics=3&sweeps=50",
+    "map": "clusters=2",
+    "clusters": "clusters=2&only=1",
+    "alike": "document=01.txt",
+    "thesaurus": "word=captain&window=3",
+    "contexts": "word=captain&versus=whale",
+    "senses": "word=the&seeds=a=captain;b=farmer&sample=60",
+    "sense-lines": "word=door&clusters=2&only=1",
 }
 
 

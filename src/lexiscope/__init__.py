@@ -17,12 +17,16 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from lexiscope import annotation as annotation
     from lexiscope import coding as coding
+    from lexiscope import documents as documents
     from lexiscope import lm as lm
+    from lexiscope import meaning as meaning
     from lexiscope import parsing as parsing
+    from lexiscope import passages as passages
     from lexiscope import plots as plots
     from lexiscope import spelling as spelling
     from lexiscope import stats as stats
     from lexiscope import tagging as tagging
+    from lexiscope import translation as translation
     from lexiscope.annotation.evaluation import evaluate as evaluate
     from lexiscope.annotation.models import annotate as annotate
     from lexiscope.coding.ciphers import decipher as decipher
@@ -31,6 +35,9 @@ if TYPE_CHECKING:
     from lexiscope.corpus.corpus import Corpus as Corpus
     from lexiscope.corpus.views import join as join
     from lexiscope.counts.matrix import matrix as matrix
+    from lexiscope.documents.authorship import attribute as attribute
+    from lexiscope.documents.classification import classify as classify
+    from lexiscope.documents.topic_tables import topics as topics
     from lexiscope.errors import InputError as InputError
     from lexiscope.errors import LexiscopeError as LexiscopeError
     from lexiscope.errors import ParameterError as ParameterError
@@ -63,13 +70,20 @@ if TYPE_CHECKING:
     from lexiscope.lexis.overview import info as info
     from lexiscope.lexis.overview import lengths as lengths
     from lexiscope.lexis.overview import tokenize as tokenize
+    from lexiscope.meaning.clustering import cluster as cluster
+    from lexiscope.meaning.similarity import similar as similar
+    from lexiscope.meaning.word_senses import senses as senses
     from lexiscope.parsing.sketches import sketch as sketch
     from lexiscope.parsing.sketches import sketch_lines as sketch_lines
     from lexiscope.parsing.sketches import triples as triples
+    from lexiscope.passages.answers import ask as ask
+    from lexiscope.passages.segmentation import segment as segment
+    from lexiscope.passages.summaries import summarize as summarize
     from lexiscope.query.spans import time_limit as time_limit
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
     from lexiscope.spelling.checking import spell as spell
+    from lexiscope.translation.translating import translate as translate
     from lexiscope.web.serving import serve as serve
 
 _HOMES = {
@@ -80,6 +94,16 @@ _HOMES = {
     "corpus.corpus": ["Corpus"],
     "corpus.views": ["join"],
     "counts.matrix": ["matrix"],
+    "documents.authorship": ["attribute"],
+    "documents.classification": ["classify"],
+    "documents.topic_tables": ["topics"],
+    "meaning.similarity": ["similar"],
+    "meaning.clustering": ["cluster"],
+    "meaning.word_senses": ["senses"],
+    "passages.summaries": ["summarize"],
+    "passages.segmentation": ["segment"],
+    "passages.answers": ["ask"],
+    "translation.translating": ["translate"],
     "errors": ["InputError", "LexiscopeError", "ParameterError"],
     "formats.converting": ["convert"],
     "formats.frequency_lists": ["read_frequency_list"],
@@ -107,5 +131,18 @@ _HOMES = {
 lazy.export(
     __name__,
     _HOMES,
-    ["annotation", "coding", "lm", "parsing", "plots", "spelling", "stats", "tagging"],
+    [
+        "annotation",
+        "coding",
+        "documents",
+        "lm",
+        "meaning",
+        "parsing",
+        "passages",
+        "plots",
+        "spelling",
+        "stats",
+        "tagging",
+        "translation",
+    ],
 )

@@ -13,12 +13,16 @@ from lexiscope.cli import (
     annotation,
     channel,
     corpora,
+    documents,
     lexis,
     lm,
+    meaning,
     parsing,
+    passages,
     searching,
     stats,
     tagging,
+    translation,
 )
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
@@ -34,6 +38,8 @@ _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Language models": [lm.lm, *channel.COMMANDS],
     "Tags and entities": [*annotation.COMMANDS, *tagging.COMMANDS],
     "Syntax": parsing.COMMANDS,
+    "Documents and meanings": [*documents.COMMANDS, *meaning.COMMANDS, *passages.COMMANDS],
+    "Parallel texts": translation.COMMANDS,
 }
 
 

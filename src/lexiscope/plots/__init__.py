@@ -5,6 +5,10 @@ Each function takes the table that the analysis of the same name gives, unless i
 """
 
 from lexiscope.plots.association import hits, keywords, network, offsets
+from lexiscope.plots.documents import *
+from lexiscope.plots.meaning import *
+from lexiscope.plots.passages import *
+from lexiscope.plots.translation import *
 from lexiscope.plots.lexis import (
     collocations,
     concordance,

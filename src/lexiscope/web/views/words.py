@@ -1,7 +1,6 @@
-"""What the workbench shows. Each view is one function of the library, and one command."""
+"""The views of words: lists, concordances, collocations, keywords, sketches and predictions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -14,27 +13,7 @@ from lexiscope.web import links
 from lexiscope.web.links import Link, Values
 from lexiscope.web.parameters import Parameter as P
 from lexiscope.web.parameters import conditions_of, fields_of, layers_of
-
-
-@dataclass(frozen=True)
-class View:
-    name: str
-    title: str
-    function: str
-    """Its name in `lexiscope`, or after `model.` in a language model."""
-    command: str | None
-    about: str
-    parameters: Sequence[P] = ()
-    fixed: Values | None = None
-    links: Callable[[Values, Values], Mapping[str, Link]] = lambda _row, _values: {}
-    """For a row, where its cells lead; `""` is for all other numbers."""
-    chart: Callable[[ls.Corpus, pl.DataFrame, Values], Any] | None = None
-    has_chart: Callable[[pl.DataFrame, Values], bool] = lambda _table, _values: True
-    layout: str = "table"
-    tab: str | None = None
-    """The view under which it stands, if it is not in the menu itself."""
-    hidden_columns: Sequence[str] = ()
-
+from lexiscope.web.views.view import View
 
 _LAYER = P("layer", "Layer", "word", hints=layers_of)
 _CASE = P("case_sensitive", "Keep case", False, place="more")
@@ -111,7 +90,7 @@ def _working(name: str, function: str, command: str, tab: str, *parameters: P) -
     )
 
 
-_VIEWS = [
+VIEWS = [
     View(
         "overview",
         "Overview",
@@ -345,4 +324,3 @@ _VIEWS = [
     ),
     _working("keyword-working", "explain_keyword", "keywords --explain", "keywords", *_KEYWORD),
 ]
-VIEWS = {view.name: view for view in _VIEWS}
