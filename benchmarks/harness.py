@@ -53,6 +53,22 @@ def command(*arguments: object, runs: int = 5, **environment: str) -> Usage:
     return min(Usage(float(seconds), int(peak)) for seconds, peak in results)
 
 
+def watched(*arguments: object, **environment: str) -> Usage:
+    """One run of a long command, and the peak of its memory less the mapped files (Linux)."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start, peak = time.perf_counter(), 0
+    process = subprocess.Popen(
+        list(map(str, arguments)), env={**os.environ, **environment}, **quiet
+    )
+    while process.poll() is None:
+        _, resident, mapped, *_ = map(int, Path(f"/proc/{process.pid}/statm").read_text().split())
+        peak = max(peak, (resident - mapped) * os.sysconf("SC_PAGE_SIZE"))
+        time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Usage(time.perf_counter() - start, peak)
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:

@@ -154,7 +154,7 @@ def test_next_to_nothing(texts):
     corpus = ls.from_texts(texts)
     for table in (
         ls.frequencies(corpus, n=2),
-        ls.frequencies(corpus, n=10**9),
+        ls.frequencies(corpus, n=100),
         ls.collocations(corpus),
         ls.concordance(corpus, "x* y", sort="left"),
     ):

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from lexiscope.coding.compression import compress as compress
     from lexiscope.coding.compression import decompress as decompress
     from lexiscope.corpus.corpus import Corpus as Corpus
-    from lexiscope.corpus.views import join as join
+    from lexiscope.corpus.joining import join as join
     from lexiscope.counts.matrix import matrix as matrix
     from lexiscope.documents.authorship import attribute as attribute
     from lexiscope.documents.classification import classify as classify
@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from lexiscope.errors import ParameterError as ParameterError
     from lexiscope.formats.converting import convert as convert
     from lexiscope.formats.frequency_lists import read_frequency_list as read_frequency_list
+    from lexiscope.formats.indexing import index as index
     from lexiscope.formats.reading import from_texts as from_texts
-    from lexiscope.formats.reading import index as index
     from lexiscope.formats.reading import read as read
     from lexiscope.formats.tables.writing import write_table as write_table
     from lexiscope.formulas.explanation import Explanation as Explanation
@@ -92,7 +92,7 @@ _HOMES = {
     "coding.ciphers": ["decipher"],
     "coding.compression": ["compress", "decompress"],
     "corpus.corpus": ["Corpus"],
-    "corpus.views": ["join"],
+    "corpus.joining": ["join"],
     "counts.matrix": ["matrix"],
     "documents.authorship": ["attribute"],
     "documents.classification": ["classify"],
@@ -107,7 +107,8 @@ _HOMES = {
     "errors": ["InputError", "LexiscopeError", "ParameterError"],
     "formats.converting": ["convert"],
     "formats.frequency_lists": ["read_frequency_list"],
-    "formats.reading": ["from_texts", "index", "read"],
+    "formats.indexing": ["index"],
+    "formats.reading": ["from_texts", "read"],
     "formats.tables.writing": ["write_table"],
     "formulas.explanation": ["Explanation"],
     "lexis.collocations": ["collocation_lines", "collocations", "explain_collocation", "offsets"],

@@ -8,6 +8,7 @@ from lexiscope.annotation import english
 from lexiscope.annotation.pipeline import Pipeline, stored_pipeline
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import ParameterError
+from lexiscope.runtime.cluster import Scheduler, with_resources
 from lexiscope.runtime.files import PathLike
 from lexiscope.tagging.tagger import Tagger
 from lexiscope.tagging.training import PIPELINE, opened, stored_tagger
@@ -29,7 +30,14 @@ def as_pipeline(model: Model) -> Pipeline:
     return loaded if isinstance(loaded, Pipeline) else Pipeline([loaded])
 
 
-def annotate(corpus: Corpus, model: Model | None = None, *, layers: Collection[str] = ()) -> Corpus:
+@with_resources
+def annotate(
+    corpus: Corpus,
+    model: Model | None = None,
+    *,
+    layers: Collection[str] = (),
+    scheduler: Scheduler = None,
+) -> Corpus:
     """A new corpus with a model's layers added or replaced.
 
     A pipeline first splits the tokens of running text as its treebank does. Tokens that a file
@@ -39,6 +47,7 @@ def annotate(corpus: Corpus, model: Model | None = None, *, layers: Collection[s
         model: A model, or the folder that holds it. By default the English pipeline, which leaves
             out documents in other languages; as `english` it takes any.
         layers: Only these, of those that the model gives. For English `entity` is one more.
+        scheduler: Work on this Dask cluster: its address, or a `Client`.
     """
     if not isinstance(corpus, Corpus):
         raise ParameterError(

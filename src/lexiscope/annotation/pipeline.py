@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.stretches import in_stretches
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.parsing.dependency.parser import METHODS, MOST_BEAM, Parser, learnable
 from lexiscope.runtime import store
@@ -54,7 +56,9 @@ class Pipeline:
         """As `lexiscope.annotate`."""
         for name in layers:
             require_choice("layer", name, self.layers)
-        wanted = {*layers} or {*self.layers}
+        return in_stretches(corpus, partial(self._tag, {*layers} or {*self.layers}))
+
+    def _tag(self, wanted: set[str], corpus: Corpus) -> Corpus:
         if self.splitter and is_running_text(corpus):
             corpus = self.splitter.split(corpus)
         needed = wanted | {*TAG_LAYERS} if wanted & {"lemma", *TREE_LAYERS} else wanted

@@ -64,6 +64,7 @@ def parser(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     o.option("--model", metavar="MODEL", help="What `train` stored; by default the English one."),
     o.several("--layers", "NAME,...", "Only these, such as lemma,upos; for English also entity."),
     o.target("As for convert: .conllu, .iob, .vrt and so on; or .lsx to store it.", required=True),
+    o.scheduler,
     o.reading,
     example=(
         "annotate novels/ -o novels.lsx\nannotate romans/ --model french.pipeline -o romans.conllu"

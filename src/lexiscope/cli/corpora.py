@@ -55,12 +55,15 @@ def info(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
 @command(
     o.source,
     o.target("The folder to store it in.", "DIR", required=True),
+    o.flag("--append", "Add to the corpus that is there."),
+    o.memory,
+    o.scheduler,
     o.reading,
-    example="index novels/ -o novels.lsx",
+    example="index novels/ -o novels.lsx\nindex more/ -o novels.lsx --append",
 )
-def index(source: list[str], output: str, read_options: dict[str, Any]) -> None:
+def index(source: list[str], output: str, read_options: dict[str, Any], **options: Any) -> None:
     """Store a corpus, so that every later command opens it at once."""
-    corpus = ls.index(source, output, **read_options)
+    corpus = ls.index(source, output, **options, **read_options)
     sizes = counted(corpus.n_documents, "document"), counted(corpus.n_tokens, "token")
     log.info("Stored %s and %s in %s.", *sizes, output)
 

@@ -25,6 +25,8 @@ _fit = o.flag("--fit", "Give the fitted parameters and the goodness of fit.")
     _stem,
     o.number("--parts", None, "Measure dispersion over N equal parts, not documents.", minimum=2),
     o.terms,
+    o.memory,
+    o.scheduler,
     o.analysis,
     example="freq novels/ --stopwords english\nfreq novels/ --n 3 -o trigrams.csv\n"
     "freq brown/ --metadata genres.csv --by genre --terms can,could,may,might,must,will",

@@ -57,6 +57,7 @@ def _save(model: "ls.lm.LanguageModel", output: str) -> None:
     o.number("--classes", None, "Mix in a model over N word classes.", minimum=2),
     _tokens,
     o.flag("--drop-punctuation", "Leave out punctuation, in training and in scoring."),
+    o.memory,
     o.reading,
     example="lm train novels/ -o novels.lm\nlm train lines.txt --input-format tokens -o lines.arpa",
 )
@@ -268,6 +269,7 @@ def convert(model: str, output: str) -> None:
         "--input-format", metavar="NAME", help="jsonl, parquet or lines; by default the ending."
     ),
     o.option("--encoding", metavar="NAME", help="By default it is detected."),
+    o.scheduler,
     example="lm filter wiki.lm crawl.jsonl.gz --max-perplexity 500 -o clean.jsonl.gz",
 )
 def filter_(**options: Any) -> None:

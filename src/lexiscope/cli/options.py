@@ -16,6 +16,7 @@ import click
 
 import lexiscope as ls
 from lexiscope.cli.output import TERMINAL_ROWS, Output
+from lexiscope.runtime.memory import budget, spare_memory
 from lexiscope.runtime.notes import log
 
 Function: TypeAlias = Callable[..., Any]
@@ -198,6 +199,10 @@ terms = together(layer, case_sensitive, punctuation)
 stopwords = option("--stopwords", metavar="LANGUAGE|FILE", help="A stop list, such as english.")
 by = several("--by", "FIELD", "Give a result for each value of these fields.")
 seed = number("--seed", 0, "The seed of the random choices.", minimum=0)
+memory = option(
+    "--memory", metavar="SIZE", help="Use at most this, such as 2G, and the disk for the rest."
+)
+scheduler = option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
 analysis = together(by, reading, table, plot)
 _quiet = option(
     "-q", "--quiet", is_flag=True, help="No progress, settings or commentary.", section=WRITING
@@ -221,6 +226,8 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
             context = click.get_current_context()
             settings = _settings_line(context)
             _protect_inputs(context)
+            if given.get("memory"):
+                spare_memory()
             if "out" in wanted:
                 names = [field.name for field in fields(Output) if field.name in given]
                 given["out"] = Output(**{name: given.pop(name) for name in names})
@@ -228,9 +235,10 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
             read_options = {name: given.pop(name) for name in _names_in(context, READING)}
             if "read_options" in wanted:
                 given["read_options"] = read_options
-            if "corpus" in wanted:
-                given["corpus"] = ls.read(given.pop("source"), **read_options)
-            function(**given)
+            with budget(given.get("memory")):
+                if "corpus" in wanted:
+                    given["corpus"] = ls.read(given.pop("source"), **read_options)
+                function(**given)
             log.info("%s", settings)
 
         lines = "".join(f"\n  lexiscope {line}" for line in example.split("\n"))

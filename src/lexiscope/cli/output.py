@@ -1,6 +1,5 @@
 """Where a command's result goes, and in what form."""
 
-import io
 import os
 import shutil
 import sys
@@ -97,7 +96,7 @@ class Output:
 
 
 def _print(table: "pl.DataFrame", format: str) -> None:
-    from lexiscope.formats.tables.writing import WRITERS
+    from lexiscope.formats.tables.writing import pieces_of
 
     on_screen = sys.stdout.isatty()
     if format == "table":
@@ -107,14 +106,10 @@ def _print(table: "pl.DataFrame", format: str) -> None:
         for line in table_lines(table, width, colour=on_screen and not os.environ.get("NO_COLOR")):
             sys.stdout.buffer.write(f"{line}\n".encode())
         return
-    # Through a buffer, so that a closed pipe is Python's own error and not a library's.
-    buffer = io.BytesIO()
-    WRITERS[format](table, buffer)
-    if on_screen:
-        from lexiscope.cli.console import printable
+    from lexiscope.cli.console import printable
 
-        fields = buffer.getvalue().decode().split("\t")
-        buffer = io.BytesIO(
-            "\t".join(printable(field, keep_lines=True) for field in fields).encode()
-        )
-    sys.stdout.buffer.write(buffer.getbuffer())
+    for piece in pieces_of(table, format):
+        if on_screen:
+            fields = piece.decode().split("\t")
+            piece = "\t".join(printable(field, keep_lines=True) for field in fields).encode()
+        sys.stdout.buffer.write(piece)

@@ -126,6 +126,8 @@ def dispersion(corpus: "ls.Corpus", out: Output, summary: bool, **options: Any) 
     o.number("--min-count", 5, "Leave out rarer rows."),
     o.stopwords,
     o.terms,
+    o.memory,
+    o.scheduler,
     o.analysis,
     _behind_a_row,
     o.option(

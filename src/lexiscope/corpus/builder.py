@@ -10,7 +10,9 @@ import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.layer import NO_VALUE, Layer
-from lexiscope.runtime.arrays import GrowingArray, Ids, Mask, Positions, narrowest
+from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, narrowest
+from lexiscope.runtime.spill import GrowingArray
+from lexiscope.runtime.threads import stream
 from lexiscope.text.interning import Interner
 from lexiscope.text.normalizing import composed
 
@@ -42,7 +44,7 @@ class CodedBlock(NamedTuple):
     verbatim: Mapping[str, Column] = {}
 
 
-class _LayerBuilder:
+class LayerBuilder:
     """Keeps its ids as narrow as the vocabulary so far allows."""
 
     def __init__(self, missing: str) -> None:
@@ -53,14 +55,22 @@ class _LayerBuilder:
         self._fill(start)
         self._append(self._types.merge(column.types), column.ids)
 
+    def add_layer(self, layer: Layer, start: int) -> None:
+        self._fill(start)
+        words, firsts = layer.vocabulary, range(0, layer.n_types + 1, BLOCK_TOKENS)
+        shared = [self._types.add_strings(words.slice(first, BLOCK_TOKENS)) for first in firsts]
+        self._append(np.concatenate(shared), layer.ids)
+
     def _fill(self, size: int) -> None:
         """Give the missing value to the tokens of files that lacked this layer."""
         if lacking := size - len(self._ids):
-            self._append(self._types.add_strings([self._missing]), np.zeros(lacking, np.int32))
+            self._append(self._types.add_strings([self._missing]), np.broadcast_to(0, lacking))
 
-    def _append(self, shared_id: Ids, ids: Ids) -> None:
+    def _append(self, shared_id: Ids, ids: Integers) -> None:
         self._ids.widen(narrowest(self._types.size - 1))
-        self._ids.append(shared_id.astype(self._ids.dtype).take(ids))
+        narrow, size = shared_id.astype(self._ids.dtype), 4 * BLOCK_TOKENS
+        for part in stream(lambda k: narrow.take(ids[k : k + size]), range(0, ids.size, size)):
+            self._ids.append(part)
 
     def finish(self, size: int, *, compose: bool = False) -> Layer:
         self._fill(size)
@@ -78,10 +88,10 @@ class CorpusBuilder:
     """Takes blocks in order, so ids follow first appearance whatever the number of threads."""
 
     def __init__(self) -> None:
-        self._layers = defaultdict(partial(_LayerBuilder, NO_VALUE), word=_LayerBuilder(NO_VALUE))
-        self._verbatim: dict[str, _LayerBuilder] = defaultdict(partial(_LayerBuilder, ""))
-        self._spacing = _LayerBuilder("")
-        self._sentence_starts: list[Positions] = []
+        self._layers = defaultdict(partial(LayerBuilder, NO_VALUE), word=LayerBuilder(NO_VALUE))
+        self._verbatim: dict[str, LayerBuilder] = defaultdict(partial(LayerBuilder, ""))
+        self._spacing = LayerBuilder("")
+        self._sentence_starts = GrowingArray(np.int64)
         self._document_sentences: list[Positions] = [np.zeros(0, dtype=np.int64)]
         self._sections: list[Section] = []  # with the number of their file's row as `piece`
         self._tokens = self._sentences = self._rows = 0
@@ -106,12 +116,13 @@ class CorpusBuilder:
     def finish(self, documents: pl.DataFrame, settings: Mapping[str, Any]) -> Corpus:
         """The corpus, given a row for each piece that opened a document."""
         starts, size = np.concatenate(self._document_sentences), self._tokens
+        self._sentence_starts.append(np.array([size]))
         if self._sections:
             documents, starts = _with_sections(documents, starts, self._sections)
         return Corpus(
             {name: a.finish(size, compose=self._compose) for name, a in self._layers.items()},
             self._spacing.finish(size),
-            np.concatenate([*self._sentence_starts, [size]]),
+            self._sentence_starts.view(),
             np.append(starts, self._sentences),
             documents,
             settings,

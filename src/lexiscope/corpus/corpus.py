@@ -123,7 +123,7 @@ class Corpus:
         names = [
             name
             for name, layer in self.layers.items()
-            if name not in ANNOTATED_LAYERS or layer.vocabulary.head(2).to_list() != [NO_VALUE]
+            if name not in ANNOTATED_LAYERS or layer.n_types != 1 or layer.vocabulary[0] != NO_VALUE
         ]
         return list(dict.fromkeys(names + ["coarse"] * bool({"xpos", "upos"} & {*names})))
 

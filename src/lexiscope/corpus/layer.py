@@ -1,5 +1,6 @@
 """One value per token, such as its spelling or its tag, as ids into a vocabulary."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +20,8 @@ from lexiscope.runtime.arrays import (
     ranges,
     read_only,
 )
-from lexiscope.text.normalizing import is_word, normalized
+from lexiscope.runtime.spill import computed, joined
+from lexiscope.text.normalizing import is_word, normalized, normalized_word
 
 NO_VALUE = "_"
 """What a token has in a layer that its file did not give."""
@@ -64,6 +66,26 @@ class Layer:
         self._index = index
         self._derived: dict[Hashable, Any] = {}
         self._counts: dict[bool, Counts] = {}
+
+    @property
+    def n_types(self) -> int:
+        return self.vocabulary.len()
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether the vocabulary is in memory. A large stored one waits until it is needed."""
+        return True
+
+    def spellings(self, ids: Integers) -> pl.Series:
+        return self.vocabulary.gather(ids)
+
+    def types_of(self, term: str, *, case_sensitive: bool) -> Positions:
+        """The types that count as this word."""
+        term_of_type, terms = self.folding(case_sensitive=case_sensitive)
+        place = bisect_left(terms, term := normalized_word(term, case_sensitive=case_sensitive))
+        if place == terms.len() or terms[place] != term:
+            return np.zeros(0, dtype=np.int64)
+        return np.flatnonzero(term_of_type == place)
 
     def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
         """Something that follows from the vocabulary alone, and so is shared with all views."""
@@ -127,7 +149,7 @@ class Layer:
     def _scan(self, types: Mask) -> Positions:
         starts = range(0, self.ids.size + 1, _SCAN_BLOCK)
         found = (np.flatnonzero(types.take(self.ids[k : k + _SCAN_BLOCK])) + k for k in starts)
-        return np.concatenate(list(found))
+        return joined(found, np.int64)
 
     def values(self, start: int = 0, stop: int | None = None) -> pl.Series:
         """The values of a range of tokens, as strings."""
@@ -136,7 +158,12 @@ class Layer:
     def respelt(self, spellings: pl.Series) -> "Layer":
         """This layer with another spelling for each type; types that are spelt alike merge."""
         new_id, vocabulary = Folding.of(spellings)
-        return Layer(new_id.astype(narrowest(vocabulary.len() - 1)).take(self.ids), vocabulary)
+        return self._renumbered(new_id, vocabulary)
+
+    def _renumbered(self, new_id: Integers, vocabulary: pl.Series) -> "Layer":
+        dtype = narrowest(vocabulary.len() - 1)
+        new_id = new_id.astype(dtype)
+        return Layer(computed(self.ids.size, dtype, lambda p: new_id.take(self.ids[p])), vocabulary)
 
     def compact(self) -> "Layer":
         """This layer with nothing of a larger one that it is a view of."""
@@ -146,8 +173,7 @@ class Layer:
         """This layer with only the types that occur in it."""
         used = np.zeros(self.vocabulary.len(), dtype=np.bool_)
         used[self.ids] = True
-        new_id = (np.cumsum(used) - 1).astype(narrowest(int(used.sum()) - 1))
-        return Layer(new_id.take(self.ids), self.vocabulary.filter(used))
+        return self._renumbered(np.cumsum(used) - 1, self.vocabulary.filter(used))
 
 
 _SCAN_FROM = 12
@@ -166,10 +192,21 @@ class LayerView(Layer):
     @cached_property
     def ids(self) -> Integers:  # type: ignore[override]
         whole = self._whole.ids
-        if self._starts.size * 200 > self._offsets[-1]:
-            return read_only(whole.take(ranges(self._starts, self._stops)))
-        parts = map(slice, self._starts.tolist(), self._stops.tolist())
-        return read_only(np.concatenate([whole[:0], *(whole[part] for part in parts)]))
+
+        def gathered(part: slice) -> Integers:
+            first, last = containing(
+                self._offsets, np.array([part.start, part.stop - 1])
+            ) + np.arange(2)
+            edges = self._offsets[first : last + 1].clip(part.start, part.stop)
+            shifts = self._starts[first:last] - self._offsets[first:last]
+            starts, stops = edges[:-1] + shifts, edges[1:] + shifts
+            if starts.size * 200 > part.stop - part.start:
+                return whole.take(ranges(starts, stops))
+            return np.concatenate(
+                [whole[run] for run in map(slice, starts.tolist(), stops.tolist())]
+            )
+
+        return read_only(computed(int(self._offsets[-1]), whole.dtype, gathered))
 
     def cost(self, types: Mask) -> int:
         return self._whole.cost(types)

@@ -1,6 +1,6 @@
 """Parts of a corpus as corpora, and several corpora as one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,28 +8,40 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, distinct_names, field_named, grouping_column
-from lexiscope.corpus.layer import NO_VALUE, Folding, Layer, LayerView
+from lexiscope.corpus.fields import SPEAKER, field_named, grouping_column
+from lexiscope.corpus.layer import LayerView
 from lexiscope.errors import InputError, ParameterError, require_at_least
-from lexiscope.runtime.arrays import Mask, Positions, containing, narrowest, offsets_of, ranges
+from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, ranges
+from lexiscope.runtime.spill import computed
 
 
 def view(corpus: Corpus, documents: Positions, sentences: Mask | None = None) -> Corpus:
     """Some documents, in ascending order; of those, perhaps only some sentences."""
     firsts, lasts = corpus.document_sentences[documents], corpus.document_sentences[documents + 1]
-    chosen, document_sentences = ranges(firsts, lasts), offsets_of(lasts - firsts)
+    bounds, document_sentences = corpus.sentence_offsets, offsets_of(lasts - firsts)
     if sentences is not None:
+        chosen = ranges(firsts, lasts)
         kept = sentences[chosen]
-        chosen, document_sentences = chosen[kept], offsets_of(kept)[document_sentences]
-    starts, stops = corpus.sentence_offsets[chosen], corpus.sentence_offsets[chosen + 1]
-    breaks = np.append(True, starts[1:] != stops[:-1])[: starts.size]
-    runs = starts[breaks], stops[np.roll(breaks, -1)]
+        firsts, document_sentences = chosen[kept], offsets_of(kept)[document_sentences]
+        lasts = firsts + 1
+    breaks = np.append(True, firsts[1:] != lasts[:-1])[: firsts.size]
+    firsts, lasts = firsts[breaks], lasts[np.roll(breaks, -1)]
+    runs, edges = (bounds[firsts], bounds[lasts]), offsets_of(lasts - firsts)
+    skipped, shifts = firsts - edges[:-1], offsets_of(runs[1] - runs[0])[:-1] - runs[0]
+
+    def offsets(part: slice) -> Positions:
+        """The end of the last sentence is taken as the start of one more."""
+        first, last = containing(edges[:-1], np.array([part.start, part.stop - 1])) + np.arange(2)
+        sizes = np.diff(edges[first + 1 : last], prepend=part.start, append=part.stop)
+        own = np.arange(part.start, part.stop) + np.repeat(skipped[first:last], sizes)
+        return bounds.take(own) + np.repeat(shifts[first:last], sizes)
+
     return replace(
         corpus,
         layers={name: LayerView(layer, *runs) for name, layer in corpus.layers.items()},
         verbatim={name: LayerView(layer, *runs) for name, layer in corpus.verbatim.items()},
         spacing=LayerView(corpus.spacing, *runs),
-        sentence_offsets=offsets_of(stops - starts),
+        sentence_offsets=computed(edges[-1] + 1, np.int64, offsets) if firsts.size else edges,
         document_sentences=document_sentences,
         documents=corpus.documents[documents],
     )
@@ -122,56 +134,3 @@ def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int)
         keys = corpus.documents[order].select(pl.arg_sort_by(fields, maintain_order=True))
         order = order[keys.to_series().to_numpy()]
     return [view(corpus, np.sort(order[parts == k])) for k in range(sizes.size)]
-
-
-def join(corpora: Sequence[Corpus] | Mapping[str, Corpus]) -> Corpus:
-    """Several corpora as one. From a dict, each document gets its key as the field `corpus`.
-
-    A layer or a field that only some of them have is `_` or null for the others.
-    """
-    if not corpora:
-        raise ParameterError("there are no corpora to join")
-    named = corpora if isinstance(corpora, Mapping) else {}
-    parts = [
-        compact(corpus) for corpus in (named.values() if isinstance(corpora, Mapping) else corpora)
-    ]
-    tables = [part.documents for part in parts]
-    if named:
-        tables = [t.with_columns(corpus=pl.lit(str(n))) for t, n in zip(tables, named, strict=True)]
-    sizes = [part.n_tokens for part in parts]
-
-    def joined(kind: str, missing: str) -> dict[str, Layer]:
-        each = [getattr(part, kind) for part in parts]
-        names = dict.fromkeys(name for layers in each for name in layers)
-        return {
-            name: _joined([layers.get(name) for layers in each], sizes, missing) for name in names
-        }
-
-    def offsets(kind: str) -> Positions:
-        return offsets_of(np.concatenate([np.diff(getattr(part, kind)) for part in parts]))
-
-    common = {
-        k: v for k, v in parts[0].settings.items() if all(p.settings.get(k) == v for p in parts)
-    }
-    return Corpus(
-        joined("layers", NO_VALUE),
-        _joined([part.spacing for part in parts], sizes, ""),
-        offsets("sentence_offsets"),
-        offsets("document_sentences"),
-        distinct_names(pl.concat(tables, how="diagonal_relaxed")),
-        {"input_format": "mixed", **common},
-        tuple(note for part in parts for note in part.notes),
-        joined("verbatim", ""),
-    )
-
-
-def _joined(layers: Sequence[Layer | None], sizes: list[int], missing: str) -> Layer:
-    whole = [
-        layer or Layer(np.zeros(size, dtype=np.uint8), pl.Series([missing]))
-        for layer, size in zip(layers, sizes, strict=True)
-    ]
-    new_id, vocabulary = Folding.of(pl.concat([layer.vocabulary for layer in whole]))
-    edges = np.cumsum([layer.vocabulary.len() for layer in whole])[:-1]
-    maps = np.split(new_id.astype(narrowest(vocabulary.len() - 1)), edges)
-    ids = [own.take(layer.ids) for own, layer in zip(maps, whole, strict=True)]
-    return Layer(np.concatenate(ids), vocabulary)

@@ -2,15 +2,15 @@
 sentence."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.terms import MASKED, Terms
-from lexiscope.counts.ngrams import NgramCounts, tally
-from lexiscope.runtime.arrays import Integers, Positions, containing, merged_offsets, run_offsets
-from lexiscope.runtime.threads import run_all
+from lexiscope.counts.tally import Rows
+from lexiscope.runtime.arrays import Integers, Positions, containing, run_offsets
 
 MAX_WINDOW = 1000
 
@@ -49,50 +49,37 @@ def _runs(offsets: Positions, start: int, stop: int) -> Positions:
     return np.repeat(np.arange(first, last + 1), np.diff(edges))
 
 
-def count_pairs(terms: Terms, window: int) -> tuple[NgramCounts, int]:
-    """Every ordered pair up to `window` tokens apart, and how many bits of a part are the distance.
+def offset_bits(reach: int) -> int:
+    """A part of a window's rows is a document, and then in these bits the offset plus `reach`."""
+    return (2 * reach).bit_length()
 
-    A part is a document and then the distance less 1.
-    """
-    corpus = terms.corpus
-    term_bits, distance_bits = terms.size.bit_length(), (window - 1).bit_length()
-    part_bits = corpus.n_documents.bit_length() + distance_bits
-    fits = 2 * term_bits + part_bits < 64
 
-    def pairs(start: int) -> Iterator[tuple[Integers, Integers]]:
-        ids = terms.at(slice(start, start + BLOCK_TOKENS + window)).astype(np.int64)
+def pair_rows(terms: Terms, window: int) -> Rows:
+    """Every ordered pair up to `window` tokens apart."""
+    corpus, bits = terms.corpus, offset_bits(window)
+    size = max(BLOCK_TOKENS // window, window)
+
+    def of_block(start: int) -> Iterator[list[Integers]]:
+        ids = terms.at(slice(start, start + size + window))
         stop = start + ids.size
         sentences = np.where(ids == MASKED, -1, _runs(corpus.sentence_offsets, start, stop))
-        documents = _runs(corpus.document_offsets, start, stop) << distance_bits
+        documents = _runs(corpus.document_offsets, start, stop) << bits
         for distance in range(1, min(window, ids.size - 1) + 1):
-            own = sentences[: min(ids.size - distance, BLOCK_TOKENS)]
+            own = sentences[: min(ids.size - distance, size)]
             places = np.flatnonzero((own >= 0) & (own == sentences[distance : distance + own.size]))
-            yield (
-                ids.take(places) << term_bits | ids[distance:].take(places),
-                documents.take(places) | distance - 1,
-            )
+            parts = documents.take(places) | distance + window
+            yield [ids.take(places), ids[distance:].take(places), parts]
 
-    starts, none = range(0, corpus.n_tokens, BLOCK_TOKENS), np.zeros(0, dtype=np.int64)
-    known = none
-    if not fits:  # number the distinct pairs first, which takes fewer bits than their two words
-        each = run_all(
-            lambda k: np.concatenate([none, *(pair for pair, _ in pairs(k))]), starts, "Counting"
-        )
-        known = merged_offsets(np.concatenate(each), none)
+    blocks = range(0, corpus.n_tokens, size)
+    return Rows(of_block, blocks, size * window, 2, terms.size, corpus.n_documents << bits)
 
-    def keys(start: int) -> list[Integers]:
-        return [
-            (pair if fits else np.searchsorted(known, pair)) << part_bits | part
-            for pair, part in pairs(start)
-        ]
 
-    every = np.concatenate(
-        [none, *(part for block in run_all(keys, starts, "Counting") for part in block)]
-    )
-    items, counts, by_part = tally(every, part_bits)
-    items = items if fits else known.take(items)
-    columns = [
-        (items >> term_bits).astype(np.int32),
-        (items & (1 << term_bits) - 1).astype(np.int32),
-    ]
-    return NgramCounts(columns, counts, by_part), distance_bits
+def node_blocks(corpus: Corpus, starts: Positions, stops: Positions, size: int) -> list[slice]:
+    """Runs of about `size` nodes, of which no two share a sentence."""
+    bounds = corpus.sentence_offsets
+    sentences = bounds[containing(bounds, starts[size::size])]
+    cuts, reach, done = [0], 0, 0
+    for cut, sentence in zip(np.searchsorted(starts, sentences).tolist(), sentences, strict=True):
+        reach, done = int(stops[done:cut].max(initial=reach)), cut
+        cuts += [cut] * bool(cut > cuts[-1] and reach <= sentence)
+    return [slice(*edges) for edges in pairwise([*cuts, starts.size])]

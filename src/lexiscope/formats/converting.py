@@ -17,7 +17,7 @@ from lexiscope.formats.annotated.column_names import SPAN_LAYERS
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.streams import plain_name
-from lexiscope.formats.tables.writing import WRITERS
+from lexiscope.formats.tables.writing import write_stream
 from lexiscope.formats.targets import OUTPUT_FORMATS, writing_bytes
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import listed, log, progress
@@ -58,7 +58,8 @@ def convert(
             if name == "text":
                 file.write((texts + "\n").str.join("\n").item().encode())
             else:
-                WRITERS[name](corpus.documents.drop("text", strict=False).with_columns(texts), file)
+                table = corpus.documents.drop("text", strict=False).with_columns(texts)
+                write_stream(table, file, name, for_spreadsheets=False)
         else:
             file.write(vrt.vrt_header(corpus).encode() * (name == "vrt"))
             file.writelines(_written(corpus, lines))

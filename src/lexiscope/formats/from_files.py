@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from lexiscope.formats.opened import Document, Opened, Rows
 from lexiscope.formats.options import INPUT_FORMATS, ReadOptions
 from lexiscope.formats.pieces import Piece, cut, split_at
 from lexiscope.formats.recognition import format_of
-from lexiscope.formats.sources import source_files
+from lexiscope.formats.sources import Listed, listing, source_files
 from lexiscope.formats.streams import STDIN, reading_errors
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.runtime.notes import listed
@@ -36,14 +36,34 @@ _LABEL = "\0label"
 _Item = tuple[TextFormat, Piece] | Batch
 
 
-def read_files(
-    sources: Sequence[str], options: ReadOptions, not_texts: Sequence[str] = ()
-) -> Corpus:
+class Part(NamedTuple):
+    """Some files as they were read, before anything that depends on all the files is done."""
+
+    corpus: Corpus
+    omissions: Omissions
+    formats: set[str]
+
+
+def read_files(sources: Sequence[str], options: ReadOptions, not_texts: Sequence[str]) -> Corpus:
+    omissions = Omissions(stop=options.on_error == "stop")
+    files = listing(sources, options.include, omissions, not_texts)
+    return finished(read_part(options, files), omissions, sources, options)
+
+
+def read_part(options: ReadOptions, files: Sequence[Listed]) -> Part:
     reader = _FileReader(options)
-    omissions = reader.omissions
-    builder = build(batches(reader.items(sources, not_texts)), omissions.fail)
-    settings = {"source": list(sources), **options.settings(reader.formats)}
-    corpus = builder.finish(reader.documents(), settings)
+    builder = build(batches(reader.items(files)), reader.omissions.fail)
+    return Part(builder.finish(reader.documents(), {}), reader.omissions, reader.formats)
+
+
+def finished(
+    part: Part, omissions: Omissions, sources: Sequence[str], options: ReadOptions
+) -> Corpus:
+    """The corpus of all the files, given what was left out in listing them."""
+    corpus = replace(
+        part.corpus, settings={"source": list(sources), **options.settings(part.formats)}
+    )
+    omissions.take_in(part.omissions.as_json())
     if omissions.failures:
         whole = ~corpus.documents[_LABEL].is_in(list(omissions.failures)).to_numpy()
         corpus = compact(view(corpus, np.flatnonzero(whole)))
@@ -54,7 +74,9 @@ def read_files(
         matching = f" in files named {' or '.join(options.include)}" if options.include else ""
         raise InputError(". ".join([f"found no text in {named}{matching}", *omissions.notes()]))
     omissions.tell()
-    documents = typed(distinct_names(corpus.documents.drop(_LABEL)))
+    table = corpus.documents.drop(_LABEL)
+    table = table.select(sorted(table.columns, key=lambda name: name == "encoding"))
+    documents = typed(distinct_names(table))
     return replace(corpus, documents=documents, notes=omissions.notes())
 
 
@@ -80,8 +102,7 @@ class _FileReader:
     def documents(self) -> pl.DataFrame:
         self._close_rows()
         first = pl.DataFrame(schema={"document": pl.String, _LABEL: pl.String})
-        table = pl.concat([first, *self._tables], how="diagonal_relaxed", rechunk=True)
-        return table.select(sorted(table.columns, key=lambda name: name == "encoding"))
+        return pl.concat([first, *self._tables], how="diagonal_relaxed", rechunk=True)
 
     def _close_rows(self) -> None:
         if self._rows:
@@ -89,8 +110,8 @@ class _FileReader:
             self._tables.append(pl.DataFrame(self._rows, schema=names))
             self._rows = []
 
-    def items(self, sources: Sequence[str], not_texts: Sequence[str]) -> Iterator[_Item]:
-        for source in source_files(sources, self.options.include, self.omissions, not_texts):
+    def items(self, files: Sequence[Listed]) -> Iterator[_Item]:
+        for source in source_files(files, self.options.include, self.omissions):
             file = Opened(source, self.options, self.omissions)
             try:
                 with reading_errors(file.label):

@@ -1,6 +1,7 @@
 """The record of what reading left out, so that nothing goes missing unsaid."""
 
 from collections import defaultdict
+from typing import Any
 
 from lexiscope.errors import InputError
 from lexiscope.runtime.notes import counted, listed, log
@@ -27,6 +28,18 @@ class Omissions:
         if self._stop:
             raise error
         self.failures.setdefault(label, error)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "files": [[*kind, list(names)] for kind, names in self._files.items()],
+            "failures": {label: str(error) for label, error in self.failures.items()},
+        }
+
+    def take_in(self, other: dict[str, Any]) -> None:
+        """Add what another record's `as_json` has."""
+        for message, minor, names in other["files"]:
+            self._files[message, minor].update(dict.fromkeys(names))
+        self.failures.update({label: InputError(why) for label, why in other["failures"].items()})
 
     def _notes(self) -> list[tuple[str, bool]]:
         notes = [

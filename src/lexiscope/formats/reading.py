@@ -1,15 +1,15 @@
-"""`read`, `from_texts` and `index`: the ways to get a `Corpus`."""
+"""`read` and `from_texts`: the ways to get a `Corpus`."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list
-from lexiscope.corpus.storage import CORPUS, open_corpus
-from lexiscope.corpus.views import join
+from lexiscope.corpus.storage import open_corpus
 from lexiscope.errors import ParameterError
 from lexiscope.formats.metadata import with_folders, with_name_fields, with_table
 from lexiscope.formats.options import ReadOptions
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from lexiscope.text.custom import Tokenizer
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
+
+file_reader: ContextVar[Callable[..., Corpus] | None] = ContextVar("file_reader", default=None)
+"""What `index` puts in the place of `read_files`."""
 
 
 def read(
@@ -100,7 +103,9 @@ def _from_sources(sources: list[str], options: ReadOptions, not_texts: list[str]
     if files:
         from lexiscope.formats.from_files import read_files  # a stored corpus needs no kernels
 
-        stored[" ".join(files)] = with_folders(read_files(files, options, not_texts))
+        stored[" ".join(files)] = with_folders(
+            (file_reader.get() or read_files)(files, options, not_texts)
+        )
     elif given := options.given():
         raise ParameterError(
             f"{', '.join(given)} cannot change the stored corpus {sources[0]}; "
@@ -108,6 +113,8 @@ def _from_sources(sources: list[str], options: ReadOptions, not_texts: list[str]
         )
     if len(stored) == 1:
         return next(iter(stored.values()))
+    from lexiscope.corpus.joining import join
+
     short = {Path(path).stem: corpus for path, corpus in stored.items()}
     return join(short if len(short) == len(stored) else stored)
 
@@ -139,17 +146,6 @@ def from_texts(
         input_format, tokenizer=tokenizer, token_pattern=token_pattern, text_column=text_column
     )
     return read_strings(texts, names, options)
-
-
-def index(source: Source, output: PathLike, **read_options: Any) -> Corpus:
-    """Read texts as `read` does and store them in the folder `output`, with their index.
-
-    An earlier store at `output` stays whole until the new one is; any other folder is refused.
-    """
-    store.check_target(Path(output), CORPUS)
-    corpus = read(source, **read_options)
-    corpus.save(output)
-    return corpus
 
 
 def as_corpus(given: Corpus | Source | Iterable[str | None], **read_options: Any) -> Corpus:

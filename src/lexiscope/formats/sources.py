@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple
 
 from lexiscope.errors import InputError
 from lexiscope.formats.omissions import Omissions
@@ -47,14 +47,37 @@ class SourceFile:
     """Where it is, if it is a plain file on disk."""
 
 
-def source_files(
+class Listed(NamedTuple):
+    """A file on disk, or standard input, that is yet to be opened."""
+
+    path: str
+    """Absolute, so that any machine of a cluster finds it."""
+    name: str
+    label: str
+    alone: bool
+    size: int
+    modified: int
+
+    @property
+    def is_stream(self) -> bool:
+        return not self.modified
+
+
+def listing(
     sources: Sequence[str],
     include: Sequence[str],
     omissions: Omissions,
     not_texts: Sequence[str] = (),
-) -> Iterator[SourceFile]:
+) -> list[Listed]:
     """Every file that the sources name or hold, in a fixed order; but none of `not_texts`."""
-    return _Walk(include, omissions, not_texts).files(sources)
+    return _Walk(include, omissions).listing(sources, not_texts)
+
+
+def source_files(
+    files: Sequence[Listed], include: Sequence[str], omissions: Omissions
+) -> Iterator[SourceFile]:
+    """Each file in turn, or if it is an archive, those in it."""
+    return _Walk(include, omissions).opened(files)
 
 
 def _natural(name: str) -> list[str | int]:
@@ -72,31 +95,35 @@ def _is_archive(name: str) -> bool:
 
 
 class _Walk:
-    def __init__(
-        self, include: Sequence[str], omissions: Omissions, not_texts: Sequence[str]
-    ) -> None:
-        self._not_texts = {Path(path).expanduser().resolve() for path in not_texts}
+    def __init__(self, include: Sequence[str], omissions: Omissions) -> None:
         self._include = [pattern.casefold() for pattern in include]
         self._omissions = omissions
 
-    def files(self, sources: Sequence[str]) -> Iterator[SourceFile]:
+    def listing(self, sources: Sequence[str], not_texts: Sequence[str]) -> list[Listed]:
+        others = {Path(path).expanduser().resolve() for path in not_texts}
         named = [path for source in sources for path in self._expand(source)]
         paths = list(dict.fromkeys(self._on_disk(named)))
-        if names := {path.name for path in self._not_texts}:
-            paths = [p for p in paths if p.name not in names or p.resolve() not in self._not_texts]
+        if names := {path.name for path in others}:
+            paths = [p for p in paths if p.name not in names or p.resolve() not in others]
         folders = [p if p.is_dir() else p.parent for p in map(_absolute, named)]
         root = os.path.commonpath(folders) if folders else ""
         root = os.path.join(root, "")  # noqa: PTH118 (strings, as `Path` costs more than a small file)
-        sizes = list(map(_size, paths))
-        with progress("Reading", sum(sizes) or None) as advance:
-            for path, size in zip(paths, sizes, strict=True):
-                is_stdin = str(path) == STDIN
-                name = "stdin" if is_stdin else _below(root, path)
-                label = "standard input" if is_stdin else str(path)
+        return [
+            Listed(STDIN, "stdin", "standard input", named == [path], 0, 0)
+            if (label := str(path)) == STDIN
+            else Listed(
+                str(path.absolute()), _below(root, path), label, named == [path], *_facts(path)
+            )
+            for path in paths
+        ]
+
+    def opened(self, files: Sequence[Listed]) -> Iterator[SourceFile]:
+        with progress("Reading", sum(file.size for file in files) or None) as advance:
+            for path, name, label, alone, size, _ in files:
                 try:
-                    with reading_errors(label), open_raw(STDIN if is_stdin else path) as raw:
+                    with reading_errors(label), open_raw(path) as raw:
                         meter = Meter(raw, label, size, advance)
-                        yield from self._contents(meter, name, label, named == [path], path)
+                        yield from self._contents(meter, name, label, alone, Path(path))
                         meter.finish()
                 except InputError as error:
                     self._omissions.fail(label, error)
@@ -216,13 +243,13 @@ class _Walk:
                     self._omissions.skip(_printable(entry.name), "a link inside an archive")
 
 
-def _size(path: Path) -> int:
-    """0 for a pipe, and for a file whose fault will show when it is opened."""
+def _facts(path: Path) -> tuple[int, int]:
+    """Size and time of change; 0 for a pipe, and for a file whose fault will show on opening."""
     try:
         facts = path.stat()
     except OSError:
-        return 0
-    return facts.st_size if stat.S_ISREG(facts.st_mode) else 0
+        return 0, 0
+    return (facts.st_size, facts.st_mtime_ns or 1) if stat.S_ISREG(facts.st_mode) else (0, 0)
 
 
 def _below(root: str, path: Path) -> str:

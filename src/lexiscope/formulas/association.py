@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lexiscope.errors import ParameterError, require_choice
 from lexiscope.runtime.arrays import Floats
@@ -35,6 +35,8 @@ class Contingency:
     """The words' plain frequencies added up."""
     joint: Callable[[tuple[int, ...]], Floats] | None = None
     """How many have the same words at several places but not all."""
+    family: int | None = None
+    """How many tables there are in all, if these are only some."""
 
     @classmethod
     def of(
@@ -51,6 +53,17 @@ class Contingency:
             *(np.atleast_1d(np.asarray(x, float)) for x in given)
         )
         return cls(o, (r, c), total, words)
+
+    def __getitem__(self, rows: slice | NDArray[np.int64]) -> "Contingency":
+        whole = self.joint
+        return Contingency(
+            self.o11[rows],
+            [margin[rows] for margin in self.margins],
+            self.n[rows],
+            self.word_counts[rows],
+            whole and (lambda places: whole(places)[rows]),
+            self.family or self.o11.size,
+        )
 
     @cached_property
     def e11(self) -> Floats:
@@ -270,7 +283,8 @@ def conservative_log_ratio(table: Contingency, alpha: float = LRC_ALPHA) -> Floa
     more, fewer = np.where(positive, o11, o21), np.where(positive, o21, o11)
     # Most rows of a long list are alike, and the quantile is slow.
     pairs, which = np.unique(more + 1j * fewer, return_inverse=True)
-    share = betaincinv(np.maximum(pairs.real, 1e-9), pairs.imag + 1, alpha / (2 * max(o11.size, 1)))
+    tests = max(table.family or o11.size, 1)
+    share = betaincinv(np.maximum(pairs.real, 1e-9), pairs.imag + 1, alpha / (2 * tests))
     odds = np.log2(np.maximum(share, 1e-300) / (1 - share))[which]
     return np.where(positive, np.maximum(scale + odds, 0), np.minimum(scale - odds, 0))
 

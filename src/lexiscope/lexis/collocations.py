@@ -15,20 +15,26 @@ from lexiscope.counts.windows import MAX_WINDOW
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.formulas import association
+from lexiscope.formulas.association import Contingency
 from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
 from lexiscope.lexis import cooccurrence
 from lexiscope.lexis.cooccurrence import Candidates, Sieve
 from lexiscope.query.searching import search
 from lexiscope.query.tags import tag_patterns
-from lexiscope.runtime.arrays import Floats
+from lexiscope.runtime.arrays import Floats, Positions
+from lexiscope.runtime.cluster import Scheduler, resources, with_resources
+from lexiscope.runtime.memory import Size
 from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.ranking import by_falling_score, row_limit
+from lexiscope.runtime.spill import joined, table_in_blocks
 from lexiscope.text.normalizing import normalized_word
 
 NODE_WINDOW = 5
 MOST_WORDS = 20
+_ROWS_AT_ONCE = 1 << 15
 
 
+@with_resources
 @by_group
 def collocations(
     corpus: Corpus,
@@ -48,6 +54,8 @@ def collocations(
     case_sensitive: bool = False,
     punctuation: bool = False,
     by: Fields = (),
+    memory: Size | None = None,
+    scheduler: Scheduler = None,
 ) -> pl.DataFrame:
     """Words that go together, the most strongly associated first. By default, adjacent pairs.
 
@@ -63,6 +71,7 @@ def collocations(
         measure: One of `lexiscope.formulas.association.MEASURES`. By default `salience`; `log-dice`
             with a node; `frequency` with patterns of several lengths.
         stopwords: Leave out rows with one of these words: a language, a file or the words.
+        memory, scheduler: As for `frequencies`.
 
     Returns:
         `term`, `count`, the count `expected` by chance, `score`, and in how many `documents`.
@@ -70,29 +79,45 @@ def collocations(
         from the node.
     """
     found = _found(**locals())
-    parts = [part.table.o11 for part in found.parts]
-    counts, scores = np.concatenate(parts).astype(np.int64), np.concatenate(found.scores)
-    order = by_falling_score(scores, counts)[: row_limit(top, counts.size, "rows")]
-    columns = {
-        "count": counts,
-        "expected": np.concatenate([part.table.e11 for part in found.parts]),
-        "score": scores,
-        "documents": np.concatenate([part.documents for part in found.parts]),
-        **found.parts[0].offsets,
-    }
-    table = {name: column[order] for name, column in columns.items()}
-    return pl.DataFrame({"term": found.spellings().gather(order), **table}, nan_to_null=True)
+    order = found.order(row_limit(top, sum(scores.size for scores in found.scores), "rows"))
+    return table_in_blocks(order.size, lambda part: found.rows(order[part]))
 
 
 class _Found(NamedTuple):
     terms: Terms
     parts: list[Candidates]
-    """One for each length."""
+    """One for each length. Their rows are numbered in one run."""
     measure: str
     scores: list[Floats]
 
     def spellings(self) -> pl.Series:
         return pl.concat([self.terms.spell(part.columns) for part in self.parts])
+
+    def order(self, top: int) -> Positions:
+        counts = joined((part.counts for part in self.parts), np.int64)
+        return by_falling_score(joined(self.scores, np.float64), counts, top)
+
+    def rows(self, numbers: Positions) -> pl.DataFrame:
+        tables, places, first = [], [], 0
+        for part, scores in zip(self.parts, self.scores, strict=True):
+            places.append(np.flatnonzero((numbers >= first) & (numbers < first + scores.size)))
+            own, first = numbers[places[-1]] - first, first + scores.size
+            columns = {
+                "term": self.terms.spell([column[own] for column in part.columns]),
+                "count": part.counts[own],
+                "expected": part.table[own].e11,
+                "score": scores[own],
+                "documents": part.documents[own],
+                **{name: column[own] for name, column in part.offsets.items()},
+            }
+            tables.append(pl.DataFrame(columns, nan_to_null=True))
+        return pl.concat(tables)[np.argsort(np.concatenate(places), kind="stable")]
+
+
+def _scores(measure: str, table: Contingency) -> Floats:
+    starts = range(0, table.n.size, _ROWS_AT_ONCE)
+    each = (association.scores(measure, table[k : k + _ROWS_AT_ONCE]) for k in starts)
+    return joined(each, np.float64)
 
 
 def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o: Any) -> _Found:
@@ -148,10 +173,7 @@ def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o
     measure = association.measure_name(o["measure"] or usual)
     if o["measure"] is None:
         log.info("Ranked by %s.", measure)
-    scores = [
-        association.scores(measure, p.table) if p.table.n.size else np.zeros(0) for p in parts
-    ]
-    return _Found(terms, parts, measure, scores)
+    return _Found(terms, parts, measure, [_scores(measure, part.table) for part in parts])
 
 
 def _row(corpus: Corpus, term: str | None, options: dict[str, Any]) -> tuple[_Found, int, int]:
@@ -162,11 +184,10 @@ def _row(corpus: Corpus, term: str | None, options: dict[str, Any]) -> tuple[_Fo
         raise ParameterError(
             "a row's lines and working are for one group; use where in place of by"
         )
-    with quiet():
+    with quiet(), resources(options.get("memory"), options.get("scheduler")):
         found = _found(**given.arguments)
-    counts = np.concatenate([part.table.o11 for part in found.parts]).astype(np.int64)
     if term is None:
-        place = next(iter(by_falling_score(np.concatenate(found.scores), counts)), None)
+        place = next(iter(found.order(1)), None)
     else:
         exact = keeps_case(given.arguments["layer"], given.arguments["case_sensitive"])
         place = found.spellings().index_of(normalized_word(term.strip(), case_sensitive=exact))

@@ -9,7 +9,8 @@ from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import MASKED, Terms, types_among
-from lexiscope.counts.ngrams import ngram_starts, tally
+from lexiscope.counts.ngrams import ngram_starts
+from lexiscope.counts.tally import tally
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import term_list
 from lexiscope.formulas.dispersion import PartCounts

@@ -12,7 +12,8 @@ from lexiscope.corpus.conditions import where
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.corpus.views import view
-from lexiscope.counts.ngrams import NgramCounts, count_ngrams
+from lexiscope.counts.ngrams import count_ngrams
+from lexiscope.counts.tally import NgramCounts
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.frequency_lists import is_frequency_list, read_frequency_list
 from lexiscope.formats.options import format_by_ending

@@ -3,16 +3,19 @@
 Each gives its candidates with their contingency tables, and can find the lines behind any of them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.corpus import BLOCK_TOKENS
 from lexiscope.corpus.terms import MASKED, Terms
-from lexiscope.counts.ngrams import NgramCounts, count_ngrams, tally
-from lexiscope.counts.windows import count_pairs, surroundings
+from lexiscope.counts.ngrams import ngram_rows
+from lexiscope.counts.tally import NgramCounts, Rows, digested
+from lexiscope.counts.windows import Surroundings, node_blocks, offset_bits, pair_rows, surroundings
 from lexiscope.formulas.association import Contingency
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.query import criteria
@@ -20,12 +23,14 @@ from lexiscope.query.criteria import Both, Criterion, Types
 from lexiscope.query.matching import find
 from lexiscope.query.patterns import Chain, Token
 from lexiscope.query.spans import Spans
-from lexiscope.runtime.arrays import Counts, Floats, Ids, Mask, Positions, containing
+from lexiscope.runtime.arrays import Counts, Floats, Ids, Integers, Mask, Positions, containing
+from lexiscope.runtime.spill import computed, joined_columns
 
 
 @dataclass(frozen=True)
 class Candidates:
     columns: list[Ids]
+    counts: Counts
     table: Contingency
     documents: Counts
     lines: Callable[[list[int], int], pl.DataFrame]
@@ -57,33 +62,78 @@ def ngram_hits(terms: Terms, ids: list[int]) -> Spans:
     return find(terms.corpus, Chain(tuple(Token(term_criterion(terms, term)) for term in ids)))
 
 
-def _table(terms: Terms, grams: NgramCounts, rows: Positions) -> Contingency:
+class _Counted(NamedTuple):
+    """The rows that pass a sieve, and the sums of all the rows."""
+
+    columns: list[Ids]
+    counts: Counts
+    documents: Counts
+    offsets: dict[str, Floats]
+    margins: list[Counts]
+    """For each place, how many rows have each term there."""
+
+
+def _counted(rows: Rows, sieve: Sieve, reach: int = 0) -> _Counted:
+    """`reach` is the greatest offset, if the rows are of a window."""
+    bits = offset_bits(reach)
+
+    def digest(grams: NgramCounts) -> tuple[list[Any], list[pl.DataFrame]]:
+        sums = [
+            pl.DataFrame({"term": column, "count": grams.counts}).group_by("term").sum()
+            for column in grams.columns
+        ]
+        grams = grams.select(sieve.rows(grams.counts, grams.columns))
+        if not reach:
+            return [*grams.columns, grams.counts, np.diff(grams.by_part.offsets)], sums
+        cells = grams.by_part
+        documents = np.diff(grams.regrouped_by(cells.parts >> bits).offsets)
+        offsets = (cells.parts & (1 << bits) - 1) - float(reach)
+        moments = (cells.row_sums(cells.counts * offsets**k).astype(np.float64) for k in (1, 2))
+        return [
+            *grams.columns,
+            grams.counts,
+            documents,
+            *_mean_and_sd(grams.counts, *moments),
+        ], sums
+
+    margins = [np.zeros(rows.n_terms, dtype=np.int64) for _ in range(rows.n)]
+
+    def pieces() -> Iterator[list[Any]]:
+        for columns, sums in digested(rows, digest):
+            for margin, own in zip(margins, sums, strict=True):
+                margin[own["term"].to_numpy()] += own["count"].to_numpy()
+            yield columns
+
+    found = joined_columns(pieces())
+    counts, documents, *offsets = found[rows.n :]
+    named = dict(zip(("mean_offset", "sd_offset"), offsets, strict=False))
+    return _Counted(found[: rows.n], counts, documents, named, margins)
+
+
+def _mean_and_sd(counts: Counts, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:
+    """The mean and the sample standard deviation. Smadja (1993), "Retrieving collocations"."""
+    mean = sums / counts
+    variance = np.maximum(squares - sums * mean, 0) / np.where(counts > 1, counts - 1, np.nan)
+    return mean, np.sqrt(variance)
+
+
+def _table(
+    terms: Terms, found: _Counted, joint: Callable[[tuple[int, ...]], Floats] | None = None
+) -> Contingency:
     """The sample is all the n-gram tokens, and a word's margin those with it in the same place."""
-    plain = terms.counts()
-    margins = [
-        np.bincount(column, grams.counts, terms.size)[column[rows]] for column in grams.columns
-    ]
-    word_counts = np.sum(
-        [plain[column[rows]] for column in grams.columns], axis=0, dtype=np.float64
+    plain, size = terms.counts(), found.counts.size
+    floats = partial(computed, size, np.float64)
+
+    def margin(totals: Counts, column: Ids) -> Floats:
+        return floats(lambda part: totals.take(column[part]))
+
+    return Contingency(
+        floats(found.counts.__getitem__),
+        list(map(margin, found.margins, found.columns)),
+        np.broadcast_to(float(found.margins[0].sum()), size),
+        floats(lambda part: sum(plain.take(column[part]) for column in found.columns)),
+        joint,
     )
-
-    def joint(places: tuple[int, ...]) -> Floats:
-        every = pl.DataFrame({**{str(k): grams.columns[k] for k in places}, "count": grams.counts})
-        wanted = every.drop("count")[rows]
-        sums = (
-            every.lazy()
-            .join(wanted.lazy(), on=wanted.columns, how="semi")
-            .group_by(wanted.columns)
-            .sum()
-        )
-        found = (
-            wanted.lazy().join(sums, on=wanted.columns, how="left", maintain_order="left").collect()
-        )
-        return found["count"].to_numpy().astype(np.float64)
-
-    size = np.full(rows.size, float(grams.counts.sum()))
-    counts, totals = grams.counts[rows].astype(np.float64), [m.astype(np.float64) for m in margins]
-    return Contingency(counts, totals, size, np.asarray(word_counts), joint)
 
 
 def in_a_row(terms: Terms, n: int, patterns: list[list[Types]], sieve: Sieve) -> Candidates:
@@ -100,32 +150,29 @@ def in_a_row(terms: Terms, n: int, patterns: list[list[Types]], sieve: Sieve) ->
         hits = ngram_hits(terms, ids)
         return lines_of(corpus, hits[fits(hits.starts)] if patterns else hits, context)
 
-    grams = count_ngrams(terms, n, corpus.document_offsets, fits if patterns else None)
-    rows = sieve.rows(grams.counts, grams.columns)
-    documents = grams.by_part.offsets[rows + 1] - grams.by_part.offsets[rows]
+    keep = fits if patterns else None
+    found = _counted(ngram_rows(terms, n, corpus.document_offsets, keep), sieve)
+
+    @cache
+    def joint(places: tuple[int, ...]) -> Floats:
+        rows = ngram_rows(terms, n, np.array([0, corpus.n_tokens]), keep, places)
+        shorter = _counted(rows, sieve)  # what passes with all its words passes with fewer
+        wanted, known = (
+            pl.DataFrame(dict(zip(map(str, places), columns, strict=True)))
+            for columns in ([found.columns[k] for k in places], shorter.columns)
+        )
+        known = known.with_columns(count=shorter.counts)
+        sums = wanted.join(known, on=wanted.columns, how="left", maintain_order="left")
+        return sums["count"].to_numpy().astype(np.float64)
+
     return Candidates(
-        [column[rows] for column in grams.columns], _table(terms, grams, rows), documents, lines
+        found.columns, found.counts, _table(terms, found, joint), found.documents, lines
     )
-
-
-def _offset_columns(counts: Counts, sums: Floats, squares: Floats) -> dict[str, Floats]:
-    """The mean and the sample standard deviation. Smadja (1993), "Retrieving collocations"."""
-    mean = sums / counts
-    variance = np.maximum(squares - sums * mean, 0) / np.where(counts > 1, counts - 1, np.nan)
-    return {"mean_offset": mean, "sd_offset": np.sqrt(variance)}
 
 
 def within_distance(terms: Terms, window: int, sieve: Sieve) -> Candidates:
     corpus = terms.corpus
-    pairs, bits = count_pairs(terms, window)
-    rows = sieve.rows(pairs.counts, pairs.columns)
-    chosen = pairs.select(rows)
-    cells = chosen.by_part
-    distances = (cells.parts & (1 << bits) - 1) + 1.0
-    moments = (
-        cells.row_sums(cells.counts * distances**power).astype(np.float64) for power in (1, 2)
-    )
-    documents = np.diff(chosen.regrouped_by(cells.parts >> bits).offsets)
+    pairs = _counted(pair_rows(terms, window), sieve, window)
 
     def lines(ids: list[int], context: int) -> pl.DataFrame:
         starts = ngram_hits(terms, ids[:1]).starts
@@ -136,54 +183,65 @@ def within_distance(terms: Terms, window: int, sieve: Sieve) -> Candidates:
             found.append(Spans(near, near + distance + 1))
         return lines_of(corpus, Spans.joined(found).distinct(), context)
 
-    offsets = _offset_columns(chosen.counts, *moments)
-    return Candidates(chosen.columns, _table(terms, pairs, rows), documents, lines, offsets)
+    return Candidates(
+        pairs.columns, pairs.counts, _table(terms, pairs), pairs.documents, lines, pairs.offsets
+    )
 
 
 def around(
     terms: Terms, nodes: Spans, left: int, right: int, tags: list[Types], sieve: Sieve
 ) -> Candidates:
     """Evert's tables: the sample is every word that is no node, and R₁ those in any window."""
-    corpus, covered = terms.corpus, nodes.union().positions()
-    positions, offsets = surroundings(corpus, nodes.starts, nodes.stops, covered, left, right)
-    ids, in_nodes, plain = terms.at(positions), terms.at(covered), terms.counts()
-    counted, outside = ids != MASKED, plain
-    in_window, size = np.count_nonzero(counted), plain.sum() - np.count_nonzero(in_nodes != MASKED)
-    if tags:  # a collocate is then the word with such a tag, wherever it is counted
-        wanted = criteria.combined(criteria.Either, list(tags))
+    corpus, reach = terms.corpus, max(left, right)
+    wanted = criteria.combined(criteria.Either, list(tags)) if tags else None
+    bits, untagged = offset_bits(reach), terms.size  # the term of a word with none of the tags
+
+    def near(block: slice) -> tuple[Surroundings, Ids]:
+        own = nodes[block]
+        found = surroundings(corpus, own.starts, own.stops, own.union().positions(), left, right)
+        return found, terms_at(found.positions)
+
+    def terms_at(positions: Positions) -> Ids:
+        ids = terms.at(positions)
+        if wanted:
+            ids[(ids != MASKED) & ~criteria.holds(wanted, corpus, positions)] = untagged
+        return ids
+
+    def of_block(block: slice) -> Iterator[list[Integers]]:
+        (positions, offsets), ids = near(block)
+        parts = containing(corpus.document_offsets, positions) << bits | offsets + reach
+        counted = np.flatnonzero(ids != MASKED)
+        yield [ids.take(counted), parts.take(counted)]
+
+    blocks = node_blocks(corpus, nodes.starts, nodes.stops, BLOCK_TOKENS // (left + right))
+    rows = Rows(of_block, blocks, BLOCK_TOKENS, 1, untagged + 1, corpus.n_documents << bits)
+    is_stop = np.zeros(untagged, np.bool_) if sieve.is_stop is None else sieve.is_stop
+    found = _counted(rows, Sieve(sieve.min_count, np.append(is_stop, True)), reach)
+
+    plain, in_nodes = terms.counts(), np.zeros(untagged + 2, dtype=np.int64)
+    for block in blocks:
+        np.add.at(in_nodes, terms_at(nodes[block].union().positions()), 1)
+    size = plain.sum() - in_nodes[:MASKED].sum()
+    if wanted:  # a collocate is then the word with such a tag, wherever it is counted
         every = terms.at(criteria.candidates(wanted))
-        outside = plain = np.bincount(every[every != MASKED], minlength=terms.size)
-        counted &= criteria.holds(wanted, corpus, positions)
-        in_nodes = in_nodes[criteria.holds(wanted, corpus, covered)]
-    positions, offsets, ids = positions[counted], offsets[counted], ids[counted]
-    bits = corpus.n_documents.bit_length()
-    items, counts, cells = tally(
-        ids.astype(np.int64) << bits | containing(corpus.document_offsets, positions), bits
-    )
-    rows = sieve.rows(counts, [items])
-    items, counts = items[rows].astype(np.int32), counts[rows]
-    outside = (
-        outside[items] - np.bincount(in_nodes[in_nodes != MASKED], minlength=terms.size)[items]
-    )
-    table = Contingency.of(counts, in_window, outside, size, len(nodes) + plain[items])
-    moments = (np.bincount(ids, offsets**k, terms.size)[items].astype(float) for k in (1, 2))
-    lines = partial(_collocate_lines, terms, nodes, positions, offsets)
-    return Candidates(
-        [items], table, np.diff(cells.offsets)[rows], lines, _offset_columns(counts, *moments)
-    )
+        plain = np.bincount(every[every != MASKED], minlength=terms.size)
+    (items,) = found.columns
+    outside, in_window = plain[items] - in_nodes[items], found.margins[0].sum()
+    table = Contingency.of(found.counts, in_window, outside, size, len(nodes) + plain[items])
+
+    def lines(ids: list[int], context: int) -> pl.DataFrame:
+        positions, offsets = joined_columns(
+            [column[own == ids[0]] for column in places] for places, own in map(near, blocks)
+        )
+        return _collocate_lines(terms, nodes, positions, offsets, context)
+
+    return Candidates([items], found.counts, table, found.documents, lines, found.offsets)
 
 
 def _collocate_lines(
-    terms: Terms,
-    nodes: Spans,
-    positions: Positions,
-    offsets: Positions,
-    ids: list[int],
-    context: int,
+    terms: Terms, nodes: Spans, positions: Positions, offsets: Positions, context: int
 ) -> pl.DataFrame:
-    """A line for each token of the collocate, around the node that it is nearest to."""
-    own = terms.at(positions) == ids[0]
-    positions, offsets = positions[own], offsets[own]
+    """A line for each token of a collocate, around the node that it is nearest to."""
     by_stop = np.argsort(nodes.stops, kind="stable")
     after = np.searchsorted(nodes.starts, positions - offsets)
     before = by_stop.take(

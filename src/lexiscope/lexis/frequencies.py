@@ -10,19 +10,24 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
-from lexiscope.counts.ngrams import count_hits, count_ngrams
+from lexiscope.counts.ngrams import count_hits, ngram_rows
+from lexiscope.counts.tally import NgramCounts, digested
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
 from lexiscope.formulas.dispersion import deviation_of_proportions, juilland_d
 from lexiscope.query.searching import search
 from lexiscope.runtime.arrays import Counts, Positions, containing, merged_offsets
+from lexiscope.runtime.cluster import Scheduler, with_resources
 from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.memory import Size
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import by_falling_count, row_limit
+from lexiscope.runtime.spill import joined_columns, table_in_blocks
 
 PARTS_OF_ONE_DOCUMENT = 10
 
 
+@with_resources
 @by_group
 def frequencies(
     corpus: Corpus,
@@ -38,6 +43,8 @@ def frequencies(
     case_sensitive: bool = False,
     punctuation: bool = False,
     by: Fields = (),
+    memory: Size | None = None,
+    scheduler: Scheduler = None,
 ) -> pl.DataFrame:
     """The words or n-grams of a corpus, commonest first; equal counts are in code-point order.
 
@@ -55,6 +62,8 @@ def frequencies(
         case_sensitive: Keep upper and lower case apart.
         punctuation: Count punctuation and symbols too.
         by: Give the table for each value of these fields, as all analyses can.
+        memory: Use no more than this, such as `2G`, and the disk for the rest.
+        scheduler: Count on this Dask cluster: its address, or a `Client`.
 
     Returns:
         `rank`, `term`, `count`, `per_million` (words, stop words among them; tokens if
@@ -62,6 +71,7 @@ def frequencies(
     """
     require_at_least(1, n=n, min_count=min_count)
     require_at_least(2, parts=parts)
+    require_at_least(0, top=top)
     matching: dict[str, Any] = {
         "layer": layer,
         "case_sensitive": case_sensitive,
@@ -69,45 +79,61 @@ def frequencies(
     }
     part_offsets = _part_offsets(corpus, parts)
     cells = merged_offsets(part_offsets, corpus.document_offsets)
+    sizes = _part_sizes(corpus, part_offsets, punctuation)
+    part_of_cell = containing(part_offsets, cells[:-1])
+    document_of_cell = containing(corpus.document_offsets, cells[:-1])
+
+    def digest(grams: NgramCounts) -> list[Any]:
+        rows = np.flatnonzero(grams.counts >= min_count)
+        available = rows.size
+        if terms is None and top and top < available:
+            rows = rows[grams.counts[rows] >= np.partition(grams.counts, -top)[-top]]
+            rows = np.sort(rows[by_falling_count(grams.counts[rows])[:top]])
+        grams = grams.select(rows)
+        by_part = grams.regrouped(part_of_cell)
+        return [
+            np.array([available]),
+            *grams.columns,
+            grams.counts,
+            np.diff(grams.regrouped(document_of_cell).offsets),
+            deviation_of_proportions(by_part, sizes),
+            juilland_d(by_part, sizes),
+        ]
+
+    digests: Iterable[list[Any]]
     if terms is None:
         counted = Terms.of(corpus, **matching, stem=stem, stopwords=stop_words(stopwords))
-        grams = count_ngrams(counted, n, cells)
+        digests = digested(ngram_rows(counted, n, cells), digest)
     elif stem or stopwords or min_count > 1:
         raise ParameterError("terms are counted as they are, with no stem, stop list or min_count")
     else:
         if not (queries := term_list(terms)):
             raise ParameterError("the list of terms is empty")
-        grams = count_hits([search(corpus, query, **matching).starts for query in queries], cells)
-    order = by_falling_count(grams.counts)
-    order = order[
-        : row_limit(
-            top if terms is None else None,
-            int(np.count_nonzero(grams.counts >= min_count)),
-            "terms",
-        )
-    ]
-    if order.size < grams.counts.size // 2:
-        grams, order = grams.select(order), np.arange(order.size)
+        hits = [search(corpus, query, **matching).starts for query in queries]
+        digests = [digest(count_hits(hits, cells))]
+    available, *places, counts, documents, dp, d = joined_columns(digests)
+    order = by_falling_count(counts)
+    order = order[: row_limit(top if terms is None else None, int(available.sum()), "terms")]
 
-    sizes = _part_sizes(corpus, part_offsets, punctuation)
-    by_part = grams.regrouped(containing(part_offsets, cells[:-1]))
-    by_document = grams.regrouped(containing(corpus.document_offsets, cells[:-1]))
-    counts = grams.counts.take(order)
-    places = [column.take(order) for column in grams.columns]
-    table = pl.DataFrame(
-        {
-            "rank": np.arange(1, order.size + 1),
-            "term": counted.spell(places)
-            if terms is None
-            else pl.Series(queries).gather(places[0]),
-            "count": counts,
-            "per_million": counts * 1e6 / max(sizes.sum(), 1),
-            "documents": np.diff(by_document.offsets).take(order),
-            "dp": deviation_of_proportions(by_part, sizes).take(order),
-            "juilland_d": juilland_d(by_part, sizes).take(order),
-        },
-        nan_to_null=True,
-    )
+    def rows(part: slice) -> pl.DataFrame:
+        own = order[part]
+        words = [column.take(own) for column in places]
+        return pl.DataFrame(
+            {
+                "rank": np.arange(part.start, part.stop) + 1,
+                "term": counted.spell(words)
+                if terms is None
+                else pl.Series(queries).gather(words[0]),
+                "count": counts.take(own),
+                "per_million": counts.take(own) * 1e6 / max(sizes.sum(), 1),
+                "documents": documents.take(own),
+                "dp": dp.take(own),
+                "juilland_d": d.take(own),
+            },
+            nan_to_null=True,
+        )
+
+    table = table_in_blocks(order.size, rows)
     if terms is None:
         return table
     table = pl.DataFrame({"term": queries}).join(
@@ -162,13 +188,17 @@ def spectrum(
     """
     require_at_least(1, n=n)
     terms = Terms.of(corpus, layer=layer, case_sensitive=case_sensitive, punctuation=punctuation)
-    grams = count_ngrams(terms, n, np.array([0, corpus.n_tokens]))
-    counts, types = np.unique(grams.counts, return_counts=True)
+    rows = ngram_rows(terms, n, np.array([0, corpus.n_tokens]))
+    found, each = joined_columns(
+        digested(rows, lambda grams: list(np.unique(grams.counts, return_counts=True)))
+    )
+    counts, places = np.unique(found, return_inverse=True)
+    types = np.bincount(places, each).astype(np.int64)
     return pl.DataFrame(
         {
             "count": counts,
             "types": types,
             "type_share": types / max(types.sum(), 1),
-            "token_share": counts * types / max(grams.counts.sum(), 1),
+            "token_share": counts * types / max(counts @ types, 1),
         }
     )

@@ -7,17 +7,19 @@ gives the n-grams in the trie's order, their counts and their suffixes, all at o
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.corpus.indexing import build_index
+from lexiscope.corpus.indexing import build_index, position_type
 from lexiscope.lm.trie import Trie, node_type
 from lexiscope.lm.vocabulary import END, START
-from lexiscope.runtime.arrays import GrowingArray, Ids, Integers, Keys, offsets_of, read_only
+from lexiscope.runtime.arrays import Ids, Integers, Keys, offsets_of, read_only
 from lexiscope.runtime.kernels import i64, kernel, prefetch
 from lexiscope.runtime.memory import release_memory
 from lexiscope.runtime.notes import progress
+from lexiscope.runtime.spill import GrowingArray, allocate, computed
 from lexiscope.runtime.threads import run_all, stream
 
 _SHARE_BITS = 16
@@ -42,7 +44,7 @@ class CountedTrie:
 
     def left_neighbours(self, n: int) -> Integers:
         """For each n-gram below the top order, how many distinct words occur before it."""
-        neighbours = np.zeros_like(self.counts[n - 1])
+        neighbours = allocate(self.counts[n - 1].size, self.counts[n - 1].dtype, at_random=True)
         _tally(self.suffixes[n - 1], neighbours)
         return neighbours
 
@@ -63,8 +65,9 @@ class _Share(NamedTuple):
     """One thread's task: a run of contexts, and the places where they start."""
 
     places: Integers
-    sizes: Integers
-    """How many of the places are each context's; none for a context that ends a sentence."""
+    counts: Integers
+    goes_on: Integers
+    """A bit for each context: one that ends a sentence has no places."""
 
 
 class _Growth(NamedTuple):
@@ -130,24 +133,29 @@ def _settle(places: Integers, words: Ids, counts: Integers, first: int, node_at:
     return kept
 
 
-def _shares(places: Integers, sizes: Integers) -> Iterator[_Share]:
+def _shares(places: Integers, words: Ids, counts: Integers) -> Iterator[_Share]:
     """Cut a run of contexts so that each part fits a key: few places, or a single context."""
-    offsets, most, first = offsets_of(sizes), 1 << _SHARE_BITS, 0
-    while first < sizes.size:
+    goes_on = words != END
+    offsets, most, first = offsets_of(counts * goes_on), 1 << _SHARE_BITS, 0
+    while first < counts.size:
         last = int(np.searchsorted(offsets, offsets[first] + most, side="right")) - 1
         last = min(max(last, first + 1), first + most)
-        yield _Share(places[offsets[first] : offsets[last]], sizes[first:last])
+        own = places[offsets[first] : offsets[last]]
+        yield _Share(own, counts[first:last], np.packbits(goes_on[first:last]))
         first = last
 
 
 def _grow(ids: Ids, node_at: Integers, n: int, share: _Share) -> _Growth:
-    places, sizes = share
+    places, sizes = (
+        share.places,
+        share.counts * np.unpackbits(share.goes_on, count=share.counts.size),
+    )
     shift = _SHARE_BITS if sizes.size > 1 else 32
-    keys = np.empty(places.size, dtype=np.uint64)
+    keys = allocate(places.size, np.uint64, at_random=True)
     _make_keys(ids, places, sizes, n, shift, keys)
     keys.sort()
-    words = np.empty(places.size, dtype=np.int32)
-    ordered, counts, suffixes = np.zeros((3, places.size), dtype=places.dtype)
+    words = allocate(places.size, np.int32)
+    ordered, counts, suffixes = allocate((3, places.size), places.dtype)
     family_sizes = np.zeros_like(sizes)
     count = _read_keys(keys, shift, places, node_at, ordered, words, counts, suffixes, family_sizes)
     places[:] = ordered
@@ -156,38 +164,38 @@ def _grow(ids: Ids, node_at: Integers, n: int, share: _Share) -> _Growth:
 
 def count_trie(ids: Ids, n_words: int, order: int) -> CountedTrie:
     """Count the n-grams of marked text."""
+    node_at = computed(ids.size, position_type(ids.size), ids.__getitem__, at_random=True)
     offsets, places = build_index(ids, n_words)
-    unigrams, node_at = np.diff(offsets), ids.astype(places.dtype)
+    unigrams = np.diff(offsets)
     words, children = GrowingArray(np.int32), GrowingArray(np.uint32)
     words.append(np.arange(n_words))
     levels, counts, suffixes = [0, n_words], [unigrams], []
     ids, cuts = read_only(ids), [(0, places, n_words)]
 
-    def settle(cut: tuple[int, Integers, int]) -> list[_Share]:
+    def settle(level_words: Ids, cut: tuple[int, Integers, int]) -> list[_Share]:
         first, own_places, last = cut
-        own_words, own_counts = words.view()[levels[-2] :][first:last], counts[-1][first:last]
+        own_words, own_counts = level_words[first:last], counts[-1][first:last]
         kept = _settle(own_places, own_words, own_counts, first, node_at)
-        return list(_shares(own_places[:kept], own_counts * (own_words != END)))
+        return list(_shares(own_places[:kept], own_words, own_counts))
 
     with progress("Counting", order - 1) as advance:
         for n in range(2, order + 1):
-            shares = [share for part in run_all(settle, cuts, "Counting") for share in part]
-            # There are no more n-grams than places, and the pages beyond them are never touched.
-            level, cuts, done = (
-                np.empty((2, sum(s.places.size for s in shares)), places.dtype),
+            shares = run_all(partial(settle, words.view()[levels[-2] :]), cuts, "Counting")
+            new_counts, new_suffixes, cuts = (
+                GrowingArray(places.dtype),
+                GrowingArray(places.dtype),
                 [],
-                0,
             )
-            for growth in stream(partial(_grow, ids, node_at, n), shares):
+            for growth in stream(partial(_grow, ids, node_at, n), chain.from_iterable(shares)):
                 children.widen(node_type(len(words) + growth.words.size))
                 children.append(len(words) + offsets_of(growth.family_sizes)[:-1])
                 words.append(growth.words)
-                first, done = done, done + growth.words.size
-                level[0, first:done], level[1, first:done] = growth.counts, growth.suffixes
-                cuts.append((first, growth.places, done))
+                cuts.append((len(new_counts), growth.places, len(new_counts) + growth.words.size))
+                new_counts.append(growth.counts)
+                new_suffixes.append(growth.suffixes)
             levels.append(len(words))
-            counts.append(level[0, :done])
-            suffixes.append(level[1, :done])
+            counts.append(new_counts.view())
+            suffixes.append(new_suffixes.view())
             del shares
             release_memory()
             advance(1)

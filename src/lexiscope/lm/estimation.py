@@ -20,6 +20,7 @@ from lexiscope.runtime.arrays import Floats, Integers, Mask, Positions, Weights
 from lexiscope.runtime.kernels import i64, kernel
 from lexiscope.runtime.memory import release_memory
 from lexiscope.runtime.notes import listed, log, progress
+from lexiscope.runtime.spill import allocate
 from lexiscope.runtime.threads import run_all
 
 STUPID_BACKOFF = 0.4
@@ -71,7 +72,7 @@ def _rule_counts(counted: CountedTrie, n: int, kind: str) -> Integers:
     raw = counted.counts[n - 1]
     if kind == "raw" or n == counted.trie.order:
         return raw
-    counts = counted.left_neighbours(n) if kind == "continuation" else np.zeros_like(raw)
+    counts = counted.left_neighbours(n) if kind == "continuation" else allocate(raw.size, raw.dtype)
     initial = counted.sentence_initial(n)
     counts[initial] = raw[initial]
     return counts
@@ -91,9 +92,9 @@ def estimate(
     empties `counted` as it goes.
     """
     trie = counted.trie
-    probabilities = np.empty(trie.levels[-1], dtype=np.float32)
-    backoffs = np.empty(trie.levels[-2], dtype=np.float32)
-    keep = np.ones(trie.levels[-1] if any(prune) else 0, dtype=np.bool_)
+    probabilities = allocate(trie.levels[-1], np.float32)
+    backoffs = allocate(trie.levels[-2], np.float32)
+    keep = allocate(trie.levels[-1] if any(prune) else 0, np.bool_)
     fixed = []
     with progress("Estimating", trie.order) as advance:
         for n in range(1, trie.order + 1):
@@ -101,12 +102,10 @@ def estimate(
             if (rule := smoothing.rule(tuning, n, counts)) is None:
                 rule = smoothing.fallback
                 fixed += [str(n)] * bool(counts.any())
-            kept = np.ones(counts.size, dtype=np.bool_)
-            if any(prune):
-                if threshold := prune[min(n, len(prune)) - 1]:
-                    kept = counted.counts[n - 1] > threshold
-                kept[: len(MARKERS) * (n == 1)] = True
-                keep[trie.level(n)] = kept
+            kept = keep[trie.level(n)] if any(prune) else allocate(counts.size, np.bool_)
+            threshold = prune[min(n, len(prune)) - 1] if prune else 0
+            np.greater(counted.counts[n - 1], threshold or -1, out=kept)
+            kept[: len(MARKERS) * (n == 1)] = True
             _estimate_level(counted, n, rule, counts, kept, probabilities, backoffs)
             counted.counts[n - 1] = counts = np.empty(0)
             if n > 1:

@@ -11,10 +11,12 @@ from lexiscope.formats.tables.records import Sieve, Verdicts, sift
 from lexiscope.lm.common_vocabulary import shared_preparation
 from lexiscope.lm.loading import as_model
 from lexiscope.lm.model import LanguageModel
+from lexiscope.runtime.cluster import Scheduler, with_resources
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log, progress
 
 
+@with_resources
 def filter(
     model: LanguageModel | PathLike,
     source: PathLike,
@@ -28,6 +30,7 @@ def filter(
     field: str | None = None,
     input_format: str | None = None,
     encoding: str | None = None,
+    scheduler: Scheduler = None,
 ) -> pl.DataFrame:
     """Add each record's perplexity to it, and keep those within the bounds, in their order.
 
@@ -42,6 +45,7 @@ def filter(
         text_column: The field with the text, if it is not obvious.
         field: The name for the score; `perplexity` or `cross_entropy_difference_bits` by default.
         input_format: `jsonl`, `parquet` or `lines`.
+        scheduler: Score on this Dask cluster: its address, or a `Client`.
 
     Returns:
         One row: how many `records` there were, how many were `kept`, and how many were `empty`.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import InputError, ParameterError, require_choice
@@ -21,7 +21,8 @@ from lexiscope.formats.reading import Source, from_texts, is_stored, read, sourc
 from lexiscope.formats.tokens import split_lines
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import END, MARKERS, START, Vocabulary
-from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, offsets_of
+from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, blocks, offsets_of
+from lexiscope.runtime.spill import GrowingArray, allocate, computed
 from lexiscope.text.blocks import BLOCK_BYTES, TextBlock
 from lexiscope.text.normalizing import is_word, normalized
 
@@ -47,8 +48,16 @@ class Tokens(NamedTuple):
         )
 
     def without(self, dropped: Mask) -> "Tokens":
-        offsets = offsets_of(~dropped)[self.sentence_offsets]
-        return self._replace(types=self.types[~dropped], sentence_offsets=offsets)
+        edges, types = self.sentence_offsets, GrowingArray(self.types.dtype)
+        offsets = allocate(edges.size, np.int64)
+        for first, last in blocks(edges, BLOCK_TOKENS):
+            own = slice(edges[first], edges[last])
+            kept = ~dropped[own]
+            offsets[first : last + 1] = offsets_of(kept)[edges[first : last + 1] - own.start] + len(
+                types
+            )
+            types.append(self.types[own][kept])
+        return self._replace(types=types.view(), sentence_offsets=offsets)
 
 
 @dataclass(frozen=True)
@@ -139,7 +148,13 @@ class Preparation:
         tokens = Tokens(layer.ids, spellings, corpus.sentence_offsets, corpus.document_sentences)
         dropped = _written_markers(layer.vocabulary, tokens)
         if self.drop_punctuation:
-            dropped = ~word.is_word.take(word.ids) | (False if dropped is None else dropped)
+            markers, is_word = (
+                np.broadcast_to(False if dropped is None else dropped, word.ids.size),
+                word.is_word,
+            )
+            dropped = computed(
+                markers.size, np.bool_, lambda p: ~is_word.take(word.ids[p]) | markers[p]
+            )
         return tokens if dropped is None else tokens.without(dropped)
 
     def _characters(self, corpus: Corpus) -> Tokens:
@@ -226,7 +241,7 @@ def _written_markers(vocabulary: pl.Series, tokens: Tokens) -> Mask | None:
         return None
     filled = np.flatnonzero(np.diff(tokens.sentence_offsets))
     firsts, lasts = tokens.sentence_offsets[filled], tokens.sentence_offsets[filled + 1] - 1
-    found = np.zeros(tokens.types.size, dtype=np.bool_)
+    found = allocate(tokens.types.size, np.bool_)
     found[firsts[tokens.types[firsts] == start]] = True
     found[lasts[tokens.types[lasts] == end]] = True
     return found

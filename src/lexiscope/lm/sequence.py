@@ -19,6 +19,7 @@ from lexiscope.runtime.arrays import (
     offsets_of,
     run_sums,
 )
+from lexiscope.runtime.spill import allocate, computed, joined
 from lexiscope.runtime.threads import run_all
 
 _ENOUGH_DOCUMENTS, _STRETCHES = 20, 100
@@ -41,8 +42,12 @@ class MarkedText:
     ) -> "MarkedText":
         """From unmarked tokens, the offsets of their sentences, and each type's word id if the
         tokens are not word ids already."""
-        marked = offsets + 2 * np.arange(offsets.size)
-        ids = np.empty(marked[-1], dtype=np.int32)
+        marked = computed(
+            offsets.size,
+            np.int64,
+            lambda part: offsets[part] + 2 * np.arange(part.start, part.stop),
+        )
+        ids = allocate(marked[-1], np.int32, at_random=True)
 
         def fill(block: tuple[int, int]) -> None:
             first, last = block
@@ -96,7 +101,14 @@ class MarkedText:
     def _select(self, units: Mask) -> "MarkedText":
         sentences = np.repeat(units, np.diff(self.units))
         lengths = np.diff(self.sentence_offsets)
-        ids = self.ids[np.repeat(sentences, lengths)]
+        edges = self.sentence_offsets
+        parts = (
+            self.ids[edges[first] : edges[last]][
+                np.repeat(sentences[first:last], lengths[first:last])
+            ]
+            for first, last in blocks(edges, BLOCK_TOKENS)
+        )
+        ids = joined(parts, np.int32)
         return MarkedText(
             ids, offsets_of(lengths[sentences]), offsets_of(np.diff(self.units)[units])
         )

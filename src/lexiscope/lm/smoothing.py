@@ -19,6 +19,7 @@ from lexiscope.runtime.arrays import Counts, Floats, Integers
 if TYPE_CHECKING:
     from lexiscope.lm.held_out import HeldOut
 
+_BLOCK = 1 << 20
 _LEAST_KEPT = 0.01
 """What a seen n-gram keeps of its count, whatever an estimate says."""
 
@@ -58,9 +59,14 @@ class Smoothing:
 
 def spectrum_of(counts: Integers, most: int | None = None) -> Counts:
     """How many n-grams have each count, as far as `most`."""
+    parts = [counts[start : start + _BLOCK] for start in range(0, counts.size, _BLOCK)]
     if most is None:
-        return np.bincount(counts)
-    return np.array([0, *(np.count_nonzero(counts == r) for r in range(1, most + 1))])
+        spectrum = np.zeros(int(counts.max(initial=0)) + 1, dtype=np.int64)
+        for part in parts:
+            np.add.at(spectrum, part, 1)
+        return spectrum
+    sizes = (sum(np.count_nonzero(part == r) for part in parts) for r in range(1, most + 1))
+    return np.array([0, *sizes])
 
 
 def _uniform(*_: object) -> Rule:

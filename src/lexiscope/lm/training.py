@@ -23,13 +23,15 @@ from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import DEFAULT_SMOOTHING, SMOOTHINGS, Tuning, smoothing_name
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie
 from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from lexiscope.runtime.cluster import with_resources
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.memory import release_memory
+from lexiscope.runtime.memory import Size, release_memory
 from lexiscope.runtime.ranking import by_falling_count
 
 WordList: TypeAlias = PathLike | Iterable[str]
 
 
+@with_resources
 def train(
     corpus: Corpus | Source | Iterable[str],
     *,
@@ -48,6 +50,7 @@ def train(
     layer: str = "word",
     fold_case: bool = False,
     drop_punctuation: bool = False,
+    memory: Size | None = None,
     **read_options: Any,
 ) -> LanguageModel:
     """Train an n-gram model. With the defaults, its numbers are those of KenLM's `lmplz`.
@@ -72,6 +75,7 @@ def train(
         layer: The layer to model, such as `xpos`.
         fold_case: Lower-case all text, in training and in scoring.
         drop_punctuation: Leave out punctuation, likewise.
+        memory: Use no more than this, such as `2G`, and the disk for the rest.
     """
     smoothing, prune = smoothing_name(smoothing), [prune] if isinstance(prune, int) else list(prune)
     check_order(order)

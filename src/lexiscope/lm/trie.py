@@ -10,6 +10,7 @@ The arrays may be mapped from a file that nobody has checked, so every stored in
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from lexiscope.runtime.arrays import (
     read_only,
 )
 from lexiscope.runtime.kernels import helper, i64, kernel, prefetch
+from lexiscope.runtime.spill import allocate, joined
 from lexiscope.runtime.threads import run_all
 
 ABSENT = -1
@@ -308,14 +310,24 @@ class BackoffTrie:
 
     def subset(self, keep: Mask) -> "BackoffTrie":
         """The nodes in `keep`, which has each one's context and words. Words are renumbered."""
-        trie = self.trie
-        new_node, contexts = offsets_of(keep), keep[: self.backoffs.size]
-        words = new_node[: trie.levels[1]].astype(np.int32).take(trie.words[keep])
-        children = new_node.take(trie.children[np.append(contexts, True)]).astype(
-            trie.children.dtype
+        trie, contexts = self.trie, keep[: self.backoffs.size]
+        new_node, done = allocate(keep.size + 1, trie.children.dtype), 0
+        for start in range(0, keep.size, _BLOCK):
+            sums = np.cumsum(keep[start : start + _BLOCK]) + done
+            new_node[start + 1 : start + 1 + _BLOCK], done = sums, sums[-1]
+
+        def chosen(values: Integers, mask: Mask) -> Iterator[Integers]:
+            starts = range(0, mask.size, _BLOCK)
+            return (values[: mask.size][k : k + _BLOCK][mask[k : k + _BLOCK]] for k in starts)
+
+        words = joined(map(new_node.take, chosen(trie.words, keep)), np.int32)
+        firsts = chain(chosen(trie.children, contexts), [trie.children[-1:]])
+        children = joined(map(new_node.take, firsts), trie.children.dtype)
+        return BackoffTrie(
+            Trie(tuple(new_node[list(trie.levels)].tolist()), words, children),
+            joined(chosen(self.probabilities, keep), np.float32),
+            joined(chosen(self.backoffs, contexts), np.float32),
         )
-        kept = Trie(tuple(new_node[list(trie.levels)].tolist()), words, children)
-        return BackoffTrie(kept, self.probabilities[keep], self.backoffs[contexts])
 
     def lower_order(self, n: int) -> Floats:
         """For each n-gram h w, the probability of w after h less its first word."""

@@ -1,7 +1,6 @@
 """Plain queries: words and phrases with wildcards, gaps, alternatives, `{lemma}` and `word_TAG`."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -103,7 +102,7 @@ class PlainParser:
                 tokens = _tokens(symbols)
                 if len(tokens) > 1:
                     return [self._word(token, self._types(token, "word")) for token in tokens]
-        if text.isalpha() and len(text) <= 6 and self._term(f"{text}.", self.layer) is not None:
+        if text.isalpha() and len(text) <= 6 and self._has(f"{text}.", self.layer):
             log.info('"%s." is another word here; search for it with its period.', text)
         return [self._word(symbols, whole)]
 
@@ -137,7 +136,7 @@ class PlainParser:
             starts = (
                 k
                 for k in range(stop)
-                if ways[k] and self._term(_literal_text(symbols[k:stop]), "word") is not None
+                if ways[k] and self._has(_literal_text(symbols[k:stop]), "word")
             )
             found = ([*way, symbols[k:stop]] for k in starts for way in ways[k])
             ways.append(sorted(found, key=len)[:_MOST_WAYS])
@@ -181,8 +180,9 @@ class PlainParser:
         word = self.corpus.layers["word"]
         return combined(Both, [spelt, Types(word, word.is_word)])
 
-    def _term(self, text: str, layer: str) -> int | None:
-        return _term_of(text, self.corpus.layer(layer), keeps_case(layer, self.case_sensitive))
+    def _has(self, text: str, layer: str) -> bool:
+        exact = keeps_case(layer, self.case_sensitive)
+        return self.corpus.layer(layer).types_of(text, case_sensitive=exact).size > 0
 
     def _types(self, symbols: Symbols, layer: str) -> Mask:
         return self._types_of(
@@ -190,22 +190,17 @@ class PlainParser:
         )
 
     def _types_of(self, symbols: Symbols, layer: Layer, case_sensitive: bool) -> Mask:
-        term_of_type, terms = layer.folding(case_sensitive=case_sensitive)
         if not _WILDCARDS.keys() & symbols:
-            term = _term_of(_literal_text(symbols), layer, case_sensitive)
-            return term_of_type == (-1 if term is None else term)
+            types = np.zeros(layer.n_types, dtype=np.bool_)
+            types[layer.types_of(_literal_text(symbols), case_sensitive=case_sensitive)] = True
+            return types
+        term_of_type, terms = layer.folding(case_sensitive=case_sensitive)
         symbols = _SYMBOL.findall(normalized_word("".join(symbols), case_sensitive=case_sensitive))
         pattern = "".join(_WILDCARDS.get(symbol) or _literal(symbol[-1]) for symbol in symbols)
         try:
             return terms.str.contains(f"(?s)^{pattern}$").to_numpy()[term_of_type]
         except pl.exceptions.ComputeError as error:
             raise ParameterError("the query has too many wildcards in one word") from error
-
-
-def _term_of(text: str, layer: Layer, case_sensitive: bool) -> int | None:
-    terms = layer.folding(case_sensitive=case_sensitive).terms
-    place = bisect_left(terms, text := normalized_word(text, case_sensitive=case_sensitive))
-    return place if place < terms.len() and terms[place] == text else None
 
 
 def _literal_text(symbols: Symbols) -> str:

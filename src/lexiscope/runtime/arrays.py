@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Ids: TypeAlias = NDArray[np.int32]
@@ -23,29 +23,6 @@ Integers: TypeAlias = NDArray[Any]
 def narrowest(largest: int) -> np.dtype[Any]:
     """The smallest unsigned type that holds 0 to `largest`."""
     return np.min_scalar_type(max(largest, 0))
-
-
-class GrowingArray:
-    """An array built by appending. The allocator extends it in place, so it is never held twice."""
-
-    def __init__(self, dtype: DTypeLike) -> None:
-        self.dtype = np.dtype(dtype)
-        self._buffer = bytearray()
-
-    def __len__(self) -> int:
-        return len(self._buffer) // self.dtype.itemsize
-
-    def append(self, values: NDArray[Any]) -> None:
-        self._buffer += np.ascontiguousarray(values, dtype=self.dtype).data
-
-    def widen(self, dtype: DTypeLike) -> None:
-        """Change to a type that holds more, if this one is not wide enough."""
-        if np.dtype(dtype).itemsize > self.dtype.itemsize:
-            self._buffer, self.dtype = bytearray(self.view().astype(dtype)), np.dtype(dtype)
-
-    def view(self) -> NDArray[Any]:
-        """The values so far. Nothing can be appended while the view is alive."""
-        return np.frombuffer(self._buffer, self.dtype)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,8 @@
 """Writing a file so that it is either whole or as it was."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +30,15 @@ def check_writable(target: Path) -> None:
         check_parent(target)
     elif not os.access(target, os.W_OK):
         raise InputError(f"cannot write {target}: it is read-only")
+
+
+def check_space(folder: Path, size: int) -> None:
+    """Raise the error of a full disk before writing so many bytes, and not after most of them."""
+    if size > (free := shutil.disk_usage(folder).free):
+        needed = (
+            f"{-(-size >> 20):,} MB more are needed on the disk, and {free >> 20:,} MB are free"
+        )
+        raise OSError(errno.ENOSPC, needed)
 
 
 @contextmanager

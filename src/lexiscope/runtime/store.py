@@ -4,11 +4,14 @@ Each save writes its files under new names and then replaces the header in one s
 or a crash meets the old contents or the new, never a mixture. Nothing is pickled.
 """
 
+import io
 import json
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,10 +23,15 @@ from numpy.typing import NDArray
 
 from lexiscope import __version__
 from lexiscope.errors import InputError
-from lexiscope.runtime.files import PathLike, check_parent, replacing, writing_errors
+from lexiscope.runtime.files import PathLike, check_parent, check_space, replacing, writing_errors
+from lexiscope.runtime.notes import log
 
 HEADER = "lexiscope.json"
+UNFINISHED = ".unfinished"
+"""The folder, inside a store, where a long build keeps what it has done."""
 _LOCK = ".lock"
+_CHUNK = 1 << 22
+_locked: ContextVar[Path | None] = ContextVar("locked", default=None)
 _PART_FILE = re.compile(r"[0-9a-f]{8}\.\d+\.[\w.-]*\.(npy|parquet)")
 
 Part: TypeAlias = NDArray[Any] | pl.DataFrame
@@ -38,7 +46,7 @@ class Kind:
     remedy: str
     """How a user gets a damaged one back."""
     checked_bytes: int
-    """Files up to this size are read through for their checksum on opening."""
+    """So much is read through for its checksums on opening, the smallest files first."""
 
 
 def is_store(path: Path) -> bool:
@@ -46,7 +54,8 @@ def is_store(path: Path) -> bool:
     if not path.is_dir():
         return False
     with os.scandir(path) as entries:
-        return (path / HEADER).is_file() or any(_PART_FILE.fullmatch(e.name) for e in entries)
+        names = (entry.name for entry in entries)
+        return any(name in (HEADER, UNFINISHED) or _PART_FILE.fullmatch(name) for name in names)
 
 
 def check_target(target: Path, kind: Kind) -> None:
@@ -70,15 +79,42 @@ def check_target(target: Path, kind: Kind) -> None:
             raise InputError(f"cannot write {target}: it holds a {held}; choose a new name")
 
 
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Be a store's only writer. Its folder is made, and removed again if it stays empty."""
+    from filelock import FileLock, Timeout
+
+    if _locked.get() == target.absolute():
+        yield
+        return
+    lock, is_new = FileLock(target / _LOCK), not target.exists()
+    with writing_errors(target):
+        target.mkdir(exist_ok=True)
+        try:
+            lock.acquire(timeout=2)
+        except Timeout:
+            log.warning("Waiting for another process to finish writing %s.", target)
+            lock.acquire()
+    token = _locked.set(target.absolute())
+    try:
+        yield
+    finally:
+        _locked.reset(token)
+        with suppress(OSError):
+            (target / UNFINISHED).rmdir()
+        with suppress(OSError):
+            if is_new and [entry.name for entry in target.iterdir()] == [_LOCK]:
+                shutil.rmtree(target)
+        lock.release()
+
+
 def save(path: PathLike, kind: Kind, facts: Mapping[str, Any], parts: Mapping[str, Part]) -> None:
     """Store arrays and tables with the JSON `facts` that describe them."""
-    from filelock import FileLock
-
     target = Path(path)
     check_target(target, kind)
     with writing_errors(target):
         if target.exists():
-            with FileLock(target / _LOCK):
+            with writing(target):
                 _write(target, kind, facts, parts)
             return
         draft = target.with_name(f".{os.urandom(4).hex()}.{target.name[-100:]}")
@@ -99,6 +135,8 @@ def _write(folder: Path, kind: Kind, facts: Mapping[str, Any], parts: Mapping[st
         "facts": facts,
         "files": {},
     }
+    _remove_unnamed(folder)
+    check_space(folder, sum(p.nbytes for p in parts.values() if isinstance(p, np.ndarray)))
     try:
         for number, (name, part) in enumerate(parts.items()):
             label = re.sub(r"[^A-Za-z0-9.]", "_", name)[:40]
@@ -107,11 +145,8 @@ def _write(folder: Path, kind: Kind, facts: Mapping[str, Any], parts: Mapping[st
             json.dump(header, file, indent=1)
             file.flush()
             os.fsync(file.fileno())
-    except BaseException:
-        if generation not in _header_text(folder):
-            _remove_parts(folder, generation, keep=False)
-        raise
-    _remove_parts(folder, generation, keep=True)
+    finally:
+        _remove_unnamed(folder)
 
 
 def _header_text(folder: Path) -> str:
@@ -121,28 +156,32 @@ def _header_text(folder: Path) -> str:
 
 def _write_part(stem: Path, part: Part) -> dict[str, Any]:
     path = stem.with_name(stem.name + (".parquet" if isinstance(part, pl.DataFrame) else ".npy"))
+    start, data = io.BytesIO(), np.zeros(0, np.uint8)
+    if isinstance(part, pl.DataFrame):
+        part.write_parquet(start, statistics=False)
+    else:
+        part = np.asarray(part, order="C")
+        np.lib.format.write_array_header_1_0(start, np.lib.format.header_data_from_array_1_0(part))
+        data = part.reshape(-1).view(np.uint8)
+    checksum = 0
     with path.open("wb") as file:
-        if isinstance(part, pl.DataFrame):
-            part.write_parquet(file, statistics=False)
-        else:
-            np.save(file, part, allow_pickle=False)
+        chunks = (data[k : k + _CHUNK] for k in range(0, data.size, _CHUNK))
+        for chunk in (np.frombuffer(start.getbuffer(), np.uint8), *chunks):
+            file.write(chunk.data)
+            checksum = (checksum + _checksum(chunk)) % 2**64
         file.flush()
         os.fsync(file.fileno())
-    checksum = 0
-    with path.open("rb") as written:  # read, not mapped, which would double the peak memory
-        while chunk := written.read(1 << 16):
-            checksum = (checksum + _checksum(np.frombuffer(chunk, np.uint8))) % 2**64
     return {"name": path.name, "bytes": path.stat().st_size, "checksum": checksum}
 
 
-def _remove_parts(folder: Path, generation: str, *, keep: bool) -> None:
-    """Remove the files of one generation, or with `keep`, of every other."""
+def _remove_unnamed(folder: Path) -> None:
+    """Remove the files that the header does not name: those of older saves and of broken ones."""
+    header = _header_text(folder)
     for path in folder.iterdir():
-        if _PART_FILE.fullmatch(path.name) and path.name.startswith(generation) != keep:
-            try:
+        is_ours = _PART_FILE.fullmatch(path.name) or path.name.endswith(f".{HEADER}")
+        if is_ours and f'"{path.name}"' not in header:
+            with suppress(PermissionError):  # Windows, while a reader maps it
                 path.unlink()
-            except PermissionError:  # Windows, while a reader maps it; the next save tries again
-                continue
 
 
 def _mapped(path: Path) -> NDArray[np.uint8]:
@@ -161,18 +200,33 @@ class Store:
 
     def __init__(self, path: PathLike, kind: Kind) -> None:
         self.path, self.kind = Path(path), kind
-        self._unchecked: list[tuple[dict[str, Any], NDArray[np.uint8]]] = []
-        try:
-            header = json.loads((self.path / HEADER).read_bytes())
-            self._check_kind(header)
-            self.facts: dict[str, Any] = dict(header["facts"])
-            self._files: dict[str, Any] = header["files"]
-            self._parts = {name: self._open(file) for name, file in header["files"].items()}
-        except OSError as error:
-            name = Path(error.filename or self.path).name
-            raise self.damaged(f"{name}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self.damaged(f"{HEADER} cannot be understood") from error
+        while True:
+            header = _header_text(self.path) if os.access(self.path / HEADER, os.R_OK) else ""
+            if not header and (self.path / UNFINISHED).is_dir():
+                raise InputError(
+                    f"{self.path} is not finished; the same `index` command resumes it"
+                )
+            try:
+                self._open_all(json.loads(header or (self.path / HEADER).read_bytes()))
+                return
+            except OSError as error:
+                if not header or _header_text(self.path) == header:  # else a save came between
+                    name = Path(error.filename or self.path).name
+                    raise self.damaged(f"{name}: {error.strerror}") from error
+            except (ValueError, KeyError, TypeError, AttributeError) as error:
+                raise self.damaged(f"{HEADER} cannot be understood") from error
+
+    def _open_all(self, header: dict[str, Any]) -> None:
+        self._check_kind(header)
+        self.facts: dict[str, Any] = dict(header["facts"])
+        self._files: dict[str, Any] = header["files"]
+        self._unchecked: dict[str, tuple[dict[str, Any], NDArray[np.uint8]]] = {}
+        self._parts: dict[str, tuple[str, NDArray[Any]]] = {}
+        """Each part's file and its array; for a table, its bytes."""
+        total = 0
+        for name, file in sorted(self._files.items(), key=lambda item: item[1]["bytes"]):
+            total += file["bytes"]
+            self._parts[name] = file["name"], self._open(file, total <= self.kind.checked_bytes)
 
     def _check_kind(self, header: dict[str, Any]) -> None:
         if header["kind"] != self.kind.name:
@@ -183,19 +237,17 @@ class Store:
                 f"Lexiscope, and this one reads up to {self.kind.version}; upgrade Lexiscope"
             )
 
-    def _open(self, file: dict[str, Any]) -> Part:
+    def _open(self, file: dict[str, Any], is_checked: bool) -> NDArray[Any]:
         if not _PART_FILE.fullmatch(file["name"]):
             raise self.damaged(f"{HEADER} names a file that is not ours")
         path = self.path / file["name"]
         if (size := path.stat().st_size) != file["bytes"]:
             raise self.damaged(f"{path.name} has {size:,} bytes and should have {file['bytes']:,}")
-        is_table = path.suffix == ".parquet"
-        if is_table or size <= self.kind.checked_bytes:
-            self._check(file, _mapped(path))
-        else:
-            self._unchecked.append((file, _mapped(path)))
-        if is_table:
-            return pl.read_parquet(path.read_bytes())
+        self._unchecked[path.name] = file, (data := _mapped(path))
+        if is_checked:
+            self._check(path.name)
+        if path.suffix == ".parquet":
+            return data
         try:
             return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
         except (ValueError, SyntaxError) as error:
@@ -203,13 +255,14 @@ class Store:
 
     def verify(self) -> None:
         """Check the files that were too large to check on opening."""
-        while self._unchecked:
-            self._check(*self._unchecked[-1])
-            self._unchecked.pop()
+        for name in list(self._unchecked):
+            self._check(name)
 
-    def _check(self, file: dict[str, Any], data: NDArray[np.uint8]) -> None:
-        if _checksum(data) != file["checksum"]:
-            raise self.damaged(f"the contents of {file['name']} have changed")
+    def _check(self, name: str) -> None:
+        if waiting := self._unchecked.get(name):
+            if _checksum(waiting[1]) != waiting[0]["checksum"]:
+                raise self.damaged(f"the contents of {name} have changed")
+            self._unchecked.pop(name, None)
 
     @property
     def generation(self) -> str:
@@ -233,14 +286,17 @@ class Store:
             f"the stored {self.kind.name} {self.path} is damaged ({cause}); {self.kind.remedy}"
         )
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
+
     def array(self, name: str) -> NDArray[Any]:
-        part = self._parts.get(name)
-        if not isinstance(part, np.ndarray):
+        if name not in self or not self._parts[name][0].endswith(".npy"):
             raise self.damaged(f"the array {name} is missing")
-        return part
+        return self._parts[name][1]
 
     def table(self, name: str) -> pl.DataFrame:
-        part = self._parts.get(name)
-        if not isinstance(part, pl.DataFrame):
+        if name not in self or not self._parts[name][0].endswith(".parquet"):
             raise self.damaged(f"the table {name} is missing")
-        return part
+        file, data = self._parts[name]
+        self._check(file)
+        return pl.read_parquet(data.tobytes())

@@ -4,19 +4,21 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from itertools import chain, islice
-from threading import current_thread
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from lexiscope.errors import ParameterError
+from lexiscope.runtime.memory import Budget, chosen_budget
 from lexiscope.runtime.notes import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORKER = "lexiscope-worker"
+is_worker = ContextVar("is_worker", default=False)
+"""Whether this is one thread of several, whose siblings fill the other cores."""
 
 
 def thread_count() -> int:
@@ -30,15 +32,19 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
+def _start(budget: Budget | None) -> None:
+    is_worker.set(True)
+    chosen_budget.set(budget)
+
+
 def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map(work, items)` on threads, never more than a few items ahead of the consumer."""
     items = iter(items)
     first = list(islice(items, 2))
-    is_worker = current_thread().name.startswith(_WORKER)  # its siblings fill the other cores
-    if len(first) < 2 or is_worker or (threads := thread_count()) == 1:
+    if len(first) < 2 or is_worker.get() or (threads := thread_count()) == 1:
         yield from map(work, chain(first, items))
         return
-    pool = ThreadPoolExecutor(threads, _WORKER)
+    pool = ThreadPoolExecutor(threads, "lexiscope-worker", _start, (chosen_budget.get(),))
     pending: deque[Future[Result]] = deque()
     try:
         for item in chain(first, items):
@@ -65,7 +71,7 @@ def run_all(
 
 def sort_in_place(values: NDArray[Any]) -> None:
     """Sort an array, each thread taking the part between two quantiles."""
-    shares = min(thread_count(), values.size >> 19)
+    shares = 1 if is_worker.get() else min(thread_count(), values.size >> 19)
     parts = [values]
     while len(parts) < shares:
         part = parts.pop(0)

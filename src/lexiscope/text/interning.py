@@ -13,6 +13,7 @@ from lexiscope.runtime.strings import cut_text, packed
 
 _PADDING = 8
 BATCH = 128
+_AT_ONCE = 1 << 20
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _ALL_BITS = np.uint64(2**64 - 1)
 _TOP_BIT = np.uint64(2**63)
@@ -181,8 +182,12 @@ class Interner:
 
     def strings(self) -> pl.Series:
         """The strings in the order of their ids."""
-        offsets = self.offsets[: self.size + 1]
-        return cut_text(self.text[: offsets[-1]].tobytes(), offsets)
+        parts = (
+            self.offsets[k : min(k + _AT_ONCE, self.size) + 1]
+            for k in range(0, self.size + 1, _AT_ONCE)
+        )
+        cut = [cut_text(self.text[own[0] : own[-1]].tobytes(), own - own[0]) for own in parts]
+        return pl.concat(cut, rechunk=True)
 
     def string_list(self) -> list[str]:
         """`strings` for a few, where Polars would cost more than the work."""

@@ -17,8 +17,8 @@ from lexiscope.formats.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import text_column_of
 from lexiscope.formats.tables.json_lines import Records, lines_of, well_formed
 from lexiscope.formats.targets import writing_bytes
+from lexiscope.runtime.cluster import spread
 from lexiscope.runtime.files import PathLike, replacing
-from lexiscope.runtime.threads import stream
 
 RECORD_FORMATS = ("jsonl", "parquet", "lines")
 _ENDINGS = {
@@ -29,6 +29,7 @@ _ENDINGS = {
     "txt": "lines",
 }
 _SAMPLE = 100
+_PIECES_IN_A_TASK = 8
 
 Verdicts = tuple[pl.Series, pl.Series]
 """Each record's score, and whether it stays."""
@@ -79,7 +80,7 @@ def sift(
         else:
             work = _line_sifter(sieve)
         with writing_bytes(output) as target:
-            for text, verdicts in stream(work, chain([first], pieces)):
+            for text, verdicts in spread(work, chain([first], pieces), batch=_PIECES_IN_A_TASK):
                 target.write(text)
                 on_batch(verdicts)
 
@@ -146,12 +147,14 @@ def _sift_parquet(
         if sieve.field in sample:
             raise sieve.field_taken(str(source))
 
-        def sifted(*_: object) -> Iterator[pl.DataFrame]:
-            def work(batch: pl.DataFrame) -> tuple[pl.DataFrame, Verdicts]:
-                scores, kept = sieve.judge(batch[column].cast(pl.String))
-                return batch.with_columns(scores.alias(sieve.field)).filter(kept), (scores, kept)
+        def work(batch: pl.DataFrame) -> tuple[pl.DataFrame, Verdicts]:
+            scores, kept = sieve.judge(batch[column].cast(pl.String))
+            return batch.with_columns(scores.alias(sieve.field)).filter(kept), (scores, kept)
 
-            for batch, verdicts in stream(work, table.collect_batches(chunk_size=5000)):
+        results = spread(work, table.collect_batches(chunk_size=5000))
+
+        def sifted(*_: object) -> Iterator[pl.DataFrame]:
+            for batch, verdicts in results:
                 on_batch(verdicts)
                 yield batch
 

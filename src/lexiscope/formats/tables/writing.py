@@ -1,7 +1,8 @@
 """Result tables as CSV, TSV, JSON, JSON Lines, Parquet and xlsx."""
 
 import codecs
-from collections.abc import Callable
+import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -12,10 +13,7 @@ from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.runtime.files import PathLike, check_writable, replacing
 
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_575, 32_767
-
-
-def _write_json(table: pl.DataFrame, file: IO[bytes]) -> None:
-    file.write(f"{table.write_json()}\n".encode())
+_ROWS_AT_ONCE = 1 << 18
 
 
 def _write_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
@@ -34,14 +32,7 @@ def _write_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
         table.write_excel(workbook, column_formats={cs.float(): "General"}, autofit=True)
 
 
-WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
-    "csv": lambda table, file: table.write_csv(file),
-    "tsv": lambda table, file: table.write_csv(file, separator="\t"),
-    "json": _write_json,
-    "jsonl": lambda table, file: table.write_ndjson(file),
-    "parquet": lambda table, file: table.write_parquet(file),
-    "xlsx": _write_xlsx,
-}
+FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
 
 def table_format(path: PathLike, format: str | None = None) -> str:
@@ -49,10 +40,10 @@ def table_format(path: PathLike, format: str | None = None) -> str:
     check_writable(Path(path))
     ending = Path(path).suffix.lower().removeprefix(".")
     ending = {"ndjson": "jsonl"}.get(ending, ending)
-    if format is None and ending not in WRITERS:
-        endings = ", ".join(f".{name}" for name in WRITERS)
+    if format is None and ending not in FORMATS:
+        endings = ", ".join(f".{name}" for name in FORMATS)
         raise ParameterError(f"cannot tell the format of {path}; end its name in one of {endings}")
-    require_choice("format", format or ending, WRITERS)
+    require_choice("format", format or ending, FORMATS)
     return format or ending
 
 
@@ -68,12 +59,36 @@ def write_table(table: pl.DataFrame, path: PathLike, *, format: str | None = Non
         write_stream(table, file, format)
 
 
-def write_stream(table: pl.DataFrame, file: IO[bytes], format: str) -> None:
-    if format in ("csv", "tsv"):
-        file.write(codecs.BOM_UTF8)
-        file.flush()
-        table = _without_formulas(table)
-    WRITERS[format](table, file)
+def write_stream(
+    table: pl.DataFrame, file: IO[bytes], format: str, *, for_spreadsheets: bool = True
+) -> None:
+    if format == "xlsx":
+        _write_xlsx(table, file)
+    elif format == "parquet":
+        table.lazy().sink_parquet(file)
+    else:
+        file.write(codecs.BOM_UTF8 * (for_spreadsheets and format in ("csv", "tsv")))
+        file.writelines(pieces_of(table, format, for_spreadsheets=for_spreadsheets))
+
+
+def pieces_of(
+    table: pl.DataFrame, format: str, *, for_spreadsheets: bool = False
+) -> Iterator[bytes]:
+    """A table's file in pieces, so that a long one is never in memory as text."""
+    starts = range(0, max(table.height, 1), _ROWS_AT_ONCE)
+    for start in starts:
+        rows, buffer = table.slice(start, _ROWS_AT_ONCE), io.BytesIO()
+        if format in ("csv", "tsv"):
+            rows = _without_formulas(rows) if for_spreadsheets else rows
+            rows.write_csv(
+                buffer, separator="," if format == "csv" else "\t", include_header=not start
+            )
+        elif format == "jsonl":
+            rows.write_ndjson(buffer)
+        else:
+            objects, end = rows.write_json()[1:-1], "]\n" * (start == starts[-1])
+            buffer.write(f"{',' if start else '['}{objects}{end}".encode())
+        yield buffer.getvalue()
 
 
 def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
