@@ -23,6 +23,7 @@ TOPICS = [
     "passages",
     "translation",
     "web",
+    "scale",
 ]
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 

@@ -51,7 +51,9 @@ def peer_times(texts, corpus):
         ).write_parquet(folder / "tokens.parquet")
         for peer in ("polars-corpus", "conc"):
             line = [inputs.environment(peer), "-m", "benchmarks.corpus_peers", peer, folder]
-            printed = subprocess.check_output([*line, cql("token"), NODE])
+            printed = subprocess.check_output(
+                [*line, cql("token"), NODE, "query,collocates,keywords"]
+            )
             yield peer, json.loads(printed.splitlines()[-1])
 
 

@@ -5,6 +5,7 @@ place with the same word. Their rarest words are replaced by made-up ones from a
 end, which gives Heaps's law with an exponent of about 0.6.
 """
 
+# ruff: noqa: NPY002 (inside Numba, the module's functions are the fast ones)
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import lexiscope as ls
 from benchmarks import inputs
 from lexiscope.runtime.strings import packed
 
+SOURCES = [inputs.NOVELS, inputs.DATA / "speeches" / "state_of_the_union.zip"]
 DOCUMENT_TOKENS = 25_000
 """As in the British National Corpus."""
 _JUMP, _RARE, _HEAPS, _COMMON_RANKS = 0.35, 10, 0.65, 1500
@@ -23,12 +25,12 @@ _CONSONANTS, _VOWELS = (np.frombuffer(s, np.uint8) for s in (b"bcdfghklmnprstvw"
 
 @numba.njit
 def _write(seed, ids, ends, is_rare, index_offsets, index_positions, text, offsets, out):
-    np.random.seed(seed)  # noqa: NPY002 (Numba's own generator)
-    at, size = np.random.randint(ids.size), 0  # noqa: NPY002
+    np.random.seed(seed)
+    at, size = np.random.randint(ids.size), 0
     for _ in range(DOCUMENT_TOKENS):
         word = ids[at]
         if is_rare[word]:
-            tail = np.random.pareto(1 / _HEAPS - 1)  # noqa: NPY002
+            tail = np.random.pareto(1 / _HEAPS - 1)
             rank = 64 + int(min(_COMMON_RANKS * tail, 1e15))
             while rank:
                 out[size], out[size + 1] = _CONSONANTS[rank % 16], _VOWELS[rank // 16 % 4]
@@ -39,8 +41,8 @@ def _write(seed, ids, ends, is_rare, index_offsets, index_positions, text, offse
             size += spelling.size
         out[size] = ord("\n") if ends[at] else ord(" ")
         size += 1
-        if np.random.random() < _JUMP:  # noqa: NPY002
-            at = index_positions[np.random.randint(index_offsets[word], index_offsets[word + 1])]  # noqa: NPY002
+        if np.random.random() < _JUMP:
+            at = index_positions[np.random.randint(index_offsets[word], index_offsets[word + 1])]
         at = (np.int64(at) + 1) % ids.size
     out[size - 1] = ord("\n")
     return size
@@ -48,7 +50,7 @@ def _write(seed, ids, ends, is_rare, index_offsets, index_positions, text, offse
 
 @cache
 def _source():
-    corpus = ls.read([inputs.NOVELS, inputs.DATA / "speeches" / "state_of_the_union.zip"])
+    corpus = ls.read(SOURCES)
     words, ends = corpus.layers["word"], np.zeros(corpus.n_tokens, np.bool_)
     ends[corpus.sentence_offsets[1:] - 1] = True
     index = [array.astype(np.int64) for array in words.index]

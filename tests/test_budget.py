@@ -183,3 +183,12 @@ def test_a_large_vocabulary_is_searched_on_disk(monkeypatch, tmp_path, case_sens
         assert_frame_equal(*lines)
     assert not stored.layers["word"].is_loaded
     assert_frame_equal(ls.frequencies(stored), ls.frequencies(corpus))
+
+
+@pytest.mark.parametrize("parts", [None, 50_000])
+def test_words_that_are_added_up_first(corpus, monkeypatch, parts):
+    plain = ls.frequencies(corpus, parts=parts, stopwords=["w1"])
+    monkeypatch.setattr("lexiscope.counts.ngrams.COMBINING_FROM", 0)
+    for memory in (None, "1M"):
+        added = ls.frequencies(corpus, parts=parts, stopwords=["w1"], memory=memory)
+        assert_frame_equal(added, plain, check_exact=True)

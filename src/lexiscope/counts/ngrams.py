@@ -11,6 +11,8 @@ from lexiscope.errors import ParameterError
 from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, containing
 
 MOST_WORDS = 100
+COMBINING_FROM = 1 << 24
+"""From so many tokens, a kernel saves more than Numba takes to start."""
 
 Keep = Callable[[Positions], Mask]
 """From where some n-grams start, to which of them count."""
@@ -45,6 +47,8 @@ def ngram_rows(
     their words there."""
     if n > MOST_WORDS:
         raise ParameterError(f"n must be at most {MOST_WORDS}, got {n}")
+    if n == 1 and keep is None and terms.corpus.n_tokens >= COMBINING_FROM:
+        return _word_rows(terms, part_offsets)
     places = places or range(n)
 
     def of_block(start: int) -> Iterator[list[Integers]]:
@@ -57,6 +61,22 @@ def ngram_rows(
 
     blocks = range(0, terms.corpus.n_tokens, BLOCK_TOKENS)
     return Rows(of_block, blocks, BLOCK_TOKENS, len(places), terms.size, part_offsets.size - 1)
+
+
+def _word_rows(terms: Terms, part_offsets: Positions) -> Rows:
+    from lexiscope.counts.combining import combined
+
+    size, bits = terms.corpus.n_tokens, BLOCK_TOKENS.bit_length()
+
+    def of_block(start: int) -> Iterator[list[Integers]]:
+        stop = min(start + BLOCK_TOKENS, size)
+        first, last = containing(part_offsets, np.array([start, stop - 1]))
+        edges = part_offsets[first : last + 2].clip(start, stop) - start
+        found, counts, sizes = combined(terms.at(slice(start, stop)), terms.size, edges)
+        yield [found, np.repeat(np.arange(first, last + 1) << bits, sizes) | counts]
+
+    blocks, parts = range(0, size, BLOCK_TOKENS), part_offsets.size - 1
+    return Rows(of_block, blocks, BLOCK_TOKENS, 1, terms.size, parts, bits)
 
 
 def count_ngrams(

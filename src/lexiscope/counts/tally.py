@@ -94,12 +94,18 @@ def tally(keys: Integers, part_bits: int) -> tuple[Integers, Counts, PartCounts]
     return _tally_sorted(keys, part_bits)
 
 
-def _tally_sorted(keys: Integers, part_bits: int) -> tuple[Integers, Counts, PartCounts]:
+def _tally_sorted(
+    keys: Integers, part_bits: int, weight_bits: int = 0
+) -> tuple[Integers, Counts, PartCounts]:
+    if weight_bits:
+        totals = offsets_of((keys & (1 << weight_bits) - 1).astype(np.int64))
+        keys, part_bits = keys >> weight_bits, part_bits - weight_bits
     entry_offsets = run_offsets(keys)
     entries = keys.take(entry_offsets[:-1])
     items = entries >> part_bits
     offsets = run_offsets(items)
     parts = np.bitwise_and(entries, (1 << part_bits) - 1, out=entries).astype(np.int64)
+    entry_offsets = totals.take(entry_offsets) if weight_bits else entry_offsets
     counts = np.diff(entry_offsets.take(offsets))
     return items.take(offsets[:-1]), counts, PartCounts(offsets, parts, np.diff(entry_offsets))
 
@@ -107,11 +113,12 @@ def _tally_sorted(keys: Integers, part_bits: int) -> tuple[Integers, Counts, Par
 class _Layout:
     """How a row is packed: into 64 bits, and what is left into further words of 32."""
 
-    def __init__(self, n: int, term_bits: int, part_bits: int) -> None:
-        self.term_bits, self.part_bits = term_bits, part_bits
+    def __init__(self, rows: "Rows") -> None:
+        self.weight_bits = rows.weight_bits
+        self.part_bits = max(rows.n_parts - 1, 0).bit_length() + rows.weight_bits
         self.words: list[list[int]] = [[]]
         """The widths of the fields in each word."""
-        for width in [term_bits] * n + [part_bits]:
+        for width in [rows.n_terms.bit_length()] * rows.n + [self.part_bits]:
             if sum(self.words[-1]) + width > (64 if len(self.words) == 1 else 32):
                 self.words.append([])
             self.words[-1].append(width)
@@ -134,7 +141,9 @@ class _Layout:
             distinct, numbers = np.unique(keys, return_inverse=True)
             prefixes.append(distinct)
             keys, is_sorted = numbers.view(np.uint64) << sum(widths) | word, False
-        items, counts, by_part = (_tally_sorted if is_sorted else tally)(keys, self.part_bits)
+        if not is_sorted:
+            keys.sort()
+        items, counts, by_part = _tally_sorted(keys, self.part_bits, self.weight_bits)
         columns: list[Ids] = []
         for widths in reversed([*self.words[:-1], self.words[-1][:-1]]):
             for width in widths:
@@ -155,6 +164,8 @@ class Rows(NamedTuple):
     n: int
     n_terms: int
     n_parts: int
+    weight_bits: int = 0
+    """If a row stands for several, so many bits after its part say for how many."""
 
 
 class _Run(NamedTuple):
@@ -164,9 +175,9 @@ class _Run(NamedTuple):
 
 def _sorted_run(rows: Rows, layout: _Layout, is_alone: bool, blocks: Sequence[Any]) -> _Run:
     def batches() -> Iterator[list[Integers]]:
-        yield [np.zeros(0, dtype) for dtype in layout.types]
         for some in stream(lambda block: list(map(layout.pack, rows.of_block(block))), blocks):
             yield from some
+        yield [np.zeros(0, dtype) for dtype in layout.types]
 
     words = joined_columns(batches())
     if len(words) == 1:
@@ -196,7 +207,7 @@ def _stretches(rows: Rows, layout: _Layout) -> list[Sequence[Any]]:
 
 def digested(rows: Rows, digest: Callable[[NgramCounts], Digest]) -> Iterator[Digest]:
     """Count the rows, and give the digest of each range of n-grams in order; at least one."""
-    layout = _Layout(rows.n, rows.n_terms.bit_length() or 1, max(rows.n_parts - 1, 0).bit_length())
+    layout = _Layout(rows)
     stretches, runs = _stretches(rows, layout), []
     with progress("Counting", len(stretches)) as advance:
         for run in spread(partial(_sorted_run, rows, layout, len(stretches) == 1), stretches):

@@ -9,7 +9,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 from weakref import WeakValueDictionary
@@ -102,11 +102,12 @@ def computed(
 
 
 class GrowingArray:
-    """An array built by appending. It is extended in place, so it is never held twice."""
+    """An array built by appending. It reserves far more than it has, so that it seldom moves:
+    pages that are never written take no memory."""
 
     def __init__(self, dtype: DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
-        self._buffer, self._size, self._allowed = bytearray(), 0, _step()
+        self._buffer, self._size, self._allowed = np.empty(0, self.dtype), 0, _step()
         self._file: IO[bytes] | None = None
 
     def __len__(self) -> int:
@@ -117,22 +118,36 @@ class GrowingArray:
             self._file.raw.close()  # type: ignore[attr-defined]
 
     def append(self, values: NDArray[Any]) -> None:
-        data = np.ascontiguousarray(values, dtype=self.dtype).data
-        self._size += len(data)
-        if not self._file and (size := len(self._buffer) + data.nbytes) > self._allowed:
-            self._allowed = size + _step()
-            if not fits(data.nbytes + _step()):
-                self._write(self._buffer)
-                self._buffer = bytearray()
+        size = self._size + values.size
+        if not self._file:
+            self._make_room(size)
         if self._file:
-            self._write(data)
+            self._write(np.ascontiguousarray(values, dtype=self.dtype))
         else:
-            self._buffer += data
+            self._buffer[self._size : size] = values
+        self._size = size
 
-    def _write(self, data: bytearray | memoryview) -> None:
-        with _spilling(memoryview(data).nbytes):
+    def _make_room(self, size: int) -> None:
+        moves, width = size > self._buffer.size, self.dtype.itemsize
+        if size * width > self._allowed or (moves and size * width > _step()):
+            self._allowed = size * width + _step()
+            if not fits((size - self._size * (not moves)) * width + _step()):
+                self._write(self._buffer[: self._size])
+                self._buffer = np.empty(0, self.dtype)
+                return
+        if moves:
+            most = (
+                current_budget().for_arrays // width
+                if size * width > _step() // 2
+                else _step() // width
+            )
+            held, self._buffer = self._buffer, np.empty(max(min(32 * size, most), size), self.dtype)
+            self._buffer[: self._size] = held[: self._size]
+
+    def _write(self, values: NDArray[Any]) -> None:
+        with _spilling(values.nbytes):
             self._file = self._file or _new_file()
-            self._file.write(data)
+            self._file.write(values.data)
             self._file.flush()
 
     def widen(self, dtype: DTypeLike) -> None:
@@ -144,9 +159,9 @@ class GrowingArray:
             self.__dict__, wider.__dict__ = wider.__dict__, self.__dict__
 
     def view(self) -> NDArray[Any]:
-        """The values so far. Nothing can be appended while the view is alive."""
+        """The values so far."""
         if not self._file or not self._size:
-            return np.frombuffer(self._buffer, self.dtype)
+            return self._buffer[: self._size]
         return _mapped(self._file, self.dtype, self._size)  # which leaves the file at its end
 
 
@@ -171,9 +186,12 @@ def joined(parts: Iterable[NDArray[Any]], dtype: DTypeLike) -> NDArray[Any]:
 
 def joined_columns(rows: Iterable[list[NDArray[Any]]]) -> list[NDArray[Any]]:
     """`joined` for several columns at once. There is at least one part."""
-    columns: list[GrowingArray] = []
-    for part in rows:
-        columns = columns or [GrowingArray(values.dtype) for values in part]
+    rows = iter(rows)
+    first, second = next(rows), next(rows, None)
+    if second is None:
+        return first
+    columns = [GrowingArray(values.dtype) for values in first]
+    for part in chain([first, second], rows):
         for column, values in zip(columns, part, strict=True):
             column.append(values)
     return [column.view() for column in columns]
