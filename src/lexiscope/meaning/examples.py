@@ -96,10 +96,10 @@ def _senseval_tables(sources: list[str], encoding: str | None) -> Iterator[pl.Da
     """Nothing, if the first file is not one of Senseval's."""
     from lexiscope.formats.decoding import read_text
     from lexiscope.formats.omissions import Omissions
-    from lexiscope.formats.sources import source_files
+    from lexiscope.formats.sources import listing, source_files
 
     omissions, any_read, several = Omissions(), False, 0
-    for file in source_files(sources, (), omissions):
+    for file in source_files(listing(sources, (), omissions), (), omissions):
         start = file.stream.read(_SNIFFED)
         if senseval.START.search(start.replace(b"\0", b"")):  # less the zeros of UTF-16
             text = read_text(io.BytesIO(start + file.stream.read()), file.label, encoding)
