@@ -94,7 +94,9 @@ def words():
 
     T.align_words(test)
     settings = [{"method": method} for method in METHODS]
-    settings[1:1] = [{"symmetrize": way} for way in ("intersection", "posterior", "union")]
+    settings[1:1] = [
+        {"symmetrize": way} for way in ("intersection", "grow-diag-final-and", "union")
+    ]
     for options in settings:
         table, taken = timed(lambda options=options: T.align_words(pairs, **options))
         ((option, value),) = options.items()

@@ -162,8 +162,7 @@ def sentences(
     o.option(
         "--symmetrize",
         type=o.Registered("lexiscope.translation.methods:SYMMETRIZATIONS"),
-        default="grow-diag-final-and",
-        help="One of {names}.",
+        help="One of {names}; by default the method's best.",
     ),
     o.real("--threshold", 0.5, "The least probability of a link, for posterior."),
     o.number("--iterations", None, "Rounds of EM for the method's last model."),
@@ -192,7 +191,11 @@ def words(
     plot: str | None,
     **options: Any,
 ) -> None:
-    """Link the words of each pair: `source ||| target` in, 0-based `i-j` out."""
+    """Link the words of each pair.
+
+    FILE has `source ||| target` lines, or is TMX or a table; or it has the sources, and TARGET the
+    targets. Each pair gets a line of `i-j` links, counted from 0.
+    """
     wants_table(format, output, scored=bool(gold))
     (drawing := Output(plot=plot)).check()
     table = ls.translation.align_words(pairs, **options)

@@ -67,7 +67,7 @@ def _corpus(
 def concordance(
     source: Sequence[str], read_options: dict[str, Any], out: Output, **options: Any
 ) -> None:
-    """Hits beside their translations, with the words that render them marked."""
+    """Hits beside their marked translations."""
     corpus = _corpus(source, options, read_options)
     lines = ls.translation.concordance(corpus, top=out.rows, **options)
     if out.for_reading and not out.to_file:
@@ -124,7 +124,7 @@ def dictionary(
 def phrases(
     pairs: Sequence[str], format: str | None, output: str | None, top: int | None, **options: Any
 ) -> None:
-    """A table of phrases and their translations, in Moses's format."""
+    """A phrase table in Moses's format."""
     out = Output(format, output, top)
     as_table = wants_table(format, output) or out.for_reading
     table = ls.translation.phrase_table(pairs, top=out.rows, **options)

@@ -26,7 +26,7 @@ SYMMETRIZATIONS = (
     *("grow-diag-final-and", "grow-diag", "intersection", "union", "posterior"),
     *("forward", "reverse"),
 )
-DEFAULT_METHOD, DEFAULT_SYMMETRIZATION = "fertility", SYMMETRIZATIONS[0]
+DEFAULT_METHOD, GROWN = "fertility", "grow-diag-final-and"
 
 
 class Settings(NamedTuple):
@@ -35,6 +35,11 @@ class Settings(NamedTuple):
     case_sensitive: bool = False
     tokenize: bool = False
     count_repeats: bool = False
+
+    @property
+    def best_symmetrization(self) -> str:
+        """Posteriors are only to be trusted where the two directions were trained to agree."""
+        return "posterior" if METHODS[self.method].agrees else GROWN
 
     @property
     def stages(self) -> list[str]:

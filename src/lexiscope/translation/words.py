@@ -14,7 +14,7 @@ from lexiscope.translation.aligner import ALIGNER, Aligner, as_aligner, new_link
 from lexiscope.translation.bitext import LONGEST, Bitext, Links, bitext_of
 from lexiscope.translation.methods import (
     DEFAULT_METHOD,
-    DEFAULT_SYMMETRIZATION,
+    GROWN,
     METHODS,
     SYMMETRIZATIONS,
     Settings,
@@ -27,7 +27,7 @@ def align_words(
     pairs: Pairs,
     *,
     method: str = DEFAULT_METHOD,
-    symmetrize: str = DEFAULT_SYMMETRIZATION,
+    symmetrize: str | None = None,
     threshold: float = 0.5,
     iterations: int | None = None,
     train: Pairs | None = None,
@@ -47,7 +47,8 @@ def align_words(
         method: `fertility`, `joint`, `hmm`, `diagonal`, `ibm2` or `ibm1`.
         symmetrize: How the two directions become one: `grow-diag-final-and`, `grow-diag`,
             `intersection`, `union` or `posterior`. `forward` gives each target word one link at
-            most, and `reverse` each source word.
+            most, and `reverse` each source word. By default `posterior` for `fertility` and
+            `joint`, and otherwise `grow-diag-final-and`.
         threshold: For `posterior`, the mean probability that a link must have.
         iterations: Rounds of EM for the method's last model.
         train: More pairs to learn from, which are not in the result.
@@ -76,6 +77,10 @@ def align_words(
             raise ParameterError("a model has its settings and learns no more; leave those out")
         model = as_aligner(model)
         tokenize = tokenize or model.settings.tokenize
+    symmetrize = (
+        symmetrize
+        or (model.settings if isinstance(model, Aligner) else settings).best_symmetrization
+    )
     if save is not None:
         store.check_target(Path(save), ALIGNER)
     table = read_pairs(pairs, languages=languages, encoding=encoding)
@@ -107,7 +112,7 @@ def train_aligner(
     pairs: Pairs,
     *,
     method: str = DEFAULT_METHOD,
-    symmetrize: str = DEFAULT_SYMMETRIZATION,
+    symmetrize: str | None = None,
     iterations: int | None = None,
     tokenize: bool = False,
     case_sensitive: bool = False,
@@ -120,13 +125,14 @@ def train_aligner(
     settings = Settings(method, iterations, case_sensitive, tokenize, count_repeats)
     _check(settings, symmetrize, max_length)
     bitext = _bitext(read_pairs(pairs, languages=languages, encoding=encoding), tokenize)
-    return trained(bitext.alignable(max_length), settings, symmetrize)[0]
+    return trained(bitext.alignable(max_length), settings, symmetrize or GROWN)[0]
 
 
 def default_links(usable: Bitext, model: Aligner | PathLike | None = None) -> Links:
+    """For phrases and renderings, which gain from having more links."""
     if model is not None:
-        return new_links(as_aligner(model), usable, DEFAULT_SYMMETRIZATION, 0.5)
-    return trained(usable, Settings(), DEFAULT_SYMMETRIZATION)[1].links(DEFAULT_SYMMETRIZATION, 0.5)
+        return new_links(as_aligner(model), usable, GROWN, 0.5)
+    return trained(usable, Settings(), GROWN)[1].links(GROWN, 0.5)
 
 
 def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:
@@ -135,9 +141,9 @@ def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:
     return bitext_of(table, tokenize=tokenize)
 
 
-def _check(settings: Settings, symmetrize: str, max_length: int) -> None:
+def _check(settings: Settings, symmetrize: str | None, max_length: int) -> None:
     require_choice("method", settings.method, METHODS)
-    require_choice("symmetrization", symmetrize, SYMMETRIZATIONS)
+    require_choice("symmetrization", symmetrize or GROWN, SYMMETRIZATIONS)
     require_at_least(1, iterations=settings.iterations, max_length=max_length)
     if max_length > LONGEST:
         raise ParameterError(f"max_length can be {LONGEST:,} at most; `align sentences` cuts texts")
