@@ -186,3 +186,10 @@ def test_a_model_of_other_classes_is_refused(corpus):
     model = ls.passages.train_questions(ls.from_texts(["a:b Who is it?\nc:d When was it?"]))
     with pytest.raises(ls.InputError, match="names no kind of answer"):
         ls.ask(corpus, "Who built it?", model=model)
+
+
+def test_classes_of_questions_in_any_case():
+    lines = "NUM:date When did it end?\nnum:date When was it?\nNUM:date When?\nhum:IND Who won?"
+    corpus = ls.from_texts([lines])
+    assert ls.passages.questions(corpus, score=True)["value"].to_list() == [1, 1]
+    assert ls.passages.train_questions(corpus).model.classes.size == 2

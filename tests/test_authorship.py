@@ -157,3 +157,17 @@ def test_the_command_gives_the_table_and_a_chart(cli, tmp_path, show):
     expected = ls.attribute(ls.read("c.lsx"), label="author", unknown="?", show=show).to_dicts()
     assert cli("attribute", "c.lsx", *asked, "--format", "json").rows == expected
     assert ">b</text>" in (tmp_path / "p.svg").read_text("utf-8")
+
+
+def test_copies_do_not_give_their_author_away(caplog):
+    texts, authors = [written("a", seed) for seed in range(8)], list("xyxyxyxy")
+
+    def accuracy(texts, authors):
+        corpus = ls.from_texts(pl.DataFrame({"text": texts, "author": authors}))
+        return ls.attribute(corpus, label="author", show="accuracy")
+
+    clean = accuracy(texts, authors)
+    assert accuracy(texts + [text.upper() for text in texts], authors * 2).equals(clean)
+    assert "8 known documents with the same words" in caplog.text
+    assert accuracy(texts + [written("b", 9)] * 2, [*authors, "x", "y"]).equals(clean)
+    assert "also under another author" in caplog.text

@@ -214,3 +214,25 @@ def test_the_command_gives_the_table_and_a_chart(cli, tmp_path, show):
     assert "good" in (tmp_path / "p.svg").read_text("utf-8")
     rows = cli("classify", "r.csv", "--model", "m", "--format", "json").rows
     assert np.mean(reviews()["mood"].to_numpy() == [row["predicted"] for row in rows]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (["POS", "NEG", "NA", "n/a", " ? ", "-"], ["POS", "NEG", None, None, None, None]),
+        (["EU", "NA", "#N/A"], ["EU", "NA", None]),
+        (["+", "-", "?"], ["+", "-", None]),
+    ],
+)
+def test_marks_of_a_missing_label_are_no_class(written, meant, caplog):
+    from lexiscope.documents.labels import labels_of
+
+    assert labels_of(labelled(["word"] * len(written), written), "kind").to_list() == meant
+    assert "to mean no label" in caplog.text
+
+
+def test_an_empty_document_is_no_error_of_a_model(caplog):
+    model = ls.documents.train_classifier(ls.from_texts(reviews(noise=0)), "mood")
+    new = labelled(["dull awful", "fine superb", ""], ["bad", "good", "bad"])
+    assert ls.classify(new, model=model, label="kind").row(0) == ("accuracy", 1, 2)
+    assert "Left out 1 document with no words" in caplog.text

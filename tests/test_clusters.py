@@ -189,3 +189,9 @@ def test_messages(cli, texts, write, arguments, status, message):
     write("same.csv", "id,text\n1,red fox\n2,red fox\n3,red fox\n")
     outcome = cli("cluster", *arguments.split())
     assert (outcome.status, message in outcome.err) == (status, True), outcome.err
+
+
+def test_known_groups_as_people_type_them(texts):
+    typed = texts["subject"].clone().scatter([0, 1, 8, 9], ["SEA", " Sea ", "Farm", "NA"])
+    corpus = ls.from_texts(texts.with_columns(typed))
+    assert ls.cluster(corpus, label="subject")["value"].to_list() == pytest.approx([1] * 4)

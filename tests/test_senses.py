@@ -201,3 +201,22 @@ def test_messages(cli, corpus, lines, write, tmp_path, arguments, status, messag
     write("headless.xml", SENSEVAL.replace("<head>", ""))
     outcome = cli("senses", *arguments.split())
     assert (outcome.status, message in outcome.err) == (status, True), outcome.err
+
+
+def test_senses_that_differ_in_spacing_are_one(lines):
+    typed = (lines["sense"] + " bank").scatter([0, 1], ["Money  bank", "river\xa0bank"])
+    table = ls.senses(ls.meaning.read_examples(lines.with_columns(typed)))
+    assert set(table["known"]) == {"money bank", "river bank"}
+
+
+def test_lines_from_one_source_are_in_one_fold(caplog):
+    rows = [
+        (f"name{k} line{n}", "bank", f"place{k}", "ab"[k % 2], f"{k}.txt")
+        for k in range(10)
+        for n in range(4)
+    ]
+    table = pl.DataFrame(rows, ["left", "match", "right", "sense", "document"], orient="row")
+    assert ls.senses(ls.meaning.read_examples(table), folds=5)["value"][0] < 0.75
+    single = ls.meaning.read_examples(table.with_columns(document=pl.lit("novel.txt")))
+    assert ls.senses(single, folds=5)["value"][0] > 0.9
+    assert "too few documents" in caplog.text

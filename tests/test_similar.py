@@ -239,3 +239,13 @@ def test_messages(cli, tales, write, tmp_path, arguments, status, message):
         write(f"texts/{name}", text)
     outcome = cli(*arguments.split())
     assert (outcome.status, message in outcome.err) == (status, True), outcome.err
+
+
+def test_a_group_without_the_word_is_named_and_passed_over(tales, caplog):
+    table = pl.DataFrame({"text": ["Nothing of the kind.", tales.texts()[0]], "year": [1, 2]})
+    corpus = ls.from_texts(table)
+    found = ls.similar(corpus, "cat", by="year", top=2)
+    assert found.drop("year").equals(ls.similar(corpus.where(year=2), "cat", top=2))
+    assert "No rows for 1 group (year=1)" in caplog.text
+    with pytest.raises(ls.InputError):
+        ls.similar(corpus, "unicorn", by="year")

@@ -148,9 +148,9 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
             return plots.cluster(table)
         if (label := options["label"]) is None:
             return plots.cluster(ls.cluster(corpus, **{**options, "summary": False}))
-        from lexiscope.corpus.fields import grouping_column
+        from lexiscope.meaning.clustering import known_groups
 
-        known = grouping_column(corpus, label)
+        known = known_groups(corpus, label)
         number = options["clusters"] or known.drop_nulls().n_unique()
         each = {**options, "summary": False, "label": None, "clusters": number}
         return plots.cluster(ls.cluster(corpus, **each).with_columns(known), colour=known.name)

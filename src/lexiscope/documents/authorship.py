@@ -16,6 +16,8 @@ from lexiscope.documents.labels import labels_of, usable
 from lexiscope.documents.styles import METHODS, distances_between
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
+from lexiscope.learn.dendrograms import dendrogram_table
+from lexiscope.lexis.overview import originals_of
 from lexiscope.runtime.arrays import Positions, containing
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.ranking import row_limit
@@ -86,7 +88,7 @@ def attribute(
     if document is not None and show not in ("words", "rolling"):
         raise ParameterError("document goes with --show words or --show rolling")
     labels = labels_of(corpus, label, unknown)
-    known = usable(corpus, labels, label, "authors")
+    known = usable(corpus, _without_copies(corpus, labels), label, "authors")
     terms = Terms.of(
         corpus,
         layer=layer,
@@ -106,11 +108,33 @@ def attribute(
         table = _distances(corpus, case, asked if asked.size else case.known)
     else:
         chosen = _one_document(corpus, document, asked, show)
-        case = case.without(np.array([chosen]))
+        texts = originals_of(corpus).fill_null(corpus.documents["document"])
+        same = np.flatnonzero(texts == texts[chosen]) if labels[chosen] else np.array([chosen])
+        case = case.without(same)
         part = view(corpus, np.array([chosen]))
         own = replace(terms, corpus=part, layer=part.layer(layer))
         table = _words(case, chosen) if show == "words" else _rolling(case, own, n, window)
     return table.head(row_limit(top, table.height, "rows"))
+
+
+def _without_copies(corpus: Corpus, labels: pl.Series) -> pl.Series:
+    """A known text counts once, or its copy would give it away when it is left out. One that is
+    under two authors counts for neither."""
+    names = corpus.documents["document"]
+    table = pl.DataFrame({"text": originals_of(corpus).fill_null(names), "label": labels})
+    is_known = pl.col("label").is_not_null()
+    is_contested = pl.col("label").drop_nulls().n_unique().over("text") > 1
+    is_copy = ~pl.struct("text", "label").is_first_distinct() & ~is_contested
+    for rule, reason in (
+        (is_copy, "with the same words as an earlier one"),
+        (is_contested, "whose words are also under another author"),
+    ):
+        if (rows := table.select(is_known & rule).to_series().arg_true()).len():
+            log.warning(
+                "Left out %s %s: %s.",
+                *(counted(rows.len(), "known document"), reason, listed(names[rows].to_list())),
+            )
+    return table.select(pl.when(~is_copy & ~is_contested).then("label")).to_series()
 
 
 def _left_out(case: Case) -> pl.DataFrame:
@@ -257,24 +281,11 @@ def _rolling(case: Case, terms: Terms, n: int, window: int | None) -> pl.DataFra
 
 def _tree(corpus: Corpus, case: Case, labels: pl.Series) -> pl.DataFrame:
     """A row for each `node`: first the documents from the top down, then each merger."""
-    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.cluster.hierarchy import linkage
 
     rows = np.flatnonzero(corpus.document_words)
     if rows.size > _MOST_LEAVES:
         raise InputError(f"a tree holds up to {_MOST_LEAVES:,} documents; choose some with --where")
     between = distances_between(case.rates[rows], case.method, case.words, case.culling)
-    merges = linkage(between, "ward")
-    order = np.append(leaves_list(merges), np.arange(rows.size, 2 * rows.size - 1))
-    node_of = np.argsort(order)
-    parents = np.full(order.size, np.nan)
-    parents[node_of[merges[:, :2].astype(int)]] = order[rows.size :, None]
-    leaves = pl.Series(rows[order[: rows.size]]).extend_constant(None, rows.size - 1)
-    return pl.DataFrame(
-        {
-            "node": np.arange(order.size),
-            "parent": pl.Series(parents, nan_to_null=True).cast(pl.Int64),
-            "height": np.append(np.zeros(rows.size), merges[:, 2]),
-            "document": corpus.documents["document"].gather(leaves),
-            "label": labels.gather(leaves),
-        }
-    )
+    leaves = pl.DataFrame({"document": corpus.documents["document"], "label": labels})
+    return dendrogram_table(linkage(between, "ward"), leaves[rows])

@@ -19,11 +19,18 @@ from lexiscope.documents.classifier import (
     sharpness,
 )
 from lexiscope.documents.features import Features
-from lexiscope.documents.labels import field_of_documents, labels_of, plain, usable
+from lexiscope.documents.labels import (
+    field_of_documents,
+    labels_of,
+    linked,
+    plain,
+    usable,
+    with_words,
+)
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.learn.classifiers import METHODS, numbered, softmax
-from lexiscope.lexis.overview import _originals
+from lexiscope.lexis.overview import originals_of
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.files import PathLike
@@ -131,6 +138,8 @@ def classify(
     if to_score is None:
         table = trained.predict(asked)
     elif model is not None:
+        if show != "predictions":  # as in cross-validation, an empty document is no error
+            to_score = to_score.set(pl.Series(~with_words(corpus, to_score)), None)
         table = _beside_labels(trained.predict(corpus), to_score, trained.classes)
     if show != "predictions":
         table = score_table(_metrics(table)) if show == "metrics" else _confusion(table)
@@ -191,19 +200,10 @@ def _examples(
 
 def _groups(corpus: Corpus, field: str | None) -> Positions:
     """Documents that are copies, or that share the field's value, numbered as they first come."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    keys = [_originals(corpus).fill_null(corpus.documents["document"])]
+    keys = [originals_of(corpus).fill_null(corpus.documents["document"])]
     if field is not None:
         keys.append(field_of_documents(corpus, field))
-    row = pl.int_range(pl.len())
-    first = pl.when(pl.col("key").is_null()).then("row").otherwise(pl.col("row").min().over("key"))
-    firsts = np.concatenate(
-        [key.to_frame("key").with_columns(row=row).select(first).to_series() for key in keys]
-    )
-    links = np.ones(firsts.size), (firsts, np.arange(firsts.size) % corpus.n_documents)
-    return connected_components(coo_array(links, shape=[corpus.n_documents] * 2), directed=False)[1]
+    return linked(keys)
 
 
 def _cross_validated(corpus: Corpus, examples: Examples, known: Mask, folds: int) -> pl.DataFrame:
@@ -221,7 +221,10 @@ def _cross_validated(corpus: Corpus, examples: Examples, known: Mask, folds: int
             )
         log.warning("With one document or group, %s cannot be learned.", listed(lone.to_list()))
     if unlabelled := int((~known & (corpus.document_words > 0)).sum()):
-        log.info("--show predictions classifies the %s with no label.", unlabelled)
+        log.info(
+            "Left out %s with no label, which --show predictions classifies.",
+            counted(unlabelled, "document"),
+        )
     dealt = examples.folds(folds)
     scores = examples.cross_validated(dealt)[np.argsort(np.concatenate([k for _, k in dealt]))]
     chances = softmax(sharpness(scores, examples.truth) * scores)

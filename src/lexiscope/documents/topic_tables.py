@@ -1,15 +1,16 @@
 """A corpus's topics as tables: their words, documents, typical passages, and spread over fields."""
 
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
+from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
 from lexiscope.documents.coherence import coherence
@@ -29,7 +30,6 @@ _NAME_WORDS, _COHERENT_WORDS = 3, 10
 _LONGEST_PASSAGE = 1000
 _DOUBT = 10
 """So many words of no topic are added to each passage, lest the shortest be the most typical."""
-_latest = WeakKeyDictionary[Corpus, tuple[dict[str, Any], Analysis]]()
 
 
 @annotating
@@ -62,7 +62,7 @@ def topics(
 ) -> pl.DataFrame:
     """Find a corpus's topics by latent Dirichlet allocation. They are numbered from the largest.
 
-    A corpus's latest model is kept, so asking for another table of it trains nothing.
+    A corpus's latest models are kept, so asking for another table of one trains nothing.
 
     Args:
         topics: How many; by default 20, or one for every five passages if that is fewer.
@@ -138,11 +138,8 @@ def _analysis(
         if unused := [name for name, value in training.items() if value != usual[name].default]:
             raise ParameterError(f"{unused[0]} is for training, and the model is trained already")
         model = model if isinstance(model, TopicModel) else load_topics(model)
-    asked = {**training, "model": model, "seed": seed}
-    if (kept := _latest.get(corpus)) is None or kept[0] != asked:
-        found = model._applied(corpus, seed) if model else analysed(corpus, seed=seed, **training)
-        kept = _latest[corpus] = asked, found
-    return kept[1]
+        return kept(corpus, partial(model._applied, corpus, seed), model, seed)
+    return kept(corpus, partial(analysed, corpus, seed=seed, **training), KIND, seed, **training)
 
 
 def _joined(model: TopicModel, leading: Positions) -> pl.Series:

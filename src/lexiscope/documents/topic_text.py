@@ -9,10 +9,11 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.matrix import places_in
+from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Ids, Positions, containing, ranges
 from lexiscope.runtime.notes import log
-from lexiscope.text.stopwords import likeliest_language, stop_list
+from lexiscope.text.stopwords import stop_list
 
 _CONTENT = r"\p{L}\p{M}*.*[\p{L}\p{M}]|[\p{Han}\p{Hangul}]"
 """Numbers, initials and the ends of contractions are left out with the function words."""
@@ -107,12 +108,11 @@ def function_words(corpus: Corpus, layer: str) -> list[str]:
     """The stop list of the corpus's language, or if none fits, its commonest words."""
     terms = Terms.of(corpus, layer=layer)
     counts = terms.counts()
-    common = np.argsort(-counts, kind="stable")[: min(300, np.count_nonzero(counts))]
-    shares, words = counts[common] / max(counts.sum(), 1), terms.vocabulary.gather(common)
-    if language := likeliest_language(dict(zip(words, (1e6 * shares).tolist(), strict=True))):
+    if language := stop_language(terms.vocabulary, counts):
         log.info("Left out the function words of %s.", language.title())
         return stop_list(language)
-    guessed = words.filter(shares > 0.003).to_list() if np.count_nonzero(counts) > 2000 else []
+    common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 0.003 * counts.sum())]
+    guessed = terms.vocabulary.gather(common).to_list() if np.count_nonzero(counts) > 2000 else []
     if guessed:
         log.info("No stop list fits, so left out these common words: %s.", ", ".join(guessed))
     elif counts.sum() > 1000:

@@ -46,7 +46,7 @@ def info(
             "hapaxes": np.bincount(parts[counts == 1], minlength=size),
         }
     )
-    originals = _originals(corpus)
+    originals = originals_of(corpus)
     if copies := corpus.documents["document"].filter(originals.is_not_null()).to_list():
         pairs = [f"{a} = {b}" for a, b in zip(copies[:6], originals.drop_nulls(), strict=False)]
         log.info("Duplicates, %s in all: %s", f"{len(copies):,}", listed(pairs + copies[6:]))
@@ -59,7 +59,7 @@ def info(
     )
 
 
-def _originals(corpus: Corpus) -> pl.Series:
+def originals_of(corpus: Corpus) -> pl.Series:
     """For each document, the first with the same words in the same order, if that is another."""
     terms, sizes, offsets = Terms.of(corpus), corpus.document_words, corpus.document_offsets
     names = corpus.documents["document"]

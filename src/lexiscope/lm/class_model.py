@@ -19,7 +19,7 @@ from lexiscope.lm.trie import BackoffTrie
 from lexiscope.lm.vocabulary import MARKERS
 from lexiscope.runtime.arrays import Floats, Ids
 
-_CLUSTERED_FROM = 4
+CLUSTERED_FROM = 4
 """Rarer words share one class: their few contexts would be fitted, not learned from."""
 
 
@@ -33,7 +33,7 @@ class ClassModel:
     @classmethod
     def train(cls, text: MarkedText, n_words: int, order: int, n_classes: int) -> "ClassModel":
         counts = count_ids(text.ids, n_words)
-        fixed = np.where(counts < _CLUSTERED_FROM, len(MARKERS), -1).astype(np.int32)
+        fixed = np.where(counts < CLUSTERED_FROM, len(MARKERS), -1).astype(np.int32)
         fixed[: len(MARKERS)] = range(len(MARKERS))
         pairs = count_trie(text.ids, n_words, 2)
         second = pairs.trie.words[pairs.trie.level(2)]

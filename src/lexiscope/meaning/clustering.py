@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import grouping_column
 from lexiscope.corpus.on_demand import annotating
+from lexiscope.documents.labels import field_of_documents, tidied
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
 from lexiscope.learn.dendrograms import dendrogram_table
@@ -92,7 +92,7 @@ def cluster(
 
     if not (words or terms is not None or method == "exchange"):
         _refuse("is for --words", **of_vectors)
-        known = None if label is None else _known_groups(corpus, label)
+        known = None if label is None else known_groups(corpus, label)
         if known is not None and clusters is None:
             clusters = known.drop_nulls().n_unique()
         placed = document_clusters.PlacedDocuments.of(
@@ -161,10 +161,10 @@ def _refuse(reason: str, **options: Any) -> None:
             raise ParameterError(f"{name} {reason}")
 
 
-def _known_groups(corpus: Corpus, label: str) -> pl.Series:
-    known = grouping_column(corpus, label)
-    if known.name not in corpus.documents:
-        raise ParameterError(f"{label} is not a field of whole documents, so it cannot label them")
+def known_groups(corpus: Corpus, label: str) -> pl.Series:
+    known = field_of_documents(corpus, label)
+    if known.dtype == pl.String:
+        known = tidied(known, label).alias(known.name)
     if known.drop_nulls().n_unique() < 2:
         raise InputError(
             f"the field {label} has under two values, so there is nothing to agree with"

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
-from lexiscope.meaning.keeping import kept
 from lexiscope.meaning.reduction import unit_rows, with_values
 from lexiscope.runtime.arrays import Counts, Ids, Mask, Positions
 from lexiscope.runtime.notes import counted
@@ -187,14 +187,14 @@ def _in_relations(corpus: Corpus, min_count: int, stops: list[str]) -> Contexts:
 
     from lexiscope.corpus.terms import types_among
     from lexiscope.parsing.dependency.arcs import lexemes
-    from lexiscope.parsing.sketches import _pairs, _Word
+    from lexiscope.parsing.sketches import Word, relation_pairs
     from lexiscope.text.normalizing import is_word
 
     corpus.layer("head")
     layer, frequencies = lexemes(corpus)
     is_counted = is_word(layer.vocabulary).to_numpy() & ~types_among(layer, stops)
     lexicon = Lexicon.of(layer.vocabulary, frequencies * is_counted, min_count, False)
-    pairs = _pairs(corpus, layer, _Word("", "", np.arange(corpus.n_tokens)))
+    pairs = relation_pairs(corpus, layer, Word("", "", np.arange(corpus.n_tokens)))
     row_of, size = lexicon.row_of_term(), lexicon.chosen.size
     pairs = pairs.select("relation", "id", context="term").with_columns(
         row=row_of[layer.ids[pairs["node"].to_numpy()]]

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.errors import InputError
 from lexiscope.meaning import groups
 from lexiscope.meaning.document_vectors import DocumentVectors, latent
-from lexiscope.meaning.keeping import kept
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 

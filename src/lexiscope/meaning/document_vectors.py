@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.counts.matrix import matrix
 from lexiscope.errors import InputError, require_choice
 from lexiscope.meaning.groups import unfit_for_names
-from lexiscope.meaning.keeping import kept
 from lexiscope.meaning.reduction import Axes, truncated_svd, unit_rows, with_values
 from lexiscope.runtime.arrays import Floats, Mask, Weights
 

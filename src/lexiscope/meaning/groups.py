@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
 from lexiscope.meaning.reduction import one_thread, oriented, unit_rows
 from lexiscope.runtime.arrays import Floats, Mask, Positions, Weights
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.threads import run_all
-from lexiscope.text.stopwords import likeliest_language, stop_list
+from lexiscope.text.stopwords import stop_list
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -147,9 +148,7 @@ def closeness(vectors: Weights, labels: Positions) -> Floats:
 
 def unfit_for_names(terms: pl.Series, counts: Any) -> Mask:
     """Which terms have no letter, or are in the stop list of the language that they seem to be."""
-    common = np.argsort(-counts, kind="stable")[:300]
-    rates = counts[common] / max(counts.sum(), 1) * 1e6
-    language = likeliest_language(dict(zip(terms.gather(common), rates.tolist(), strict=True)))
+    language = stop_language(terms, counts)
     words = pl.Series(stop_list(language) if language else [], dtype=pl.String)
     is_stop = terms.str.to_lowercase().is_in(words.implode())
     return (is_stop | ~terms.str.contains(r"\p{L}")).to_numpy()

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.counts.matrix import matrix
 from lexiscope.errors import InputError
 from lexiscope.formats.reading import from_texts
 from lexiscope.meaning import neighbours
 from lexiscope.meaning.document_vectors import DocumentVectors, latent_places, weighted
-from lexiscope.meaning.keeping import kept
 from lexiscope.meaning.reduction import truncated_svd, unit_rows
 from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.notes import listed, log

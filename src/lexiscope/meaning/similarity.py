@@ -1,23 +1,27 @@
 """`similar`: the words that are used like a word, or the documents that are like a document."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import Fields
-from lexiscope.corpus.grouping import by_group
-from lexiscope.errors import ParameterError, require_at_least
+from lexiscope.corpus.fields import Fields, as_list
+from lexiscope.corpus.grouping import labelled
+from lexiscope.corpus.on_demand import annotating
+from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.meaning.contexts import contexts_of
 from lexiscope.meaning.similar_documents import DocumentSearch
 from lexiscope.meaning.similar_words import Thesaurus
 from lexiscope.meaning.word_pairs import read_pairs
 from lexiscope.meaning.word_vectors import MAX_DIMENSIONS, dense_vectors
+from lexiscope.runtime.notes import counted, listed, log, quiet
 from lexiscope.runtime.ranking import row_limit
 
 
-@by_group
+@annotating
 def similar(
     corpus: Corpus,
     word: str | None = None,
@@ -57,6 +61,7 @@ def similar(
         relations: They are the rows of its lemma's word sketch instead.
         min_count: Rarer words are neither neighbours nor contexts.
         weighting: Of documents' terms: `tf-idf`, `log-entropy` or `counts`.
+        by: Answer for each group of these fields. One that has too little of the word has no rows.
 
     Returns:
         For a word, `term`, `similarity` (the cosine), `count` and the `shared` contexts that add
@@ -80,6 +85,19 @@ def similar(
     terms: dict[str, Any] = {"stem": stem, "layer": layer, "case_sensitive": case_sensitive}
     terms["stopwords"] = stop_words(stopwords)
 
+    if (fields := as_list(by)) and corpus.n_documents:
+        options: dict[str, Any] = {
+            "versus": versus,
+            "shared": shared,
+            "dimensions": dimensions,
+            "window": window,
+        }
+        each = partial(similar, relations=relations, min_count=min_count, weighting=weighting)
+        if top:
+            log.info("At most %s rows of each group; --top 0 gives all.", top)
+        return _by_group(
+            corpus, fields, partial(each, seed=seed, top=top, **asked, **options, **terms)
+        )
     if document is not None or text is not None:
         if window is not None or relations:
             raise ParameterError("window and relations are for words, not for documents")
@@ -104,6 +122,28 @@ def similar(
     if versus is None:
         return thesaurus.neighbours(str(word), shared, top)
     return _first(thesaurus.shared_contexts(str(word), versus), top)
+
+
+def _by_group(
+    corpus: Corpus, fields: list[str], answer: Callable[[Corpus], pl.DataFrame]
+) -> pl.DataFrame:
+    """A word that is new in one period is absent from those before, which is no error."""
+    tables, reasons = [], []
+    with quiet():
+        for values, part in corpus.groups(fields):
+            try:
+                tables.append(labelled(answer(part), values, corpus))
+            except InputError as error:
+                group = ", ".join(f"{name}={value}" for name, value in values.items())
+                reasons.append((group, error))
+    if not tables:
+        raise InputError("{}: {}".format(*reasons[0]))
+    if reasons:
+        names = listed([group for group, _ in reasons], 20)
+        log.warning(
+            "No rows for %s (%s). In %s: %s", counted(len(reasons), "group"), names, *reasons[0]
+        )
+    return pl.concat(tables, how="vertical_relaxed")
 
 
 def _first(table: pl.DataFrame, top: int | None) -> pl.DataFrame:

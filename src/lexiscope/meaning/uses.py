@@ -8,6 +8,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.passages import passages
+from lexiscope.documents.labels import are_gaps, plain
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.meaning.examples import TARGET
 from lexiscope.query.searching import search
@@ -17,7 +18,6 @@ from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.text.normalizing import normalized
 
 MOST_USES = 100_000
-_UNLABELLED = ["", "?", "??", "-", "–", "na", "n/a", "#n/a"]
 
 
 @dataclass(frozen=True)
@@ -107,13 +107,14 @@ def _matches(corpus: Corpus, word: str | None, cql: bool) -> Spans:
 
 
 def _labels(corpus: Corpus, label: str) -> pl.Series:
-    """Each document's sense. Those that differ only in case or by a full stop are one."""
+    """Each document's sense. Those that differ only in case, spacing or a full stop are one."""
     if (field := column_named(label, corpus.documents.columns)) is None:
         return pl.repeat(None, corpus.n_documents, dtype=pl.String, eager=True).alias("known")
     given = corpus.documents[field].cast(pl.String).str.strip_chars().to_frame("known")
-    known, folded = pl.col("known"), pl.col("known").str.to_lowercase().str.strip_suffix(".")
-    usual = known.mode().sort().first().over(folded)
-    merged = given.select(pl.when(~folded.is_in(_UNLABELLED)).then(usual)).to_series()
+    folded = plain(given["known"]).str.strip_suffix(".")
+    usual = pl.col("known").mode().sort().first().over("folded")
+    table = given.with_columns(folded=folded, is_gap=are_gaps(given["known"]) | (folded == ""))
+    merged = table.select(pl.when(~pl.col("is_gap")).then(usual)).to_series()
     if changed := int((merged != given["known"]).sum()):
         log.info(
             "Took the senses of %s as others that are spelt almost alike.", counted(changed, "line")

@@ -112,7 +112,7 @@ def exchange_classes(
     """The classes that `lm.train(classes=...)` finds, of the words that occur `min_count` times."""
     from lexiscope.corpus.indexing import count_ids
     from lexiscope.learn.word_classes import MAX_CLASSES
-    from lexiscope.lm.class_model import _CLUSTERED_FROM, ClassModel
+    from lexiscope.lm.class_model import CLUSTERED_FROM, ClassModel
     from lexiscope.lm.preparation import Preparation
     from lexiscope.lm.training import choose_vocabulary
     from lexiscope.lm.vocabulary import MARKERS
@@ -121,7 +121,7 @@ def exchange_classes(
         raise ParameterError(f"exchange makes {MAX_CLASSES:,} clusters at most, got {classes:,}")
     preparation = Preparation.of(corpus, layer=layer, fold_case=not case_sensitive)
     vocabulary, text = choose_vocabulary(preparation.tokens(corpus), preparation)
-    counts, least = count_ids(text.ids, vocabulary.size), max(min_count, _CLUSTERED_FROM)
+    counts, least = count_ids(text.ids, vocabulary.size), max(min_count, CLUSTERED_FROM)
     counts[: len(MARKERS)] = 0
     shown = np.flatnonzero(counts >= least)
     classes = classes or min(CLASSES, max(round(shown.size**0.5), 2))

@@ -9,17 +9,19 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.on_demand import annotating
+from lexiscope.documents.labels import linked, plain
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.reading import read
 from lexiscope.learn.classifiers import stratified_folds
 from lexiscope.meaning import groups
-from lexiscope.meaning.examples import examples_in, read_examples
+from lexiscope.meaning.examples import TARGET, examples_in, read_examples
 from lexiscope.meaning.sense_cues import Cues
 from lexiscope.meaning.sense_groups import Seeds, bootstrap, induce, seeds_of
 from lexiscope.meaning.sense_model import METHODS, Decisions, SenseModel, learned, load_senses
 from lexiscope.meaning.sense_tables import sense_table
 from lexiscope.meaning.uses import Uses, words_in
 from lexiscope.query.plain import escaped
+from lexiscope.runtime.arrays import Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log, progress, quiet
 
@@ -189,7 +191,7 @@ def _held_out(
     """The uses in one document, or in copies of it, are in one fold: each would give the other's
     sense away."""
     rows = uses.labelled(label)
-    copies = uses.corpus.texts().rank("dense").to_numpy()[uses.documents[rows]]
+    copies = _families(uses[rows], folds or _FOLDS)
     _, firsts, document_of = np.unique(copies, return_index=True, return_inverse=True)
     if firsts.size < (folds or 2):
         raise InputError(
@@ -223,13 +225,32 @@ def _held_out(
     return decisions
 
 
+def _families(uses: Uses, folds: int) -> Positions:
+    """A number that a use shares with those of the same document, and with their copies."""
+    corpus, documents = uses.corpus, uses.documents
+    texts = corpus.texts().gather(documents)
+    if TARGET in corpus.layers:
+        # Here each line is a document, named after its source with (2), (3) and so on.
+        sources = corpus.documents["document"].gather(documents).str.replace(r"( \(\d+\))+$", "")
+        if sources.n_unique() < sources.len():
+            families = linked([texts, sources])
+            learnable = pl.DataFrame({"sense": uses.known, "family": families}).unique()
+            if families.max() + 1 >= folds and learnable["sense"].is_duplicated().any():
+                return families
+            log.warning(
+                "The lines are from too few documents to keep each in one fold, so they are dealt "
+                "singly, and new texts may score lower."
+            )
+    return texts.rank("dense").to_numpy()
+
+
 def _scores(uses: Uses, found: Decisions, label: str) -> pl.DataFrame:
     """Named senses can be right or wrong; numbered ones can only agree."""
     rows = uses.labelled(label)
     ours, known = found.senses.gather(rows), uses.known.gather(rows)
     if ours.dtype != pl.String:
         return groups.agreement(ours, known)
-    ours, known = ours.str.to_lowercase(), known.str.to_lowercase()
+    ours, known = plain(ours), plain(known)
     if not ours.is_in(known.implode()).any():
         log.warning("No sense is named as a known one, so only their agreement is given.")
         return groups.agreement(ours, known)

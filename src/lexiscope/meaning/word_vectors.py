@@ -7,15 +7,15 @@ from typing import IO, Any
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords
 from lexiscope.meaning.contexts import Contexts, contexts_of
-from lexiscope.meaning.keeping import kept
 from lexiscope.meaning.reduction import truncated_svd, unit_rows
 from lexiscope.runtime.arrays import Counts, Weights
 from lexiscope.runtime.files import PathLike, check_writable, replacing
-from lexiscope.runtime.notes import log
+from lexiscope.runtime.notes import counted, log
 
 MAX_DIMENSIONS = 2000
 _ROUNDS, _WORDS_PER_DIMENSION, _ROWS_AT_ONCE = 3, 4, 10_000
@@ -133,5 +133,7 @@ def vectors(
     array = dense_vectors(corpus, contexts, dimensions, seed)
     has_one: Any = array.any(axis=1)
     if not has_one.all():
-        log.info("%s words have no typical context, and so no vector.", f"{(~has_one).sum():,}")
+        log.info(
+            "No vector for %s with no typical context.", counted(int((~has_one).sum()), "word")
+        )
     return WordVectors(contexts.words.filter(has_one), contexts.counts[has_one], array[has_one])

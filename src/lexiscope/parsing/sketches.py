@@ -53,13 +53,13 @@ _OPEN_CLASSES = [*NOUNS, "VERB", "ADJ", "ADV"]
 _MOST_PHRASES, _EXAMPLE_CONTEXT = 5, 4
 
 
-class _Word(NamedTuple):
+class Word(NamedTuple):
     lemma: str
     tag: str
     positions: Positions
 
 
-def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> _Word:
+def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> Word:
     """With no tag, the word in its commonest class."""
     spelt, tags = normalized_word(lemma.strip(), case_sensitive=False), corpus.layer("upos")
     at = (
@@ -76,7 +76,7 @@ def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> _Word:
             else ""
         )
         log.warning("The corpus does not have the lemma %r%s.", lemma, hint)
-        return _Word(spelt, tag or "", at)
+        return Word(spelt, tag or "", at)
     own_tags = tags.vocabulary.gather(tags.ids[at])
     counts = (
         own_tags.alias("tag").value_counts().sort("count", "tag", descending=[True, False]).rows()
@@ -91,10 +91,10 @@ def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> _Word:
         counted(at.size, "hit"),
         f"; --pos gives {listed(others)}" * bool(others),
     )
-    return _Word(spelt, tag, at)
+    return Word(spelt, tag, at)
 
 
-def _pairs(corpus: Corpus, layer: Layer, word: _Word) -> pl.DataFrame:
+def relation_pairs(corpus: Corpus, layer: Layer, word: Word) -> pl.DataFrame:
     """Each `relation` of the word at `node` to its `partner`, which is the `term`. Only the
     sentences that have the word are parsed."""
     bounds = corpus.sentence_offsets
@@ -144,10 +144,10 @@ def _pairs(corpus: Corpus, layer: Layer, word: _Word) -> pl.DataFrame:
     return pairs.filter(~is_itself).sort("node", "partner", "relation")
 
 
-def _scored(corpus: Corpus, layer: Layer, word: _Word, frequencies: Counts) -> pl.DataFrame:
+def _scored(corpus: Corpus, layer: Layer, word: Word, frequencies: Counts) -> pl.DataFrame:
     """logDice = 14 + log₂(2 f(word, relation, term) / (f(word) + f(term))). The example
     is the first of those whose two words are at their median distance."""
-    pairs, frequency = _pairs(corpus, layer, word), word.positions.size
+    pairs, frequency = relation_pairs(corpus, layer, word), word.positions.size
     gap = (pl.col("node") - pl.col("partner")).abs()
     typical = (gap - gap.quantile(0.5, "lower")).abs().arg_min()
     table = pairs.with_columns(
@@ -276,7 +276,7 @@ def sketch_lines(
     """The concordance behind a row of `sketch`: as many lines as its count."""
     require_at_least(0, context=context)
     layer, _ = lexemes(corpus)
-    pairs = _pairs(corpus, layer, _word(corpus, layer, lemma, _tag_named(pos)))
+    pairs = relation_pairs(corpus, layer, _word(corpus, layer, lemma, _tag_named(pos)))
     found = pairs.filter(
         relation=relation.replace("...", "…"), term=normalized_word(term, case_sensitive=False)
     )

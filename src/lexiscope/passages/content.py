@@ -14,11 +14,12 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import MASKED, Terms, types_among
+from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import require_choice
 from lexiscope.runtime.arrays import Ids, Mask, Positions, containing, run_offsets
 from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import stemmed
-from lexiscope.text.stopwords import likeliest_language, stop_languages, stop_list
+from lexiscope.text.stopwords import stop_languages, stop_list
 
 ENGLISH, NO_LANGUAGE = "english", "none"
 _SAMPLE, _ENOUGH_TO_TELL = 50_000, 200
@@ -56,7 +57,7 @@ def language_of(corpus: Corpus, given: str | None) -> str:
     english = function_words(ENGLISH)
     if shares[[word in english for word in found]].sum() >= _SURELY_ENGLISH:
         return ENGLISH
-    language = likeliest_language(dict(zip(found, (1e6 * shares).tolist(), strict=True)))
+    language = stop_language(terms.gather(ids), counts, most=None)
     if language is None:
         log.info("No stop list fits this text, so all its words count; --language names one.")
     elif language != ENGLISH:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import field_named
+from lexiscope.documents.labels import plain, tidied
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import LinearModel, fit
 from lexiscope.passages.models import opened
@@ -93,9 +95,9 @@ def _matrix(rows: list[list[str]], features: pl.Series) -> "csr_array":
 def _questions_in(corpus: Corpus, label: str | None) -> pl.DataFrame:
     """A `question` and its `label` for each document, or without a field, for each line."""
     if label is not None:
-        labels = corpus.documents[field_named(corpus, label)].cast(pl.String).str.strip_chars()
+        labels = corpus.documents[field_named(corpus, label)].cast(pl.String)
         texts = corpus.texts().str.strip_chars()
-        table = pl.DataFrame({"question": texts, "label": labels.replace("", None)})
+        table = pl.DataFrame({"question": texts, "label": labels})
     else:
         lines = [line.strip() for text in corpus.texts() for line in re.split("[\r\n]", text)]
         rows = [
@@ -105,7 +107,7 @@ def _questions_in(corpus: Corpus, label: str | None) -> pl.DataFrame:
         table = pl.DataFrame(rows, {"question": str, "label": str}, orient="row")
     if table.is_empty():
         raise InputError("there are no questions in the text")
-    return table
+    return table.with_columns(label=tidied(table["label"], label or "the questions"))
 
 
 def _labelled(table: pl.DataFrame) -> pl.DataFrame:
@@ -117,7 +119,11 @@ def _labelled(table: pl.DataFrame) -> pl.DataFrame:
         )
     if lacking := table.height - kept.height:
         first = table.filter(pl.col("label").is_null())["question"][0]
-        log.warning("Left out %s with no label, such as %r.", counted(lacking, "question"), first)
+        log.warning(
+            "Left out %s with no label, such as %r.",
+            counted(lacking, "question"),
+            shorten(first, 80),
+        )
     return kept
 
 
@@ -161,6 +167,7 @@ def questions(
     table = table.with_columns(predicted=pl.Series(classes_of(table["question"].to_list(), model)))
     if not score:
         return table.drop("label") if table["label"].is_null().all() else table
+    table = table.with_columns(label=plain(table["label"]), predicted=plain(table["predicted"]))
     given, predicted = pl.col("label"), pl.col("predicted")
     is_coarse_right = given.str.extract("^([^:]*)") == predicted.str.extract("^([^:]*)")
     scores = table.select(

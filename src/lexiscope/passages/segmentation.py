@@ -121,7 +121,7 @@ def _cuts(
     if is_short.any():
         short = names.filter(is_short).to_list()
         log.warning(
-            "Left whole, having under %s: %s (%s).",
+            "Left whole, as it takes %s to cut: %s (%s).",
             *(need, counted(len(short), "document"), listed(short, 3)),
         )
     from lexiscope.passages.cohesion import Cohesion

@@ -14,13 +14,13 @@ _MOST_WORDS, _MOST_LEAVES, _LEAF_HEIGHT = 30, 500, 12
 
 def attribute(table: pl.DataFrame) -> Chart:
     """A table from `attribute` that shows the `tree`, the `words` or the `rolling` distances."""
-    charts = {"node": _dendrogram, "term": _deciding_words, "start": _rolling}
+    charts = {"node": dendrogram, "term": _deciding_words, "start": _rolling}
     if table.columns[0] not in charts:
         raise ParameterError("this table has no chart; show the tree, the words or rolling")
     return charts[table.columns[0]](table)
 
 
-def _dendrogram(table: pl.DataFrame) -> Chart:
+def dendrogram(table: pl.DataFrame) -> Chart:
     leaves = table.drop_nulls("document")
     if leaves.height > _MOST_LEAVES:
         raise ParameterError(f"a dendrogram shows {_MOST_LEAVES} documents at most; use --where")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.plots.authorship import _dendrogram
+from lexiscope.plots.authorship import dendrogram
 from lexiscope.plots.groups import group_label
 from lexiscope.plots.style import GREY, MOST_ROWS, PALETTE, ROW_HEIGHT, Chart, bars, data, finished
 
@@ -27,7 +27,7 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
     if table.columns[0] == "node":
         leaves = table.rename({"term": "document"}, strict=False)
         title = "Words by their contexts" if "term" in table else "Documents by their words"
-        return _dendrogram(leaves).properties(title=title)
+        return dendrogram(leaves).properties(title=title)
     if not {"x", "y", "cluster"} <= set(table.columns):
         raise ParameterError("this table has no map; draw one with a row for each document or word")
     if colour is not None and colour not in table:

@@ -1,4 +1,4 @@
-"""Vectors are kept while their corpus lives, so a second question does not make them again."""
+"""Vectors and models are kept while their corpus lives, so a second question need not wait."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -9,7 +9,7 @@ from lexiscope.corpus.corpus import Corpus
 
 Made = TypeVar("Made")
 
-_MOST_KEPT = 6
+_MOST_KEPT = 8
 _kept = WeakKeyDictionary[Corpus, dict[Hashable, Any]]()
 _lock = threading.Lock()
 
