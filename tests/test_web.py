@@ -83,7 +83,7 @@ def rows_of(client, address):
 
 
 def test_every_view_is_tried():
-    assert ASKED.keys() == VIEWS.keys()
+    assert ASKED.keys() | {"parallel", "dictionary"} == VIEWS.keys()  # see test_parallel_texts.py
 
 
 @pytest.mark.parametrize("view", ASKED)

@@ -117,7 +117,7 @@ def evaluate(
 
 train = o.group(
     "train",
-    "Train a model on annotated text.",
+    "Train a model.",
     [pipeline, parser, parsing.grammar, *tagging.TRAINING],
     "train pipeline treebank.conllu -o my.pipeline",
 )
