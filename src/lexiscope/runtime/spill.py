@@ -21,7 +21,7 @@ from numpy.typing import DTypeLike, NDArray
 from lexiscope.errors import InputError
 from lexiscope.runtime.files import check_space
 from lexiscope.runtime.memory import chosen_budget, current_budget, own_memory
-from lexiscope.runtime.threads import run_all
+from lexiscope.runtime.threads import run_all, stream
 
 FOLDER_SETTING = "LEXISCOPE_SPILL"
 _BLOCK = 1 << 18
@@ -201,8 +201,8 @@ def table_in_blocks(size: int, rows: Callable[[slice], pl.DataFrame]) -> pl.Data
     """A table that is worked out a block at a time. Beyond the budget its rows are mapped."""
     kept: list[pl.DataFrame] = []
     spilled, edges = GrowingArray(np.uint8), [0]
-    for start in range(0, max(size, 1), _BLOCK):
-        table = rows(slice(start, min(start + _BLOCK, size)))
+    parts = (slice(start, min(start + _BLOCK, size)) for start in range(0, max(size, 1), _BLOCK))
+    for table in stream(rows, parts):
         if size <= _BLOCK or (len(edges) == 1 and fits(int(table.estimated_size()) + _step())):
             kept.append(table)
         else:

@@ -27,7 +27,7 @@ from lexiscope.runtime.files import PathLike, check_parent, check_space, replaci
 from lexiscope.runtime.notes import log
 
 HEADER = "lexiscope.json"
-UNFINISHED = ".unfinished"
+UNFINISHED = ".lexiscope-unfinished"
 """The folder, inside a store, where a long build keeps what it has done."""
 _LOCK = ".lock"
 _CHUNK = 1 << 22
