@@ -61,8 +61,9 @@ def test_a_document_is_not_added_twice(old, stored, write, caplog):
     assert "Left out 3 documents already stored" in caplog.text
 
 
-def test_appending_to_nothing_makes_a_store(old, tmp_path):
+def test_appending_to_nothing_makes_a_store(old, tmp_path, caplog):
     assert ls.index(old, tmp_path / "c", append=True).n_documents == 3
+    assert "no corpus at" in caplog.text
 
 
 def test_texts_that_do_not_match_the_store_are_refused(stored, write, tmp_path):
@@ -73,6 +74,8 @@ def test_texts_that_do_not_match_the_store_are_refused(stored, write, tmp_path):
     ls.index(write("a.vrt", "It\tPRP\nis\tVBZ\n"), tmp_path / "tagged")
     with pytest.raises(ls.InputError, match="which the new texts lack"):
         ls.index(write("b.md", "Plain."), tmp_path / "tagged", append=True)
+    with pytest.raises(ls.InputError, match="which the stored corpus lacks"):
+        ls.index(tmp_path / "tagged", stored, append=True)
     assert ls.read(stored).n_documents == 3
 
 

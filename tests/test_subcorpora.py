@@ -205,3 +205,15 @@ def test_matrix(cli, tmp_path):
     assert cli("matrix", "c", "--n", 2, "-o", "m.npz").status == 0
     assert (scipy.sparse.load_npz(tmp_path / "m.npz") != found.counts).nnz == 0
     assert np.load(tmp_path / "m.npz")["terms"].item().decode().split("\n") == found.terms.to_list()
+
+
+def test_values_that_differ_only_in_case_are_named(caplog):
+    kinds = ["car", "Car ", "bus"]
+    corpus = ls.from_texts(
+        pl.DataFrame({"text": ["a", "b", "c"], "kind": kinds}), text_column="text"
+    )
+    assert corpus.where(kind="bus").n_documents == 1 and not caplog.text
+    assert corpus.where(kind="CAR").n_documents == 2
+    assert corpus.where(kind="car").n_documents == 1
+    assert ls.info(corpus, by="kind").height == 3
+    assert caplog.text.count("has 'car', 'Car ', which count as different") == 2

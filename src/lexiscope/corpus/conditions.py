@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, field_named
+from lexiscope.corpus.fields import SPEAKER, field_named, tell_of_variants
 from lexiscope.corpus.views import speeches_of, view
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.notes import listed
@@ -113,9 +113,10 @@ def _among(column: pl.Series, value: Any) -> pl.Series:
 def _alike(column: pl.Series, value: str) -> list[str]:
     """The column's values that this one names: itself, or else in any case, or else as a glob."""
     if column.index_of(value) is not None:
+        tell_of_variants(column, value)
         return [value]
     known, pattern = column.drop_nulls().unique().to_list(), value.casefold()
-    same = [each for each in known if each.casefold() == pattern]
+    same = [each for each in known if each.strip().casefold() == pattern]
     return same or [
         each for each in known if "*" in value and fnmatchcase(each.casefold(), pattern)
     ]

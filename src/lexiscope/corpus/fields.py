@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.runtime.notes import listed
+from lexiscope.runtime.notes import listed, log
 
 if TYPE_CHECKING:
     from lexiscope.corpus.corpus import Corpus
@@ -61,6 +61,22 @@ def grouping_column(corpus: "Corpus", written: str) -> pl.Series:
             "year/10, and a date /year or /month"
         )
     return column
+
+
+def tell_of_variants(column: pl.Series, only: str | None = None) -> None:
+    """Warn of values that differ only in case or spacing. They stay apart, as `a` and `A` may be
+    two codes."""
+    if column.dtype != pl.String or column.name == "document":
+        return
+    values = column.drop_nulls().unique()
+    plain = values.str.strip_chars().str.to_lowercase()
+    doubtful = plain.is_duplicated() & (True if only is None else plain == only.strip().lower())
+    if doubtful.any():
+        log.warning(
+            "The field %s has %s, which count as different values; spell them alike if they are not.",
+            column.name,
+            listed([repr(value) for value in sorted(values.filter(doubtful), key=str.lower)], 6),
+        )
 
 
 def as_list(fields: Fields | None) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, field_named, grouping_column
+from lexiscope.corpus.fields import SPEAKER, field_named, grouping_column, tell_of_variants
 from lexiscope.corpus.layer import LayerView
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, ranges
@@ -76,6 +76,12 @@ def speeches_of(corpus: Corpus, speakers: Mask) -> Corpus:
 
 def groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, Any], Corpus]]:
     """Each combination of the fields' values with its subcorpus, in order; missing values last."""
+    for name in fields:
+        tell_of_variants(grouping_column(corpus, name))
+    return _groups(corpus, fields)
+
+
+def _groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, Any], Corpus]]:
     if not fields:
         yield {}, corpus
         return
@@ -87,7 +93,7 @@ def groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, An
         parts = ((name, speeches_of(corpus, (column == name).to_numpy())) for name in column.sort())
     for value, part in parts:
         if part.n_documents:
-            for rest, smaller in groups(part, fields[1:]):
+            for rest, smaller in _groups(part, fields[1:]):
                 yield {column.name: value, **rest}, smaller
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
+from lexiscope.corpus.fields import SPEAKER
 from lexiscope.corpus.storage import CORPUS, open_corpus
 from lexiscope.corpus.views import view
 from lexiscope.errors import InputError
@@ -55,6 +56,8 @@ def index(
     memory = min(current_budget().limit, _ENOUGH_MEMORY) if memory is None else memory
     with resources(memory, scheduler), store.writing(target):
         old = open_corpus(target) if append and (target / store.HEADER).exists() else None
+        if append and old is None:
+            log.warning("There is no corpus at %s to add to, so this makes a new one.", target)
         if old is not None and not any(map(is_stored, source_paths(source))):
             read_options |= _inherited(old.settings, read_options)
         token = file_reader.set(partial(read_in_parts, target / store.UNFINISHED))
@@ -79,10 +82,16 @@ def _inherited(settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[st
 def _appended(old: Corpus, new: Corpus) -> Corpus:
     from lexiscope.corpus.joining import join
 
-    if lacking := [name for name in old.layer_names if name not in new.layer_names]:
+    ours, theirs = ({*corpus.layer_names} - {SPEAKER} for corpus in (old, new))
+    if lacking := sorted(ours - theirs):
         raise InputError(
             f"the stored corpus has {listed(lacking)}, which the new texts lack; `annotate` them "
             "into a stored corpus of their own, and append that"
+        )
+    if lacking := sorted(theirs - ours):
+        raise InputError(
+            f"the new texts have {listed(lacking)}, which the stored corpus lacks; `annotate` "
+            "that first, or `convert` them to plain text"
         )
     differing = [name for name in _CUTTING if old.settings.get(name) != new.settings.get(name)]
     formats = {corpus.settings.get("input_format") for corpus in (old, new)}
@@ -119,6 +128,6 @@ def _known_documents(old: Corpus, new: Corpus) -> Mask:
         some, texts = pairs[first:last], []
         for corpus, side in ((old, "old"), (new, "new")):
             rows, places = np.unique(some[side].to_numpy().astype(np.int64), return_inverse=True)
-            texts.append(view(corpus, rows).texts().gather(places))
+            texts.append(view(corpus, rows).texts().str.strip_chars().gather(places))
         known[some["new"].filter(texts[0] == texts[1]).to_numpy()] = True
     return known
