@@ -5,6 +5,7 @@
 
 import doctest
 import inspect
+import json
 import re
 import shlex
 
@@ -43,6 +44,13 @@ EXAMPLE_DATA = {
 }
 
 
+@pytest.fixture
+def example_data(data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, path in EXAMPLE_DATA.items():
+        (tmp_path / name).symlink_to(data / path)
+
+
 def console_transcript(block, cli):
     """The block with what its commands print now. Only those shown with output print any."""
     transcript = ""
@@ -75,9 +83,9 @@ def check(page, current, config):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples(page, data, cli, tmp_path, capsysbinary, pytestconfig):
-    for name, path in EXAMPLE_DATA.items():
-        (tmp_path / name).symlink_to(data / path)
+def test_examples(page, example_data, cli, capsysbinary, pytestconfig):
+    if ">>> import kenlm" in page.read_text("utf-8"):
+        pytest.importorskip("kenlm")
     names = {}
 
     def rerun(found):
@@ -87,6 +95,19 @@ def test_examples(page, data, cli, tmp_path, capsysbinary, pytestconfig):
         return f"```pycon\n{python_transcript(block, names, capsysbinary)}```"
 
     check(page, EXAMPLE.sub(rerun, page.read_text("utf-8")), pytestconfig)
+
+
+def test_every_cell_of_the_notebook_shows_a_table_or_a_picture(example_data):
+    cells = json.loads((ROOT / "docs" / "tutorial-teacher.ipynb").read_text("utf-8"))["cells"]
+    names, shown = {}, []
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        *steps, last = cell["source"]
+        exec("".join(steps), names)
+        shown.append(eval(last, names))
+    assert shown.pop()[:6] == [1, 2, 5, 14, 42, 132]
+    for result in shown:
+        ways = ("_repr_html_", "_repr_svg_", "_repr_mimebundle_")
+        assert next(getattr(result, way) for way in ways if hasattr(result, way))()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -73,7 +73,7 @@ def tell_of_variants(column: pl.Series, only: str | None = None) -> None:
     doubtful = plain.is_duplicated() & (True if only is None else plain == only.strip().lower())
     if doubtful.any():
         log.warning(
-            "The field %s has %s, which count as different values; spell them alike if they are not.",
+            "The field %s has %s, which count as different values.",
             column.name,
             listed([repr(value) for value in sorted(values.filter(doubtful), key=str.lower)], 6),
         )
