@@ -48,6 +48,7 @@ def check_encoding(encoding: str | None) -> None:
 
 def decode(stream: IO[bytes], label: str, encoding: str | None) -> tuple[str, Iterator[bytes]]:
     """A stream's encoding, and its text as chunks of UTF-8 with no byte-order mark."""
+    check_encoding(encoding)
     head = stream.read(_CHUNK if encoding else DETECTION_BYTES)
     if encoding is None:
         encoding = chardet.detect(

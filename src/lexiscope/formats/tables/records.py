@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.decoding import check_encoding, decode
+from lexiscope.formats.decoding import decode
 from lexiscope.formats.pieces import Piece, cut, line_cut
 from lexiscope.formats.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import text_column_of
@@ -59,7 +59,6 @@ def sift(
     encoding: str | None,
     on_batch: Callable[[Verdicts], None],
 ) -> None:
-    check_encoding(encoding)
     if input_format is None and _ending(source) in ("csv", "tsv", "xlsx"):
         raise ParameterError(f"cannot filter {source}; save it as JSON Lines or Parquet")
     kind = input_format or _ENDINGS.get(_ending(source))
