@@ -182,8 +182,11 @@ def translate(
     ):
         format = "table" if Output(output=output).for_reading else "tsv"
     table = ls.translate(model, Path(source), **options)
-    scores = ls.translation.score_translations(table, *map(Path, reference)) if reference else None
-    give(table, table.filter(rank=1)["translation"], format, output, scores)
+    lines = table.filter(rank=1)["translation"]
+    if not reference or output not in (None, "-"):  # first, so that a bad reference loses nothing
+        give(table, lines, None if reference else format, output)
+    if reference:
+        Output(format).show(ls.translation.score_translations(table, *map(Path, reference)))
 
 
 train.add_command(translator)

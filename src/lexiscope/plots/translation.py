@@ -76,8 +76,12 @@ def beads(table: pl.DataFrame) -> Chart:
 
     def points(rows: pl.DataFrame) -> alt.Chart:
         return data(rows).encode(
-            alt.X("source_stop:Q", title="Source sentences", scale=alt.Scale(nice=False)),
-            alt.Y("target_stop:Q", title="Target sentences", scale=alt.Scale(nice=False)),
+            alt.X(
+                "source_stop:Q", title="Sentence or line of the source", scale=alt.Scale(nice=False)
+            ),
+            alt.Y(
+                "target_stop:Q", title="Sentence or line of the target", scale=alt.Scale(nice=False)
+            ),
         )
 
     line = points(shown.gather_every(step)).mark_line(color=GREY).encode(order="index:Q")

@@ -4,22 +4,23 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import require_at_least, require_choice
 from lexiscope.formats.parallel.reading import Pairs
 from lexiscope.formulas import association
 from lexiscope.lexis.concordance import lines_of
-from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.ranking import row_limit
+from lexiscope.text.normalizing import normalized_word
 from lexiscope.translation.aligner import Aligner
-from lexiscope.translation.bitext import folded
 from lexiscope.translation.rendering import GAP, NOTHING, Sides, parallel_corpus
 
 
+@annotating
 def concordance(
     corpus: Corpus | Pairs,
     query: str,
@@ -54,12 +55,14 @@ def concordance(
     require_at_least(0, context=context, skip=skip)
     require_choice("order", sort or "match", ("translation", "match"))
     sides = Sides(parallel_corpus(corpus), model, reverse)
-    hits = search(sides.own, query, cql=cql, case_sensitive=case_sensitive)
+    hits = sides.hits(query, cql=cql, case_sensitive=case_sensitive)
     rendered, spans = sides.renderings(hits)
     rows = rendered.with_row_index("hit")
     if translation is not None:
-        words = folded(pl.Series(translation.replace("...", GAP).split(), dtype=pl.String))
-        wanted = " ".join(words)
+        words = translation.replace("...", GAP).replace(GAP, f" {GAP} ").split()
+        wanted = " ".join(
+            w if w == GAP else normalized_word(w, case_sensitive=False) for w in words
+        )
         rows = rows.filter(
             pl.col("translation").is_in([translation, NOTHING if wanted in "-" else wanted])
         )
@@ -92,6 +95,7 @@ def concordance(
     return lines.drop("position").with_columns(*others, rows["translation"], lines["position"])
 
 
+@annotating
 def dictionary(
     corpus: Corpus | Pairs,
     *,
@@ -124,7 +128,7 @@ def dictionary(
     sides = Sides(parallel_corpus(corpus), model, reverse)
     word = sides.own.layers["word"]
     places = np.flatnonzero(word.is_word[word.ids])
-    hits = None if query is None else search(sides.own, query, cql=cql)
+    hits = None if query is None else sides.hits(query, cql=cql)
     everywhere = sides.renderings(Spans(places, places + 1))[0]
     found = everywhere if hits is None else sides.renderings(hits)[0]
     count = pl.col("count")

@@ -16,7 +16,8 @@ from lexiscope.text.normalizing import normalized
 
 LONGEST = 1000
 """The most tokens on one side of a pair that can be aligned."""
-ELISION = r"(?i)^((?:[cdjlmnst]|\w*qu|[dn]ell|[ds]?[au]ll|un)['’])([aeiouhyœà-ü].*)"
+ELIDED, VOWELS = r"(?:[cdjlmnst]|\w*qu|[dn]ell|[ds]?[au]ll|un)['’]", "aeiouhyœà-ü"
+ELISION = rf"(?i)^({ELIDED})([{VOWELS}].*)"
 """An article or pronoun of French or Italian, and the word that it leans on."""
 _CLINGING = '.,;:!?"()[]«»“”„…¿¡'
 

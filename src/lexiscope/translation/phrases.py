@@ -16,7 +16,7 @@ from lexiscope.runtime.ranking import row_limit
 from lexiscope.runtime.threads import run_all
 from lexiscope.translation.bitext import Bitext, Links, Side, bitext_of
 from lexiscope.translation.scoring import LinkLines, links_for
-from lexiscope.translation.words import default_links
+from lexiscope.translation.words import default_links, is_unspaced
 
 LONGEST_PHRASE = 12
 SCORES = ("p_source", "lexical_source", "p_target", "lexical_target")
@@ -197,7 +197,7 @@ def phrase_table(
         links: A line of `i-j` for each pair, or their file. By default `align_words` finds them.
         max_phrase: The most tokens on either side.
         min_count: Leave out rarer phrase pairs, once all have been scored.
-        tokenize: Cut running text into tokens.
+        tokenize: Cut running text into tokens. Text without spaces is always cut.
 
     Returns:
         `source`, `target`; `p_source`, the probability of the source given the target, and
@@ -205,7 +205,8 @@ def phrase_table(
         inside; and `target_count`, `source_count` and `count`.
     """
     check_longest(max_phrase)
-    bitext = bitext_of(read_pairs(pairs, languages=languages, encoding=encoding), tokenize=tokenize)
+    texts = read_pairs(pairs, languages=languages, encoding=encoding)
+    bitext = bitext_of(texts, tokenize=tokenize or is_unspaced(texts))
     found = default_links(bitext.alignable()) if links is None else links_for(links, bitext)
     phrases = scored_phrases(bitext, found, max_phrase).filter(pl.col("count") >= min_count)
     phrases = spelt(phrases, bitext).sort(

@@ -17,6 +17,7 @@ from lexiscope.corpus.passages import passages
 from lexiscope.formats.parallel import TRANSLATION
 from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs, translations_of
 from lexiscope.formats.reading import from_texts, is_stored, read
+from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import (
     Ids,
@@ -30,7 +31,8 @@ from lexiscope.runtime.arrays import (
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.normalizing import normalized
 from lexiscope.translation.aligner import Aligner, as_aligner
-from lexiscope.translation.bitext import Bitext, Side, folded, tokenized
+from lexiscope.translation.bitext import Bitext, Side, folded, run_together, tokenized
+from lexiscope.translation.elision import parted, parted_query
 from lexiscope.translation.words import default_links
 
 GAP, NOTHING = "…", "–"
@@ -58,7 +60,7 @@ def parallel_corpus(
 
 
 class _Alignment:
-    """A parallel corpus's targets, and the links of its pairs."""
+    """A parallel corpus's two sides, and the links of its pairs."""
 
     def __init__(self, corpus: Corpus, model: Aligner | None) -> None:
         targets = from_texts(
@@ -66,8 +68,9 @@ class _Alignment:
             input_format="tokens" if corpus.settings.get("input_format") == "tokens" else None,
             token_pattern=corpus.settings.get("token_pattern"),
         )
-        self.targets = replace(targets, documents=corpus.documents)
-        self._written, self._model = Bitext(Side.of(corpus), Side.of(targets)), model
+        # Copies, since holding the corpus itself would keep it in `_kept` for ever.
+        self.sides = [parted(replace(own, documents=corpus.documents)) for own in (corpus, targets)]
+        self._written, self._model = Bitext(*map(Side.of, self.sides)), model
 
     def links(self, pairs: Positions) -> tuple[Positions, Positions]:
         """The ends of the links of these pairs at least. A model aligns no others."""
@@ -100,7 +103,12 @@ class Sides:
             if alignment is None:
                 alignment = _kept[corpus] = _Alignment(corpus, None)
         self._alignment, self._step = alignment, -1 if reverse else 1
-        self.own, self.other = (corpus, alignment.targets)[:: self._step]
+        self.own, self.other = alignment.sides[:: self._step]
+
+    def hits(self, query: str, *, cql: bool, case_sensitive: bool = False) -> Spans:
+        if len(self.own.layers) == 1:
+            query = parted_query(query, cql=cql)
+        return search(self.own, query, cql=cql, case_sensitive=case_sensitive)
 
     def renderings(self, hits: Spans) -> tuple[pl.DataFrame, Spans]:
         """Each hit's `term` and `translation`, both folded, and the stretch that the latter is in.
@@ -130,7 +138,13 @@ class Sides:
         is_shown = ~(is_gap & np.roll(is_gap, 1))
         ids = np.where(is_gap, spellings.len(), names[inside])[is_shown]
         offsets = offsets_of(np.bincount(owner[is_shown], minlength=len(hits)))
-        texts = Side(ids, offsets, pl.concat([spellings, pl.Series([GAP])])).texts()
+        # Words that touch in the text do so here too, as in `l'eau` and in Chinese.
+        spacing, pieces = self.other.spacing, pl.concat([spellings, pl.Series([GAP])])
+        is_spaced = (spacing.vocabulary != "").to_numpy()[spacing.ids[inside]]
+        is_spaced = (is_spaced | is_gap | np.roll(is_gap, 1))[is_shown]
+        texts = run_together(
+            pl.concat([pieces, " " + pieces]), ids + is_spaced * pieces.len(), offsets
+        ).str.strip_prefix(" ")
         return pl.DataFrame({"term": terms, "translation": texts.replace("", NOTHING)}), spans
 
     @cached_property

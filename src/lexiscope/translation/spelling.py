@@ -70,22 +70,28 @@ class Spacing(NamedTuple):
         before, after, glued = side.ids[inner - 1], side.ids[inner], is_glued[inner]
         is_sign = (~is_word(side.words) | side.words.str.contains(r"\w['’]$")).to_numpy()
 
-        def mostly_glued(signs: Ids, neighbours: Ids) -> list[str]:
+        def mostly_glued(signs: Ids, neighbours: Ids, usual: str) -> list[str]:
             votes = np.bincount(
                 signs, (2.0 * glued - 1) / (1 + 9 * is_sign[neighbours]), is_sign.size
             )
-            return side.words.filter(is_sign & (votes > 0)).to_list()
+            unmet = [sign for sign in usual if sign not in side.words]
+            return side.words.filter(is_sign & (votes > 0)).to_list() + unmet
 
         of_words = glued[~is_sign[before] & ~is_sign[after]]
         spaced = bool(2 * of_words.sum() <= of_words.size)
-        return cls(mostly_glued(after, before), mostly_glued(before, after), spaced)
+        return cls(
+            mostly_glued(after, before, ".,;:!?)]"), mostly_glued(before, after, "(["), spaced
+        )
 
     def written(self, side: Side) -> pl.Series:
         before, after = (
             side.words.is_in(pl.Series(own, dtype=pl.String).implode()).to_numpy()[side.ids]
             for own in self[:2]
         )
-        is_spaced = ~(before | np.roll(after, 1)) & self.between_words
+        is_spaced = ~(before | np.roll(after, 1))
+        if not self.between_words:  # a name such as New York keeps its space in Chinese
+            is_latin = side.words.str.contains(r"^[\p{Latin}\d]").to_numpy()[side.ids]
+            is_spaced &= is_latin & np.roll(is_latin, 1)
         is_spaced[side.offsets[:-1][side.lengths > 0]] = False
         spellings = pl.concat([side.words, " " + side.words])
         return run_together(spellings, side.ids + is_spaced * side.words.len(), side.offsets)

@@ -21,6 +21,7 @@ from lexiscope.translation.methods import (
 )
 
 _MOST_ITERATIONS = 1000
+_UNSPACED = r"[\p{Han}\p{Hiragana}]{7,}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{20,}"
 
 
 def align_words(
@@ -54,7 +55,8 @@ def align_words(
         train: More pairs to learn from, which are not in the result.
         model: Align by this model, with its settings, and learn nothing.
         save: Store the model in this folder.
-        tokenize: Cut running text into tokens. Otherwise a token is what stands between spaces.
+        tokenize: Cut running text into tokens. Otherwise a token is what stands between spaces,
+            unless the text is written without them.
         case_sensitive: Take tokens exactly as they are written.
         count_repeats: In `ibm1` and `ibm2`, count a word each time that a sentence has it, as
             Brown et al. do, and not once, as NLTK does.
@@ -85,6 +87,12 @@ def align_words(
         store.check_target(Path(save), ALIGNER)
     table = read_pairs(pairs, languages=languages, encoding=encoding)
     size = table.height
+    if not tokenize and is_unspaced(table):
+        if model is None:
+            tokenize, settings = True, settings._replace(tokenize=True)
+            log.warning("Cut the text into tokens, as it has no spaces; --format table shows them.")
+        else:
+            log.warning("The text has no spaces between its words; --tokenize would cut it.")
     if (
         not tokenize
         and is_running_text(table["source"])
@@ -124,7 +132,9 @@ def train_aligner(
     """The model that `align_words` learns. With `forward` or `reverse`, in that direction alone."""
     settings = Settings(method, iterations, case_sensitive, tokenize, count_repeats)
     _check(settings, symmetrize, max_length)
-    bitext = _bitext(read_pairs(pairs, languages=languages, encoding=encoding), tokenize)
+    table = read_pairs(pairs, languages=languages, encoding=encoding)
+    settings = settings._replace(tokenize=tokenize or is_unspaced(table))
+    bitext = _bitext(table, settings.tokenize)
     return trained(bitext.alignable(max_length), settings, symmetrize or GROWN)[0]
 
 
@@ -133,6 +143,13 @@ def default_links(usable: Bitext, model: Aligner | PathLike | None = None) -> Li
     if model is not None:
         return new_links(as_aligner(model), usable, GROWN, 0.5)
     return trained(usable, Settings(), GROWN)[1].links(GROWN, 0.5)
+
+
+def is_unspaced(pairs: pl.DataFrame) -> bool:
+    """Whether much of a side is in runs of Chinese, Thai or the like too long to be words."""
+    text = pl.all().gather_every(pairs.height // 2000 + 1).str.join(" ")
+    in_runs = text.str.extract_all(_UNSPACED).list.join("").str.len_chars()
+    return any(pairs.select(in_runs > 0.25 * text.str.len_chars()).row(0))
 
 
 def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:

@@ -14,21 +14,21 @@ from lexiscope.formats.decoding import check_encoding, read_text
 from lexiscope.formats.opened import Document, Opened, Rows
 from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.parallel import TRANSLATION
+from lexiscope.formats.parallel.columns import SOURCES, two_columns
 from lexiscope.formats.reading import is_stored, read
 from lexiscope.formats.streams import STDIN, open_bytes, plain_name
-from lexiscope.formats.tables.grids import Grid, as_table, csv_grid, header_row
+from lexiscope.formats.tables.grids import Grid, csv_grid
 from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import counted, listed, log
-from lexiscope.text.stopwords import stop_languages
+from lexiscope.runtime.notes import counted
 
 Pairs: TypeAlias = Any
 """A file; a tuple of two files; a table; a parallel `Corpus`; or a list of (source, target)."""
 
 SEPARATOR = "|||"
 _LINKS = r"^\s*(\d+[-p?]\d+\s*)*$"
-_SOURCES = ("source", "src", "original", "source text", "text")
-_TARGETS = ("target", "tgt", "trg", TRANSLATION, "target text")
+_GUARD = r"^'([=+@-].)"
+"""The apostrophe that keeps a spreadsheet from taking `- Yes` for a formula."""
 
 
 class ParallelText(NamedTuple):
@@ -62,7 +62,7 @@ def parallel_text(
     if isinstance(pairs, Corpus):
         table = pl.DataFrame({"source": pairs.texts(), "target": translations_of(pairs)})
     elif is_frame(pairs):
-        table = _two_columns(read_cells(pairs), languages, "the table")
+        table = two_columns(read_cells(pairs), languages, "the table")
     elif isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
         if len(paths) > 2:
             raise ParameterError("give one file of pairs, or two files with a line for each pair")
@@ -72,7 +72,7 @@ def parallel_text(
         table = _one_file(paths[0], languages, encoding)
     else:
         table = _from_python(pairs)
-    named = () if table.columns[0].lower() in _SOURCES else table.columns
+    named = () if table.columns[0].lower() in SOURCES else table.columns
     return ParallelText(_tidy(table), languages or named)
 
 
@@ -154,7 +154,7 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
         return read_pairs(read(path))
     kind = format_by_ending(plain_name(label))
     if kind in TABLES and kind not in ("csv", "tsv"):
-        return _two_columns(read_cells(path), languages, label)
+        return two_columns(read_cells(path), languages, label)
     text = file_text(path, encoding)
     if not text.strip():
         raise InputError(f"{label} is empty")
@@ -163,15 +163,18 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
 
         return read_units(text.encode(), label, languages)
     # Cells in quotes are a spreadsheet's; otherwise a quote between tabs is part of the text.
-    is_quoted = kind == "tsv" and re.search(r'(?m)(^|\t)"[^\t]*""', text)
+    is_quoted = kind == "tsv" and re.search(r'(?m)(^|\t)("[^\t]*""|""(\t|\r?$))', text)
+    lines = lines_of(text)
     if kind == "csv" or is_quoted:
-        return _two_columns(csv_grid(text, label), languages, label)
-    if SEPARATOR not in text and "\t" in text:
-        lines = lines_of(text).to_list()
+        grid = csv_grid(text, label)
+    elif lines.str.contains("\t").sum() > lines.str.contains(SEPARATOR, literal=True).sum():
         width = max(line.count("\t") for line in lines) + 1
         rows = [[*line.split("\t"), *[""] * width][:width] for line in lines]
-        return _two_columns(Grid(label, rows, list(range(1, len(rows) + 1))), languages, label)
-    return pairs_in_lines(lines_of(text), label)
+        grid = Grid(label, rows, list(range(1, len(rows) + 1)))
+    else:
+        return pairs_in_lines(lines, label)
+    table = two_columns(grid, languages, label)
+    return table.select(pl.all().str.replace(_GUARD, "$1")) if kind in TABLES else table
 
 
 def pairs_in_lines(lines: pl.Series, label: str) -> pl.DataFrame:
@@ -191,46 +194,14 @@ def pairs_in_lines(lines: pl.Series, label: str) -> pl.DataFrame:
     is_bare = (separators == 0) & (lines.str.strip_chars() != "")
     for wrong, cause in (
         (is_bare, f"it has no {SEPARATOR} between source and target"),
-        (~table["rest"].fill_null("").str.contains(_LINKS), f"it has {SEPARATOR} more than once"),
+        (
+            ~table["rest"].fill_null("").str.contains(_LINKS),
+            f"it has {SEPARATOR} more than once; such text needs two files, a table or TMX",
+        ),
     ):
         if wrong.any():
             raise InputError(f"{label}, line {wrong.arg_true()[0] + 1:,}: {cause}")
     return table.drop("rest")
-
-
-def _is_heading(cell: str, languages: Sequence[str]) -> bool:
-    name = cell.strip().lower()
-    known = (*_SOURCES, *_TARGETS, *stop_languages(), *map(str.lower, languages))
-    return name in known or re.sub(r"[-_][a-z]{2,4}$", "", name) in known
-
-
-def _two_columns(cells: Grid | pl.DataFrame, languages: Sequence[str], label: str) -> pl.DataFrame:
-    if isinstance(cells, Grid):
-        filled = sorted({k for row in cells.rows for k, cell in enumerate(row) if cell.strip()})
-        if len(filled) > 1:
-            cells = cells._replace(
-                rows=[[row[k] for k in filled if k < len(row)] for row in cells.rows]
-            )
-        top = header_row(cells.rows) if cells.rows else 0
-        headings = sum(_is_heading(cell, languages) for row in cells.rows[top:][:1] for cell in row)
-        if headings < 2 and max(map(len, cells.rows), default=0) == 2:
-            return _from_python([*row, ""][:2] for row in cells.rows)
-        cells = as_table(cells, top=top)
-    names = {name.strip().lower(): name for name in cells.columns}
-    wanted: list[Sequence[str]] = [(name.lower(),) for name in languages] or [_SOURCES, _TARGETS]
-    chosen = [next((names[name] for name in side if name in names), "") for side in wanted]
-    if not all(chosen) and {"source", "target"} <= names.keys():
-        chosen = [names["source"], names["target"]]
-    if not all(chosen):
-        chosen = [name for name in cells.columns if _is_heading(name, ()) and name.lower() != "id"]
-        chosen = cells.columns if cells.width == 2 else chosen
-        if len(chosen) != 2 or (languages and cells.width > 2):
-            raise InputError(
-                f"cannot tell the source and the target among the columns of {label} "
-                f"({listed(cells.columns, 12)}); name the two with --languages"
-            )
-        log.info("Took the column %s as the source, and %s as the target.", *chosen)
-    return cells.select(chosen)
 
 
 def is_running_text(texts: pl.Series) -> bool:

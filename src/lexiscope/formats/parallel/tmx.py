@@ -1,5 +1,6 @@
 """Translation Memory eXchange 1.4."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -10,11 +11,13 @@ import polars as pl
 from lexiscope import __version__
 from lexiscope.errors import InputError
 from lexiscope.formats.markup.walking import Element, name_of, parse_xml
-from lexiscope.runtime.notes import listed, log
+from lexiscope.runtime.notes import counted, listed, log
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _CODES = frozenset(("bpt", "ept", "it", "ph", "ut"))
 """These hold the original file's markup, which is no part of the text."""
+_BREAK = re.compile(r"(?<=[\w.,;:!?])\0+(?=\w)|\n[ \t]*")
+"""A code that stands alone between two words, such as <br/>, parts them. So does indenting."""
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
@@ -26,8 +29,10 @@ def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.Dat
     root = parse_xml(utf8, label, "utf-8")
     if name_of(root) != "tmx":
         raise InputError(f"{label} is not TMX: it starts with <{name_of(root)}>")
-    units = [_variants(unit) for unit in root.iter("{*}tu")]
-    found = [name for name, _ in Counter(name for unit in units for name in unit).most_common()]
+    variants = [_variants(unit) for unit in root.iter("{*}tu")]
+    units = [dict(reversed(own)) for own in variants]
+    is_asked = bool(languages)
+    found = [name for name, _ in Counter(name for own in variants for name, _ in own).most_common()]
     if not languages:
         declared = next((header.get("srclang", "") for header in root.iter("{*}header")), "")
         source = _spellings(declared, found) or _spellings(_main(declared), found) or found[:1]
@@ -40,9 +45,22 @@ def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.Dat
     for language, names in zip(languages, chosen, strict=True):
         if not names:
             raise InputError(f"{label} has no text in {language}, only in {listed(found, 30)}")
-    if _main(languages[0]) != _main(languages[1]):  # en-GB and en-US are then one side
-        for names in chosen:
+    for language, names in zip(languages, chosen, strict=True):
+        is_regional = is_asked and language.lower() != _main(language)
+        if _main(languages[0]) != _main(languages[1]) and not is_regional:
             names += _spellings(_main(names[0]), found)
+        # en-GB and en-US are one side, unless the memory itself sets them side by side.
+        rivals = {name for unit in units if names[0] in unit for name in unit} - {names[0]}
+        names[:] = [name for name in dict.fromkeys(names) if name not in rivals]
+        if len(names) > 1:
+            log.info("Took %s of %s as one language.", listed(names), label)
+    if spare := sum(
+        max(sum(name in names for name, _ in own) - 1, 0) for own in variants for names in chosen
+    ):
+        log.warning(
+            "Left out %s in %s, where a unit has several in one language.",
+            *(counted(spare, "variant"), label),
+        )
     if rest := [name for name in found if name not in chosen[0] + chosen[1]]:
         log.warning(
             "Read %s and %s of %s, and not %s (--languages chooses).",
@@ -69,12 +87,12 @@ def _spellings(language: str, found: list[str]) -> list[str]:
     )
 
 
-def _variants(unit: Element) -> dict[str, str]:
-    texts = {}
+def _variants(unit: Element) -> list[tuple[str, str]]:
+    texts = []
     for variant in unit.iterchildren("{*}tuv"):
         language = (variant.get(_LANGUAGE) or variant.get("lang") or "").lower().replace("_", "-")
         for segment in variant.iterchildren("{*}seg"):
-            texts[language] = "".join(_text(segment))
+            texts.append((language, _BREAK.sub(" ", "".join(_text(segment))).replace("\0", "")))
     return texts
 
 
@@ -83,11 +101,13 @@ def _text(element: Element) -> Iterator[str]:
     for child in element:
         if isinstance(child.tag, str) and name_of(child) not in _CODES:
             yield from _text(child)
+        elif isinstance(child.tag, str) and name_of(child) == "ph":
+            yield "\0"
         yield child.tail or ""
 
 
 def write_units(pairs: pl.DataFrame, file: IO[bytes], languages: Sequence[str]) -> None:
-    """A unit for each pair. An empty side gets no variant."""
+    """A unit for each pair. An empty side gets no variant, unless the unit would then have none."""
 
     def variant(column: str, language: str) -> pl.Expr:
         text = pl.col(column).str.replace_all(_NOT_IN_XML, " ")
@@ -96,7 +116,8 @@ def write_units(pairs: pl.DataFrame, file: IO[bytes], languages: Sequence[str]) 
         return pl.when(text != "").then(whole).otherwise(pl.lit(""))
 
     both = variant("source", languages[0]) + variant("target", languages[1])
-    units = pairs.select(pl.lit("<tu>\n") + both.filter(both != "") + "</tu>\n").to_series()
+    blank = f'  <tuv xml:lang="{escape(languages[0])}"><seg></seg></tuv>\n'
+    units = pairs.select(pl.lit("<tu>\n") + both.replace("", blank) + "</tu>\n").to_series()
     file.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
         f'<header creationtool="Lexiscope" creationtoolversion="{__version__}" segtype="sentence" '

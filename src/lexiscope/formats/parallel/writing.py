@@ -10,6 +10,7 @@ import polars as pl
 
 from lexiscope.errors import ParameterError
 from lexiscope.formats.options import TABLES, format_by_ending
+from lexiscope.formats.parallel.columns import language_code
 from lexiscope.formats.parallel.reading import SEPARATOR, Pairs, ending_of, parallel_text
 from lexiscope.formats.tables.writing import write_table
 from lexiscope.formats.targets import writing_bytes
@@ -43,10 +44,12 @@ def write_pairs(
     elif ending_of(output) == "tmx":
         from lexiscope.formats.parallel.tmx import write_units
 
-        if not languages:
+        codes = [language_code(name) for name in languages]
+        if not (codes and all(codes)):
+            codes = ["x-source", "x-target"]
             log.warning("Named the languages x-source and x-target; --languages gives their codes.")
         with writing_bytes(output) as file:
-            write_units(table, file, languages or ("x-source", "x-target"))
+            write_units(table, file, codes)
     elif is_table(output):
         write_table(table, output)
     else:

@@ -1,0 +1,58 @@
+"""`l'eau` as two words, so that a search for `eau` finds it and each part has its own links."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import Layer
+from lexiscope.runtime.arrays import offsets_of, ranges
+from lexiscope.runtime.notes import log
+from lexiscope.translation.bitext import ELIDED, ELISION, VOWELS
+
+_IN_QUERY = re.compile(rf"(?i)(?<![\w'’-])(?:{ELIDED}(?=[{VOWELS}*?])|[*?]['’](?=[{VOWELS}]))")
+_GROUP_OR_WORD = re.compile(r"\([^()]*\|[^()]*\)|\S+")
+
+
+def parted(corpus: Corpus) -> Corpus:
+    """With each elided word a token. An annotated corpus keeps the tokens that its layers fit."""
+    word, spacing = corpus.layers["word"], corpus.spacing
+    if len(corpus.layers) > 1 or not word.vocabulary.str.contains(ELISION).any():
+        return corpus
+    parts = word.vocabulary.str.replace(ELISION, "$1\0$2").str.split("\0")
+    starts, ids = offsets_of(parts.list.len().to_numpy()), word.ids.astype(np.int64)
+    places = offsets_of(np.diff(starts)[ids])
+    gaps = np.full(places[-1], spacing.n_types, np.int32)
+    gaps[places[:-1]] = spacing.ids
+    spellings = parts.explode(), pl.concat([spacing.vocabulary, pl.Series([""])])
+    words, spaces = (
+        Layer(own, spelt).respelt(spelt)
+        for own, spelt in zip((ranges(starts[ids], starts[ids + 1]), gaps), spellings, strict=True)
+    )
+    return replace(
+        corpus,
+        layers={"word": words},
+        spacing=spaces,
+        sentence_offsets=places[corpus.sentence_offsets],
+        verbatim={},
+    )
+
+
+def parted_query(query: str, *, cql: bool) -> str:
+    """A query for a corpus that is `parted`.
+
+    >>> parted_query("de l'eau|vin", cql=False)
+    "de (l' eau|vin)"
+    """
+    if cql:
+        if _IN_QUERY.search(query):
+            log.warning('An elided word is a token here: write "l\'" "eau" for "l\'eau".')
+        return query
+
+    def apart(found: re.Match[str]) -> str:
+        text, changes = _IN_QUERY.subn(r"\g<0> ", found[0])
+        return f"({text})" if changes and "|" in text and text[0] != "(" else text
+
+    return _GROUP_OR_WORD.sub(apart, query)
