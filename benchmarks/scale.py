@@ -28,7 +28,7 @@ TOKENS = "--input-format", "tokens"
 
 def _rare_word(corpus):
     words = corpus.layers["word"]
-    counts, is_plain = words.type_counts(), words.vocabulary.str.contains("^[a-z]{8,}$")
+    counts, is_plain = words.type_counts(), words.vocabulary.str.contains("^[a-z]+$")
     return words.vocabulary.filter(pl.Series(counts == RARE_HITS) & is_plain)[0]
 
 
