@@ -41,7 +41,9 @@ def texts(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def stored(texts):
-    return ls.index(texts, texts.parent / "c")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lexiscope.corpus.storage.LARGE_VOCABULARY", 0)
+        return ls.index(texts, texts.parent / "c")
 
 
 def tasks_of(client, call):

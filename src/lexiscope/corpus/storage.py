@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -62,15 +62,14 @@ def open_corpus(path: PathLike) -> Corpus:
         stored.array(name).astype(np.int64, copy=False)
         for name in ("sentence_offsets", "document_sentences")
     )
-    check_sentences = cache(partial(_check_order, stored, "sentence_offsets"))
     _check_order(stored, "document_sentences")
-    if sentence_offsets.size < _MANY_SENTENCES:
-        check_sentences()
+    if sentence_offsets.size == 0:
+        raise stored.damaged("it has no sentence offsets")
     documents = stored.table("documents")
     n_tokens, n_sentences = int(sentence_offsets[-1]), sentence_offsets.size - 1
     if (document_sentences.size - 1, document_sentences[-1]) != (documents.height, n_sentences):
         raise stored.damaged("its documents and sentences do not agree")
-    layer = partial(_layer, stored, n_tokens, check_sentences)
+    layer = partial(_layer, stored, n_tokens, partial(_check_order, stored, "sentence_offsets"))
     try:
         facts = stored.facts
         layers = {name: layer(f"layer.{name}") for name in ("word", *facts["layers"])}

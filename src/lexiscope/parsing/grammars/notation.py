@@ -90,7 +90,7 @@ def _alternatives(line: Line) -> Iterator[tuple[str, tuple[Symbol, ...], float |
         elif part in ("[", "]", "->", "→") or probability is not None:
             raise line.error(f"{part} cannot stand here; a probability such as [0.4] ends its rule")
         elif part[0] == "[":
-            probability = float(part[1:-1].replace(",", "."))
+            probability = float(part[1:-1].strip().replace(",", "."))
         elif part not in ("''", '""', "ε"):
             right.append(word_of(part) if part[0] in "'\"" else name_of(part))
 
