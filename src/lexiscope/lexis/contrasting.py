@@ -21,8 +21,10 @@ from lexiscope.formats.reading import read
 from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.formulas.keyness import Contrast, can_test
 from lexiscope.formulas.rates import Rates
-from lexiscope.runtime.arrays import Counts, Positions, containing, offsets_of, ranges
+from lexiscope.runtime.arrays import Counts, Positions, blocks, containing, offsets_of, ranges
 from lexiscope.runtime.notes import counted, log
+from lexiscope.runtime.spill import allocate
+from lexiscope.runtime.threads import run_all
 from lexiscope.text.normalizing import normalized
 
 
@@ -151,10 +153,18 @@ def compared(
 def _aligned(table: PartCounts, rows: Positions) -> PartCounts:
     """Some rows of a table; -1 is an empty one."""
     starts, stops = table.offsets[rows] * (rows >= 0), table.offsets[rows + 1] * (rows >= 0)
-    entries = ranges(starts, stops)
-    return PartCounts(
-        offsets_of(stops - starts), table.parts.take(entries), table.counts.take(entries)
-    )
+    offsets = offsets_of(stops - starts)
+    parts, counts = (allocate(offsets[-1], own.dtype) for own in (table.parts, table.counts))
+
+    def copy(block: tuple[int, int]) -> None:
+        entries, own = (
+            ranges(starts[slice(*block)], stops[slice(*block)]),
+            slice(*offsets[[*block]]),
+        )
+        parts[own], counts[own] = table.parts.take(entries), table.counts.take(entries)
+
+    run_all(copy, blocks(offsets, 1 << 16), "Comparing")
+    return PartCounts(offsets, parts, counts)
 
 
 def _listed(words: pl.DataFrame, n: int, stopped: list[str], case_sensitive: bool) -> Side:

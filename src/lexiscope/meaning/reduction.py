@@ -23,7 +23,7 @@ _NOISE = 1e-6
 @cache
 def _thread_pools(_has_scikit_learn: bool) -> Any:
     """Those of the libraries loaded so far. Finding them takes longer than a small clustering."""
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
