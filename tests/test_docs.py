@@ -18,6 +18,7 @@ from lexiscope.formulas.association import MEASURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(console|pycon)\n(.*?)^```$")
+DECIMAL = re.compile(r"\d[\d,]*\.\d+")
 EXAMPLE_DATA = {
     "novels": "gutenberg",
     "brown.zip": "brown.zip",
@@ -77,7 +78,14 @@ def python_transcript(block, names, capture):
 def check(page, current, config):
     if config.getoption("update_docs"):
         page.write_text(current, "utf-8")
-    assert page.read_text("utf-8") == current
+    written = page.read_text("utf-8")
+    # Processors differ in the last bit of a logarithm, which can tip the last decimal of a figure.
+    if DECIMAL.sub("", written) != DECIMAL.sub("", current):
+        assert written == current
+    for ours, theirs in zip(DECIMAL.findall(written), DECIMAL.findall(current), strict=True):
+        step = 10 ** -len(ours.split(".")[1])
+        ours, theirs = (float(figure.replace(",", "")) for figure in (ours, theirs))
+        assert ours == pytest.approx(theirs, rel=1e-6, abs=1.01 * step)
 
 
 @pytest.mark.parametrize(
