@@ -1,6 +1,7 @@
 """Commands that summarise, segment and answer questions."""
 
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,7 +31,7 @@ _question = click.argument("question")
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else _WIDEST
     return textwrap.wrap(text, max(width, 20), initial_indent=indent, subsequent_indent=indent)
 
 
