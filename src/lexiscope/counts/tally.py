@@ -66,6 +66,16 @@ class NgramCounts:
         by_part = PartCounts(offsets_of(stops - starts), parts, counts)
         return NgramCounts([column[rows] for column in self.columns], self.counts[rows], by_part)
 
+    def margin(self, place: int) -> tuple[Integers, Counts]:
+        """The distinct terms at one place, and the total count of each."""
+        terms, counts = self.columns[place], self.counts
+        if place:
+            bits = int(counts.max(initial=0)).bit_length()
+            keys = np.sort(terms.astype(np.int64) << bits | counts)
+            terms, counts = keys >> bits, keys & (1 << bits) - 1
+        starts = run_offsets(terms)[:-1]
+        return terms.take(starts), np.add.reduceat(counts, starts)
+
     def regrouped(self, group_of_part: Positions) -> PartCounts:
         """The counts by groups of neighbouring parts."""
         if not group_of_part.any():

@@ -77,11 +77,8 @@ def _counted(rows: Rows, sieve: Sieve, reach: int = 0) -> _Counted:
     """`reach` is the greatest offset, if the rows are of a window."""
     bits = offset_bits(reach)
 
-    def digest(grams: NgramCounts) -> tuple[list[Any], list[pl.DataFrame]]:
-        sums = [
-            pl.DataFrame({"term": column, "count": grams.counts}).group_by("term").sum()
-            for column in grams.columns
-        ]
+    def digest(grams: NgramCounts) -> tuple[list[Any], list[tuple[Integers, Counts]]]:
+        sums = [grams.margin(place) for place in range(rows.n)]
         grams = grams.select(sieve.rows(grams.counts, grams.columns))
         if not reach:
             return [*grams.columns, grams.counts, np.diff(grams.by_part.offsets)], sums
@@ -100,8 +97,8 @@ def _counted(rows: Rows, sieve: Sieve, reach: int = 0) -> _Counted:
 
     def pieces() -> Iterator[list[Any]]:
         for columns, sums in digested(rows, digest):
-            for margin, own in zip(margins, sums, strict=True):
-                margin[own["term"].to_numpy()] += own["count"].to_numpy()
+            for margin, (terms, counts) in zip(margins, sums, strict=True):
+                margin[terms] += counts
             yield columns
 
     found = joined_columns(pieces())
