@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexiscope.formulas.dispersion import PartCounts
-from lexiscope.runtime.arrays import Counts, Floats, Positions, blocks
+from lexiscope.runtime.arrays import Counts, Floats, Positions, blocks, run_sums
 from lexiscope.runtime.threads import run_all
 
 Z_95 = 1.959964
@@ -23,15 +23,11 @@ class Rates(NamedTuple):
 
     @classmethod
     def of(cls, table: PartCounts, sizes: Counts) -> "Rates":
-        lengths = sizes.astype(np.float64)
-
         def sums(block: tuple[int, int]) -> Floats:
             edges = table.offsets[block[0] : block[1] + 1]
             entries, inside = slice(edges[0], edges[-1]), edges - edges[0]
-            v, n = table.counts[entries].astype(np.float64), lengths.take(table.parts[entries])
-            found, filled = np.zeros((3, inside.size - 1)), np.flatnonzero(np.diff(inside))
-            found[:, filled] = [np.add.reduceat(x, inside[filled]) for x in (v, v * v, v * n)]
-            return found
+            v, n = table.counts[entries], sizes.take(table.parts[entries])
+            return np.array([run_sums(x, inside) for x in (v, v * v.astype(float), v * n)])
 
         found = run_all(sums, blocks(table.offsets, 1 << 16), "Measuring the spread")
         return cls(table, sizes, *np.hstack([np.zeros((3, 0)), *found]))
