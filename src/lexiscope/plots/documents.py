@@ -6,12 +6,9 @@ import altair as alt
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.plots.authorship import attribute
 from lexiscope.plots.groups import along, group_label, is_ordered
 from lexiscope.plots.style import BLUE, MOST_ROWS, ROW_HEIGHT, Chart, data, finished, styled
 from lexiscope.plots.tagging import confusion
-
-__all__ = ["attribute", "classify", "topics"]
 
 _MOST_PANELS, _PANEL_ROWS, _COLUMNS = 40, 12, 4
 _MANY_POINTS = 60

@@ -12,8 +12,6 @@ from lexiscope.plots.authorship import dendrogram
 from lexiscope.plots.groups import group_label
 from lexiscope.plots.style import GREY, MOST_ROWS, PALETTE, ROW_HEIGHT, Chart, bars, data, finished
 
-__all__ = ["cluster", "senses", "similar"]
-
 _WIDTH, _HEIGHT = 600, 440
 _MOST_POINTS, _MOST_LABELS, _ALL_LABELLED, _LONGEST_LABEL = 4000, 150, 100, 28
 _LETTER, _LINE = 5.2, 11

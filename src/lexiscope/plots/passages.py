@@ -10,8 +10,6 @@ from lexiscope.passages.content import content_terms, language_of
 from lexiscope.plots.style import BLUE, MOST_ROWS, ORANGE, ROW_HEIGHT, Chart, data, styled
 from lexiscope.runtime.notes import counted
 
-__all__ = ["segments"]
-
 _WIDTH, _BINS, _MOST_CUTS = 620, 310, 300
 
 

@@ -11,7 +11,6 @@ from lexiscope.plots.style import BLUE, GREY, ORANGE, Chart, bars, data, finishe
 if TYPE_CHECKING:
     from lexiscope.translation.scoring import LinkLines
 
-__all__ = ["beads", "dictionary", "links"]
 
 _CELL, _MOST_WORDS, _MOST_BEADS = 20, 150, 3000
 
