@@ -11,8 +11,8 @@ from nltk.translate import AlignedSent, IBMModel1, gale_church
 import lexiscope as ls
 from benchmarks import inputs
 from benchmarks.harness import LEXISCOPE, command, megabytes, race, scratch, seconds, versus
-from lexiscope.translation.methods import METHODS
 from lexiscope.translation.scoring import bead_lines
+from lexiscope.translation.words.methods import METHODS
 
 T = ls.translation
 HANSARDS = inputs.DATA / "word_alignment" / "wpt03"

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import lexiscope as ls
-from lexiscope.translation.beads import Band
+from lexiscope.translation.sentences.beads import Band
 
 T = ls.translation
 

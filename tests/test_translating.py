@@ -11,8 +11,8 @@ from parallel_support import as_lines, pairs_of, random_pairs, written
 from support import ROOT
 
 import lexiscope as ls
-from lexiscope.translation import spelling, tuning
-from lexiscope.translation.decoding import Hypotheses
+from lexiscope.translation.translator import tokens, tuning
+from lexiscope.translation.translator.decoding import Hypotheses
 
 T = ls.translation
 
@@ -111,7 +111,7 @@ def test_a_wide_beam_finds_the_n_best(limit):
 def test_tunings_bleu_is_sacrebleus():
     sacrebleu = pytest.importorskip("sacrebleu")
     found, wanted = ([s for s, _ in random_pairs(seed, words=2, longest=9)] for seed in (1, 2))
-    ours, theirs = (spelling.cut(pl.Series(own), tokenize=False)[0] for own in (found, wanted))
+    ours, theirs = (tokens.cut(pl.Series(own), tokenize=False)[0] for own in (found, wanted))
     counts = tuning.bleu_counts(Hypotheses(np.arange(25), None, None, ours), theirs)
     score = sacrebleu.corpus_bleu(found, [wanted]).score
     assert 100 * math.exp(tuning.log_bleu(counts.sum(axis=0))[0]) == pytest.approx(score, rel=1e-3)

@@ -10,8 +10,8 @@ from parallel_support import as_lines, made_up, pairs_of, parsed, random_pairs
 from support import ROOT
 
 import lexiscope as ls
-from lexiscope.translation import hmm, positions
-from lexiscope.translation.methods import METHODS
+from lexiscope.translation.words import hmm, positions
+from lexiscope.translation.words.methods import METHODS
 
 T = ls.translation
 STORED = ROOT / "tests" / "stores" / "aligner-1"
@@ -141,7 +141,7 @@ def test_symmetrizations():
 
 
 def test_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr("lexiscope.translation.grid._BLOCK_CELLS", 200)
+    monkeypatch.setattr("lexiscope.translation.words.grid._BLOCK_CELLS", 200)
     tables = []
     for threads in ("1", "3"):
         monkeypatch.setenv("LEXISCOPE_THREADS", threads)

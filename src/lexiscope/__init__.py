@@ -42,10 +42,10 @@ if TYPE_CHECKING:
     from lexiscope.errors import LexiscopeError as LexiscopeError
     from lexiscope.errors import ParameterError as ParameterError
     from lexiscope.formats.converting import convert as convert
-    from lexiscope.formats.frequency_lists import read_frequency_list as read_frequency_list
     from lexiscope.formats.indexing import index as index
     from lexiscope.formats.reading import from_texts as from_texts
     from lexiscope.formats.reading import read as read
+    from lexiscope.formats.tables.frequency_lists import read_frequency_list as read_frequency_list
     from lexiscope.formats.tables.writing import write_table as write_table
     from lexiscope.formulas.explanation import Explanation as Explanation
     from lexiscope.lexis.collocations import collocation_lines as collocation_lines
@@ -83,7 +83,7 @@ if TYPE_CHECKING:
     from lexiscope.reporting.demo import demo as demo
     from lexiscope.reporting.report import report as report
     from lexiscope.spelling.checking import spell as spell
-    from lexiscope.translation.translating import translate as translate
+    from lexiscope.translation.translator.translating import translate as translate
     from lexiscope.web.serving import serve as serve
 
 _HOMES = {
@@ -103,10 +103,10 @@ _HOMES = {
     "passages.summaries": ["summarize"],
     "passages.segmentation": ["segment"],
     "passages.answers": ["ask"],
-    "translation.translating": ["translate"],
+    "translation.translator.translating": ["translate"],
     "errors": ["InputError", "LexiscopeError", "ParameterError"],
     "formats.converting": ["convert"],
-    "formats.frequency_lists": ["read_frequency_list"],
+    "formats.tables.frequency_lists": ["read_frequency_list"],
     "formats.indexing": ["index"],
     "formats.reading": ["from_texts", "read"],
     "formats.tables.writing": ["write_table"],

@@ -155,13 +155,13 @@ def sentences(
     pair_files,
     o.option(
         "--method",
-        type=o.Registered("lexiscope.translation.methods:METHODS"),
+        type=o.Registered("lexiscope.translation.words.methods:METHODS"),
         default="fertility",
         help="One of {names}.",
     ),
     o.option(
         "--symmetrize",
-        type=o.Registered("lexiscope.translation.methods:SYMMETRIZATIONS"),
+        type=o.Registered("lexiscope.translation.words.methods:SYMMETRIZATIONS"),
         help="One of {names}; by default the method's best.",
     ),
     o.real("--threshold", 0.5, "The least probability of a link, for posterior."),

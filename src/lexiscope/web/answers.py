@@ -18,7 +18,7 @@ import polars as pl
 import lexiscope as ls
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.runtime.notes import log, progress_display
-from lexiscope.translation.methods import ALIGNING
+from lexiscope.translation.words.methods import ALIGNING
 from lexiscope.web.shelf import Shelf
 from lexiscope.web.views import View
 

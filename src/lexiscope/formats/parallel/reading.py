@@ -11,12 +11,12 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.decoding import check_encoding, read_text
-from lexiscope.formats.opened import Document, Opened, Rows
 from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.parallel import TRANSLATION
 from lexiscope.formats.parallel.columns import SOURCES, two_columns
 from lexiscope.formats.reading import is_stored, read
-from lexiscope.formats.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.opened import Document, Opened, Rows
+from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.grids import Grid, csv_grid
 from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.runtime.files import PathLike

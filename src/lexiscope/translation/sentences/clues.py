@@ -9,8 +9,8 @@ import polars as pl
 from lexiscope.corpus.layer import Folding
 from lexiscope.formulas.association import Contingency, log_likelihood
 from lexiscope.runtime.arrays import Floats, Mask, Positions, containing, offsets_of, run_offsets
-from lexiscope.translation.beads import MOST_CLUES, Path
 from lexiscope.translation.bitext import Bitext, unaccented
+from lexiscope.translation.sentences.beads import MOST_CLUES, Path
 
 _COGNATE_LETTERS, _STEM_LETTERS = 4, 5
 _SURE, _LEAST_SHARED, _LEAST_G2 = 0.7, 3, 12.0

@@ -14,10 +14,10 @@ from lexiscope.runtime.arrays import blocks
 from lexiscope.runtime.extras import from_extra
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
-from lexiscope.translation import spelling
 from lexiscope.translation.bitext import LONGEST, Side, warn_of
-from lexiscope.translation.decoding import FIRST_WEIGHTS, Decoder
-from lexiscope.translation.translator import Translator, check_limit, load_translator
+from lexiscope.translation.translator import tokens
+from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
+from lexiscope.translation.translator.training import Translator, check_limit, load_translator
 
 Lines: TypeAlias = os.PathLike[str] | str | Iterable[str | None]
 """A `Path` with a sentence a line, a string of such lines, or a list of sentences."""
@@ -57,9 +57,7 @@ def translate(
     check_limit(limit := model.distortion_limit if distortion_limit is None else distortion_limit)
     if (lines := _lines(source, encoding)).is_empty():
         raise InputError("there is no text to translate")
-    side = spelling.cut(
-        lines if model.tokenize else spelling.spaced(lines), tokenize=model.tokenize
-    )[0]
+    side = tokens.cut(lines if model.tokenize else tokens.spaced(lines), tokenize=model.tokenize)[0]
     is_long = side.lengths > LONGEST
     warn_of(is_long, f"Left as it is {{}} of over {LONGEST:,} tokens", "sentence")
     left = pl.DataFrame({"translation": lines, "unknown": side.lengths}).with_row_index("line", 1)
@@ -73,7 +71,7 @@ def translate(
     names = [name for name in FIRST_WEIGHTS if name != "unknown"]
     empty = pl.DataFrame(schema={**schema, **dict.fromkeys(names, pl.Float64)})
     table = pl.concat([empty, *parts], how="diagonal_relaxed")
-    written = spelling.capitalized_like(table["translation"], lines.gather(table["line"] - 1))
+    written = tokens.capitalized_like(table["translation"], lines.gather(table["line"] - 1))
     table = table.with_columns(translation=written).unique(
         ["line", "translation"], keep="first", maintain_order=True
     )

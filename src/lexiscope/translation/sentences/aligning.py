@@ -12,12 +12,12 @@ from lexiscope.corpus.passages import passages
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import is_stored, read
-from lexiscope.formats.streams import plain_name
+from lexiscope.formats.sources.streams import plain_name
 from lexiscope.runtime.arrays import Positions, containing, merged_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
-from lexiscope.translation import bead_models
 from lexiscope.translation.bitext import Bitext, Side, joined, tokenized
+from lexiscope.translation.sentences import models
 
 Text: TypeAlias = Corpus | PathLike | Iterable[str]
 _DOUBTFUL = -1.0
@@ -82,9 +82,9 @@ def align_sentences(
     ]
     sentences = cuts[0].texts, cuts[1].texts
     if method == "length":
-        path = bead_models.by_length(sentences)
+        path = models.by_length(sentences)
     else:
-        path = bead_models.by_words(sentences, Bitext(cuts[0].side, cuts[1].side))
+        path = models.by_words(sentences, Bitext(cuts[0].side, cuts[1].side))
     steps = np.diff(path.cells, axis=0)
     columns = {"shape": [f"{a}-{b}" for a, b in steps.tolist()], "probability": path.probabilities}
     places: dict[str, Positions] = {}

@@ -19,14 +19,14 @@ from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log, quiet
-from lexiscope.translation import spelling
-from lexiscope.translation.aligner import opened
 from lexiscope.translation.bitext import Bitext, Links, tokenized
-from lexiscope.translation.decoding import FIRST_WEIGHTS, Decoder
-from lexiscope.translation.phrases import SCORES, check_longest, scored_phrases, spelt
-from lexiscope.translation.search import MOST_DISTORTION
-from lexiscope.translation.tuning import tuned
-from lexiscope.translation.words import default_links
+from lexiscope.translation.translator import tokens
+from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
+from lexiscope.translation.translator.phrases import SCORES, check_longest, scored_phrases, spelt
+from lexiscope.translation.translator.search import MOST_DISTORTION
+from lexiscope.translation.translator.tuning import tuned
+from lexiscope.translation.words.aligner import opened
+from lexiscope.translation.words.aligning import default_links
 
 TRANSLATOR = store.Kind("translator", 1, "train it again with `train translator`", 1 << 40)
 _OPTIONS = 20
@@ -45,7 +45,7 @@ class Translator:
     max_phrase: int
     distortion_limit: int
     tokenize: bool
-    spacing: spelling.Spacing
+    spacing: tokens.Spacing
 
     def __repr__(self) -> str:
         return f"<Translator of {counted(self.phrases.height, 'phrase pair')}>"
@@ -88,7 +88,7 @@ def load_translator(path: PathLike) -> Translator:
             NgramModel(ngrams, words, Preparation(**facts["lm"]["preparation"]), {}),
             weights,
             *(int(facts["max_phrase"]), int(facts["distortion_limit"]), bool(facts["tokenize"])),
-            spelling.Spacing(**facts["spacing"]),
+            tokens.Spacing(**facts["spacing"]),
         )
     except (KeyError, TypeError, ValueError, IndexError, pl.exceptions.PolarsError) as error:
         raise stored.damaged("its parts do not agree with its header") from error
@@ -140,9 +140,9 @@ def train_translator(
     size, tokenize = table.height, any(map(is_running_text, table))
     if dev is not None:
         table = pl.concat([table, read_pairs(dev, languages=languages, encoding=encoding)])
-    (source, _), (target, is_glued) = (spelling.cut(own, tokenize=tokenize) for own in table)
-    spacing = spelling.Spacing.of(target, is_glued) if tokenize else spelling.Spacing()
-    whole = Bitext(spelling.lowered(source), spelling.truecased(target)).alignable(_LONGEST_PAIR)
+    (source, _), (target, is_glued) = (tokens.cut(own, tokenize=tokenize) for own in table)
+    spacing = tokens.Spacing.of(target, is_glued) if tokenize else tokens.Spacing()
+    whole = Bitext(tokens.lowered(source), tokens.truecased(target)).alignable(_LONGEST_PAIR)
     bitext = whole.select(np.arange(size))
     links = default_links(bitext)
 

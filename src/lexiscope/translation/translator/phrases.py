@@ -16,7 +16,7 @@ from lexiscope.runtime.ranking import row_limit
 from lexiscope.runtime.threads import run_all
 from lexiscope.translation.bitext import Bitext, Links, Side, bitext_of
 from lexiscope.translation.scoring import LinkLines, links_for
-from lexiscope.translation.words import default_links, is_unspaced
+from lexiscope.translation.words.aligning import default_links, is_unspaced
 
 LONGEST_PHRASE = 12
 SCORES = ("p_source", "lexical_source", "p_target", "lexical_target")

@@ -16,8 +16,8 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.text.normalizing import normalized_word
-from lexiscope.translation.aligner import Aligner
-from lexiscope.translation.rendering import GAP, NOTHING, Sides, parallel_corpus
+from lexiscope.translation.renderings.sides import GAP, NOTHING, Sides, parallel_corpus
+from lexiscope.translation.words.aligner import Aligner
 
 
 @annotating

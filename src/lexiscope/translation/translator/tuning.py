@@ -11,7 +11,7 @@ from lexiscope.runtime.arrays import Floats, Ids, Positions, run_offsets
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.notes import progress
 from lexiscope.translation.bitext import Side
-from lexiscope.translation.decoding import FIRST_WEIGHTS, Decoder, Hypotheses
+from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder, Hypotheses
 
 _ORDER, _PATHS, _BEAM = 4, 100, 60
 _ROUNDS, _SHARPNESS, _PULL = 3, 5.0, 0.1

@@ -10,9 +10,9 @@ from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pair
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import log
-from lexiscope.translation.aligner import ALIGNER, Aligner, as_aligner, new_links, trained
 from lexiscope.translation.bitext import LONGEST, Bitext, Links, bitext_of
-from lexiscope.translation.methods import (
+from lexiscope.translation.words.aligner import ALIGNER, Aligner, as_aligner, new_links, trained
+from lexiscope.translation.words.methods import (
     DEFAULT_METHOD,
     GROWN,
     METHODS,

@@ -9,8 +9,9 @@ from lexiscope.corpus.layer import Folding
 from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Floats, Positions, offsets_of
 from lexiscope.runtime.notes import log
-from lexiscope.translation import clues
-from lexiscope.translation.beads import (
+from lexiscope.translation.bitext import Bitext
+from lexiscope.translation.sentences import clues
+from lexiscope.translation.sentences.beads import (
     MOST_IN_BEAD,
     Band,
     Evidence,
@@ -18,7 +19,6 @@ from lexiscope.translation.beads import (
     Path,
     best_path,
 )
-from lexiscope.translation.bitext import Bitext
 
 GALE_CHURCH = {
     (1, 1): 0.89,

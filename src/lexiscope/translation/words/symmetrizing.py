@@ -7,7 +7,7 @@ import numpy as np
 from lexiscope.runtime.arrays import Bytes, Ids, Positions, Weights, offsets_of
 from lexiscope.runtime.kernels import kernel
 from lexiscope.translation.bitext import LONGEST, Links
-from lexiscope.translation.grid import FORWARD, REVERSE, Block
+from lexiscope.translation.words.grid import FORWARD, REVERSE, Block
 
 _BOTH, _CHOSEN = 3, 4
 

@@ -30,10 +30,10 @@ from lexiscope.runtime.arrays import (
 )
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.normalizing import normalized
-from lexiscope.translation.aligner import Aligner, as_aligner
 from lexiscope.translation.bitext import Bitext, Side, folded, run_together, tokenized
-from lexiscope.translation.elision import parted, parted_query
-from lexiscope.translation.words import default_links
+from lexiscope.translation.renderings.elision import parted, parted_query
+from lexiscope.translation.words.aligner import Aligner, as_aligner
+from lexiscope.translation.words.aligning import default_links
 
 GAP, NOTHING = "…", "–"
 """In a rendering, for words of something else; and the rendering of a hit without links."""

@@ -11,9 +11,9 @@ from lexiscope.lm.vocabulary import END, UNKNOWN
 from lexiscope.runtime.arrays import Floats, Ids, Positions, blocks, offsets_of, run_sums
 from lexiscope.runtime.threads import run_all
 from lexiscope.text.normalizing import normalized
-from lexiscope.translation import search
 from lexiscope.translation.bitext import Side
-from lexiscope.translation.phrases import SCORES
+from lexiscope.translation.translator import search
+from lexiscope.translation.translator.phrases import SCORES
 
 FIRST_WEIGHTS = {
     **dict.fromkeys(SCORES, 0.2),

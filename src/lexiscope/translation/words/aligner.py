@@ -15,12 +15,12 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.translation.bitext import LONGEST, Bitext, Links, Side, folded
-from lexiscope.translation.em import Counted, Estimation
-from lexiscope.translation.grid import DIRECTIONS, FORWARD, REVERSE, Grid, directions_for
-from lexiscope.translation.hmm import FERTILITIES, STAY
-from lexiscope.translation.lexicon import Lexicon
-from lexiscope.translation.methods import METHODS, Settings
-from lexiscope.translation.positions import Places
+from lexiscope.translation.words.em import Counted, Estimation
+from lexiscope.translation.words.grid import DIRECTIONS, FORWARD, REVERSE, Grid, directions_for
+from lexiscope.translation.words.hmm import FERTILITIES, STAY
+from lexiscope.translation.words.lexicon import Lexicon
+from lexiscope.translation.words.methods import METHODS, Settings
+from lexiscope.translation.words.positions import Places
 
 ALIGNER = store.Kind("word aligner", 1, "train it again with `align words --save`", 1 << 40)
 _CHUNK_CELLS = 1 << 24

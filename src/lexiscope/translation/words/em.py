@@ -10,13 +10,21 @@ import numpy as np
 from lexiscope.runtime.arrays import Floats, Integers, Positions, Weights
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.threads import stream
-from lexiscope.translation import hmm, positions
 from lexiscope.translation.bitext import Links
-from lexiscope.translation.grid import FORWARD, REVERSE, Block, Grid, add_to, directions_for, gather
-from lexiscope.translation.lexicon import FLOOR, Lexicon
-from lexiscope.translation.methods import ALIGNING, Method
-from lexiscope.translation.positions import Places
-from lexiscope.translation.symmetrizing import links_of
+from lexiscope.translation.words import hmm, positions
+from lexiscope.translation.words.grid import (
+    FORWARD,
+    REVERSE,
+    Block,
+    Grid,
+    add_to,
+    directions_for,
+    gather,
+)
+from lexiscope.translation.words.lexicon import FLOOR, Lexicon
+from lexiscope.translation.words.methods import ALIGNING, Method
+from lexiscope.translation.words.positions import Places
+from lexiscope.translation.words.symmetrizing import links_of
 
 _WITH_JUMPS = ("hmm", "fertility")
 _P_EMPTY = 0.12

@@ -1,0 +1,1 @@
+"""How a word or phrase was rendered: the parallel concordance and the dictionary."""

@@ -1,0 +1,1 @@
+"""Which sentences of a text go with which of its translation."""

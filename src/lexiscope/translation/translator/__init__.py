@@ -1,0 +1,1 @@
+"""Phrase-based translation: phrases, the decoder, and the tuning of its weights."""

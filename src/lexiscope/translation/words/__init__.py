@@ -1,0 +1,1 @@
+"""Which words of a pair of sentences translate each other."""
