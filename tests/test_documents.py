@@ -10,7 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 from support import counts, sentences_of
 
 import lexiscope as ls
-from lexiscope.formats import streams
+from lexiscope.formats.sources import streams
 
 EXPECTED = [["A", "Title"], ["The", "café", "was", "well-known", "."], ["One"], ["Two"]]
 HTML = """<!DOCTYPE html><html lang="en"><head><title>T</title><style>p {color: red}</style>

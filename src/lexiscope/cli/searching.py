@@ -215,7 +215,7 @@ def keywords(
 
     The screen shows the leading keywords; a file or a pipe gets every term and more columns.
     """
-    from lexiscope.formats.frequency_lists import is_frequency_list
+    from lexiscope.formats.tables.frequency_lists import is_frequency_list
 
     if options["reference"] is not None and not is_frequency_list(options["reference"]):
         options["reference"] = o.read_second(options["reference"], read_options)

@@ -16,7 +16,7 @@ import polars as pl
 
 from lexiscope.coding import huffman_coding, mixing
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.streams import STDIN, open_raw, reading_errors
+from lexiscope.formats.sources.streams import STDIN, open_raw, reading_errors
 from lexiscope.formulas.information import code_table
 from lexiscope.runtime.files import PathLike, replacing
 from lexiscope.runtime.notes import progress

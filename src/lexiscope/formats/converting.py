@@ -16,7 +16,7 @@ from lexiscope.formats.annotated import conllu, iob, trees, vrt
 from lexiscope.formats.annotated.column_names import SPAN_LAYERS
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.options import format_by_ending
-from lexiscope.formats.streams import plain_name
+from lexiscope.formats.sources.streams import plain_name
 from lexiscope.formats.tables.writing import write_stream
 from lexiscope.formats.targets import OUTPUT_FORMATS, writing_bytes
 from lexiscope.runtime.files import PathLike

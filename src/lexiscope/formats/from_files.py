@@ -16,14 +16,14 @@ from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.decoding import NotText, check_encoding
 from lexiscope.formats.format import Batch, TextFormat, batches, build
 from lexiscope.formats.from_strings import string_batches
-from lexiscope.formats.gutenberg import without_boilerplate
-from lexiscope.formats.omissions import Omissions
-from lexiscope.formats.opened import Document, Opened, Rows
 from lexiscope.formats.options import INPUT_FORMATS, ReadOptions
 from lexiscope.formats.pieces import Piece, cut, split_at
-from lexiscope.formats.recognition import format_of
-from lexiscope.formats.sources import Listed, listing, source_files
-from lexiscope.formats.streams import STDIN, reading_errors
+from lexiscope.formats.sources.gutenberg import without_boilerplate
+from lexiscope.formats.sources.listing import Listed, listing, source_files
+from lexiscope.formats.sources.omissions import Omissions
+from lexiscope.formats.sources.opened import Document, Opened, Rows
+from lexiscope.formats.sources.recognition import format_of
+from lexiscope.formats.sources.streams import STDIN, reading_errors
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.runtime.notes import listed
 

@@ -18,9 +18,9 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.joining import concatenated
 from lexiscope.corpus.storage import open_corpus, save_corpus
 from lexiscope.formats.from_files import Part, finished, read_part
-from lexiscope.formats.omissions import Omissions
 from lexiscope.formats.options import ReadOptions
-from lexiscope.formats.sources import Listed, listing
+from lexiscope.formats.sources.listing import Listed, listing
+from lexiscope.formats.sources.omissions import Omissions
 from lexiscope.runtime.arrays import blocks, offsets_of
 from lexiscope.runtime.cluster import cluster_threads, spread
 from lexiscope.runtime.files import writing_errors

@@ -8,7 +8,7 @@ import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.formats.format import TextFormat, interned
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import kernel
 from lexiscope.text.blocks import TextBlock, TokenSpans

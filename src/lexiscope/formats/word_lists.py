@@ -53,7 +53,7 @@ def read_tokens(path: PathLike) -> list[str]:
 
 def text_of(path: PathLike) -> str:
     from lexiscope.formats.decoding import read_text
-    from lexiscope.formats.streams import STDIN, open_bytes
+    from lexiscope.formats.sources.streams import STDIN, open_bytes
 
     with open_bytes(STDIN if path == STDIN else Path(path)) as stream:
         return read_text(stream, os.fspath(path))

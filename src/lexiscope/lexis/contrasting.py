@@ -15,9 +15,9 @@ from lexiscope.corpus.views import view
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.counts.tally import NgramCounts
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.formats.frequency_lists import is_frequency_list, read_frequency_list
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import read
+from lexiscope.formats.tables.frequency_lists import is_frequency_list, read_frequency_list
 from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.formulas.keyness import Contrast, can_test
 from lexiscope.formulas.rates import Rates

@@ -18,7 +18,7 @@ from lexiscope.errors import InputError
 from lexiscope.formats import senseval
 from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.reading import Source, from_texts, is_stored, source_paths
-from lexiscope.formats.streams import STDIN, plain_name
+from lexiscope.formats.sources.streams import STDIN, plain_name
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.formats.tables.grids import Grid, as_table
 from lexiscope.formats.tables.reading import is_frame, read_cells
@@ -95,8 +95,8 @@ def _is_table(path: str) -> bool:
 def _senseval_tables(sources: list[str], encoding: str | None) -> Iterator[pl.DataFrame]:
     """Nothing, if the first file is not one of Senseval's."""
     from lexiscope.formats.decoding import read_text
-    from lexiscope.formats.omissions import Omissions
-    from lexiscope.formats.sources import listing, source_files
+    from lexiscope.formats.sources.listing import listing, source_files
+    from lexiscope.formats.sources.omissions import Omissions
 
     omissions, any_read, several = Omissions(), False, 0
     for file in source_files(listing(sources, (), omissions), (), omissions):

@@ -12,7 +12,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.formats.decoding import check_encoding, decode
 from lexiscope.formats.options import format_by_ending
-from lexiscope.formats.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.blocks import TextBlock
 from lexiscope.text.scanner import scan

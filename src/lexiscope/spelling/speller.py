@@ -14,8 +14,8 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError, require_at_least
-from lexiscope.formats.frequency_lists import read_frequency_list
 from lexiscope.formats.reading import from_texts
+from lexiscope.formats.tables.frequency_lists import read_frequency_list
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.lexis.frequencies import frequencies
 from lexiscope.lm.loading import as_model

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.annotated.span_tags import are_bare, mark_spans, standard_tags
-from lexiscope.formats.opened import Opened
+from lexiscope.formats.sources.opened import Opened
 from lexiscope.text.tagsets import UD_TAGS
 
 IGNORED = "-"

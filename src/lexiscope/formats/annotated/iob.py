@@ -19,7 +19,7 @@ from lexiscope.formats.annotated.span_tags import are_bare, standard_tags
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.annotated.vertical import Lines
 from lexiscope.formats.format import Malformed, TextFormat, listed_column
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.formats.tokens import line_spacing
 from lexiscope.runtime.arrays import Positions
 from lexiscope.text.blocks import TextBlock

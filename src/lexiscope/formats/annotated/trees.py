@@ -12,7 +12,7 @@ import polars as pl
 from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.formats.tokens import line_spacing
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import i64, inline, kernel, load_word

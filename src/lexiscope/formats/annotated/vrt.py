@@ -19,8 +19,8 @@ from lexiscope.formats.annotated.column_names import IGNORED, column_names
 from lexiscope.formats.annotated.token_rows import TokenRows, facts_of
 from lexiscope.formats.annotated.vertical import Lines
 from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
-from lexiscope.formats.opened import Document, Opened
 from lexiscope.formats.pieces import line_cut
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.text.blocks import TextBlock, TokenSpans
 from lexiscope.text.sentences import sentence_starts
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup.walking import Element, Role, line_of, name_of, parse_html, text_of
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 
 _NAMES = {
     Role.SKIPPED: "head script style noscript template svg iframe object select rt rp",

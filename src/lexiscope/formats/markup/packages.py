@@ -18,8 +18,8 @@ from lexiscope.formats.markup.walking import (
     parse_xml,
     text_of,
 )
-from lexiscope.formats.opened import Document, Opened
-from lexiscope.formats.streams import checked_package
+from lexiscope.formats.sources.opened import Document, Opened
+from lexiscope.formats.sources.streams import checked_package
 
 _WORD_ROLES = {
     "p": Role.BLOCK,

@@ -8,7 +8,7 @@ import pypdfium2
 
 from lexiscope.errors import InputError
 from lexiscope.formats.decoding import NotText
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.formats.tables.json_lines import well_formed
 
 _SOFT = "\ufffe"

@@ -17,7 +17,7 @@ from lexiscope.formats.markup.walking import (
     parse_xml,
     text_of,
 )
-from lexiscope.formats.opened import Document, Opened
+from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.text.blocks import TextBlock
 from lexiscope.text.scanner import scan
 from lexiscope.text.tagsets import UD_TAGS

@@ -9,8 +9,8 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.decoding import NotText
-from lexiscope.formats.opened import Opened, Rows
 from lexiscope.formats.pieces import cut, line_cut
+from lexiscope.formats.sources.opened import Opened, Rows
 from lexiscope.formats.tables.columns import flattened, names_column, plainly_text, text_column_of
 from lexiscope.formats.tables.grids import as_table, csv_grid, spreadsheet_grid
 from lexiscope.formats.tables.json_lines import json_lines_table, json_table

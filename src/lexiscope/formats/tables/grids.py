@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.streams import checked_package
+from lexiscope.formats.sources.streams import checked_package
 from lexiscope.runtime.notes import listed, log
 
 _SEPARATORS = "\t;,|"

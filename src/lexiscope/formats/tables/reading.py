@@ -9,7 +9,7 @@ import polars as pl
 
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.options import format_by_ending
-from lexiscope.formats.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import flattened
 from lexiscope.formats.tables.grids import Grid, csv_grid, spreadsheet_grid
 from lexiscope.runtime.files import PathLike

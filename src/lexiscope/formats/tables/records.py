@@ -13,7 +13,7 @@ import polars as pl
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.decoding import decode
 from lexiscope.formats.pieces import Piece, cut, line_cut
-from lexiscope.formats.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import text_column_of
 from lexiscope.formats.tables.json_lines import Records, lines_of, well_formed
 from lexiscope.formats.targets import writing_bytes

@@ -10,7 +10,7 @@ import polars as pl
 from lexiscope.corpus.fields import column_named
 from lexiscope.errors import InputError
 from lexiscope.formats.options import TABLES, format_by_ending
-from lexiscope.formats.streams import open_bytes, plain_name
+from lexiscope.formats.sources.streams import open_bytes, plain_name
 from lexiscope.formats.tables.field_types import as_numbers
 from lexiscope.formats.tables.grids import Grid
 from lexiscope.formats.tables.reading import read_cells

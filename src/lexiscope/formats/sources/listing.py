@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from lexiscope.errors import InputError
-from lexiscope.formats.omissions import Omissions
-from lexiscope.formats.streams import (
+from lexiscope.formats.sources.omissions import Omissions
+from lexiscope.formats.sources.streams import (
     COMPRESSED,
     STDIN,
     Meter,

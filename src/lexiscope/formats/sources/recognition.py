@@ -5,9 +5,9 @@ import re
 from pathlib import PurePath
 
 from lexiscope.formats.decoding import NotText
-from lexiscope.formats.opened import Opened
 from lexiscope.formats.options import LINE_FORMATS, TABLES, format_by_ending
-from lexiscope.formats.streams import plain_name
+from lexiscope.formats.sources.opened import Opened
+from lexiscope.formats.sources.streams import plain_name
 
 _UNREAD = {"doc": "DOCX", "rtf": "DOCX", "odt": "DOCX", "pages": "DOCX", "svg": "text", "ps": "PDF"}
 _ASSETS = ("css", "js")

@@ -8,9 +8,9 @@ import polars as pl
 
 from lexiscope.formats.decoding import decode
 from lexiscope.formats.format import TextFormat
-from lexiscope.formats.omissions import Omissions
 from lexiscope.formats.options import ReadOptions
-from lexiscope.formats.sources import SourceFile
+from lexiscope.formats.sources.listing import SourceFile
+from lexiscope.formats.sources.omissions import Omissions
 
 
 class Document(NamedTuple):

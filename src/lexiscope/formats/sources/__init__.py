@@ -1,0 +1,1 @@
+"""From what a user names to open files: which there are, their bytes, and the format of each."""
