@@ -9,9 +9,9 @@ import pytest
 from support import ROOT
 
 import lexiscope as ls
-from lexiscope.meaning.sense_cues import Cues
-from lexiscope.meaning.sense_model import METHODS
-from lexiscope.meaning.uses import Uses
+from lexiscope.meaning.senses.cues import Cues
+from lexiscope.meaning.senses.model import METHODS
+from lexiscope.meaning.senses.uses import Uses
 
 NEAR = {
     "money": ["loan", "cash", "interest", "clerk", "vault", "cheque"],

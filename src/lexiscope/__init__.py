@@ -71,8 +71,8 @@ if TYPE_CHECKING:
     from lexiscope.lexis.overview import lengths as lengths
     from lexiscope.lexis.overview import tokenize as tokenize
     from lexiscope.meaning.clustering import cluster as cluster
+    from lexiscope.meaning.senses.sorting import senses as senses
     from lexiscope.meaning.similarity import similar as similar
-    from lexiscope.meaning.word_senses import senses as senses
     from lexiscope.parsing.sketches import sketch as sketch
     from lexiscope.parsing.sketches import sketch_lines as sketch_lines
     from lexiscope.parsing.sketches import triples as triples
@@ -99,7 +99,7 @@ _HOMES = {
     "documents.topic_tables": ["topics"],
     "meaning.similarity": ["similar"],
     "meaning.clustering": ["cluster"],
-    "meaning.word_senses": ["senses"],
+    "meaning.senses.sorting": ["senses"],
     "passages.summaries": ["summarize"],
     "passages.segmentation": ["segment"],
     "passages.answers": ["ask"],

@@ -176,7 +176,7 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     o.option("--save", metavar="DIR", help="Store the model of the labelled lines."),
     o.option(
         "--method",
-        type=o.Registered("lexiscope.meaning.sense_model:METHODS"),
+        type=o.Registered("lexiscope.meaning.senses.model:METHODS"),
         help="One of {names}. By default svm, and naive-bayes with seeds.",
     ),
     o.option("--label", metavar="FIELD", default="sense", help="The column of known senses."),
@@ -213,7 +213,7 @@ def senses(
     with a column added. Give them as --examples, or as SOURCE to test on them and to fill in the
     missing senses. WORD is any query, such as "bank|banks"; lines and models know theirs.
     """
-    from lexiscope.meaning.sense_model import SENSE_MODEL
+    from lexiscope.meaning.senses.model import SENSE_MODEL
     from lexiscope.runtime.store import check_target
 
     if save is not None:
@@ -249,7 +249,7 @@ def _lines_and_word(
     arguments: Sequence[str], read_options: dict[str, Any]
 ) -> tuple["ls.Corpus", str | None]:
     """The last of several arguments is the word, unless it is a file of labelled lines too."""
-    from lexiscope.meaning.examples import examples_in
+    from lexiscope.meaning.senses.examples import examples_in
 
     has_word = len(arguments) > 1 and not ("." in arguments[-1] and isfile(arguments[-1]))
     sources, word = (arguments[:-1], arguments[-1]) if has_word else (arguments, None)

@@ -10,7 +10,7 @@ from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.passages import passages
 from lexiscope.documents.labels import are_gaps, plain
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.meaning.examples import TARGET
+from lexiscope.meaning.senses.examples import TARGET
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing

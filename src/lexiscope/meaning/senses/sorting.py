@@ -14,12 +14,12 @@ from lexiscope.errors import InputError, ParameterError, require_at_least, requi
 from lexiscope.formats.reading import read
 from lexiscope.learn.classifiers import stratified_folds
 from lexiscope.meaning import groups
-from lexiscope.meaning.examples import TARGET, examples_in, read_examples
-from lexiscope.meaning.sense_cues import Cues
-from lexiscope.meaning.sense_groups import Seeds, bootstrap, induce, seeds_of
-from lexiscope.meaning.sense_model import METHODS, Decisions, SenseModel, learned, load_senses
-from lexiscope.meaning.sense_tables import sense_table
-from lexiscope.meaning.uses import Uses, words_in
+from lexiscope.meaning.senses.cues import Cues
+from lexiscope.meaning.senses.examples import TARGET, examples_in, read_examples
+from lexiscope.meaning.senses.induction import Seeds, bootstrap, induce, seeds_of
+from lexiscope.meaning.senses.model import METHODS, Decisions, SenseModel, learned, load_senses
+from lexiscope.meaning.senses.tables import sense_table
+from lexiscope.meaning.senses.uses import Uses, words_in
 from lexiscope.query.plain import escaped
 from lexiscope.runtime.arrays import Positions
 from lexiscope.runtime.files import PathLike

@@ -14,7 +14,7 @@ import polars as pl
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.terms import Terms
 from lexiscope.meaning.reduction import with_values
-from lexiscope.meaning.uses import Uses
+from lexiscope.meaning.senses.uses import Uses
 from lexiscope.runtime.arrays import Floats, Integers, Mask, Positions, offsets_of
 from lexiscope.text.normalizing import is_word
 

@@ -8,9 +8,9 @@ from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.meaning import groups
-from lexiscope.meaning.sense_cues import NEAR_WORDS, WORD_AFTER, WORD_BEFORE, Cues
-from lexiscope.meaning.sense_model import Decisions
-from lexiscope.meaning.uses import Uses
+from lexiscope.meaning.senses.cues import NEAR_WORDS, WORD_AFTER, WORD_BEFORE, Cues
+from lexiscope.meaning.senses.model import Decisions
+from lexiscope.meaning.senses.uses import Uses
 from lexiscope.runtime.arrays import Positions
 
 _NAME_CUES, _SUMMARY_CUES = (3, 1), (6, 2)

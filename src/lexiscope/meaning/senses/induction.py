@@ -11,9 +11,9 @@ from lexiscope.learn.classifiers import softmax
 from lexiscope.meaning import groups
 from lexiscope.meaning.document_vectors import latent
 from lexiscope.meaning.reduction import unit_rows
-from lexiscope.meaning.sense_cues import KINDS, NEAR_STEMS, NEAR_WORDS, Cues
-from lexiscope.meaning.sense_model import Decisions, evidence, learned
-from lexiscope.meaning.uses import Uses
+from lexiscope.meaning.senses.cues import KINDS, NEAR_STEMS, NEAR_WORDS, Cues
+from lexiscope.meaning.senses.model import Decisions, evidence, learned
+from lexiscope.meaning.senses.uses import Uses
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Positions

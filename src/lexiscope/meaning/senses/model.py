@@ -10,7 +10,7 @@ import polars as pl
 from lexiscope.errors import InputError, require_choice
 from lexiscope.learn import classifiers
 from lexiscope.learn.classifiers import LinearModel
-from lexiscope.meaning.sense_cues import KINDS, Cues
+from lexiscope.meaning.senses.cues import KINDS, Cues
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Mask, Positions
 from lexiscope.runtime.files import PathLike
