@@ -11,8 +11,8 @@ from test_tagging import corpus_of, random_sentences, tagged, tags, treebank
 import lexiscope as ls
 from lexiscope.learn.features import compiled
 from lexiscope.learn.transformations import Text, learn
-from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
-from lexiscope.tagging.training import tag_ids
+from lexiscope.tagging.layers import tag_ids
+from lexiscope.tagging.methods.baum_welch import allowed_tags, baum_welch
 
 
 def paths(model, sentence):

@@ -11,14 +11,15 @@ import polars as pl
 
 from lexiscope.annotation.entity_rules import entity_layer
 from lexiscope.annotation.language import IS_ENGLISH, foreign_documents
-from lexiscope.annotation.pipeline import TAG_LAYERS, TREE_LAYERS, Pipeline, stored_pipeline
+from lexiscope.annotation.pipeline import TREE_LAYERS, Pipeline, stored_pipeline
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus
 from lexiscope.corpus.layer import NO_VALUE, Folding, Layer
 from lexiscope.errors import require_choice
 from lexiscope.runtime.arrays import Mask, narrowest
 from lexiscope.runtime.notes import counted, listed, log
-from lexiscope.tagging.splitting import is_running_text
+from lexiscope.tagging.layers import TAG_LAYERS
 from lexiscope.tagging.training import opened
+from lexiscope.tagging.words.splitting import is_running_text
 
 NAME = "english"
 FOLDER = Path(__file__).with_name("english_pipeline")

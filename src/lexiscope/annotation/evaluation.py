@@ -12,12 +12,13 @@ from lexiscope.annotation.treebank_scores import running_text, treebank_scores
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import ParameterError
 from lexiscope.formulas.paired import sign_flip_p
+from lexiscope.learn.scores import Score, score_table
 from lexiscope.parsing.bracket_scores import bracket_scores
 from lexiscope.parsing.grammars.grammar import Grammar
 from lexiscope.parsing.grammars.reading import grammar
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.tagging.evaluation import Score, compared, score_table, scores
+from lexiscope.tagging.evaluation import compared, scores
 
 _ENOUGH_DOCUMENTS = 20
 

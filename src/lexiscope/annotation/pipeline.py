@@ -14,21 +14,13 @@ from lexiscope.parsing.dependency.parser import METHODS, MOST_BEAM, Parser, lear
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.threads import run_all
-from lexiscope.tagging.lemmas import Lemmatizer
-from lexiscope.tagging.perceptron_tagger import PerceptronTagger
-from lexiscope.tagging.span_tables import tag_layer
-from lexiscope.tagging.splitting import Splitter, is_running_text
+from lexiscope.tagging.layers import TAG_LAYERS, default_layer, filled_layers, joint_layer, tag_ids
+from lexiscope.tagging.methods.perceptron_tagger import PerceptronTagger
 from lexiscope.tagging.tagger import KIND, Tagger, tag_ids_of
-from lexiscope.tagging.training import (
-    PIPELINE,
-    default_layer,
-    joint_layer,
-    stored_tagger,
-    tag_ids,
-    train,
-)
+from lexiscope.tagging.training import PIPELINE, stored_tagger, train
+from lexiscope.tagging.words.lemmas import Lemmatizer
+from lexiscope.tagging.words.splitting import Splitter, is_running_text
 
-TAG_LAYERS = ("upos", "xpos")
 TREE_LAYERS = ("head", "deprel")
 _MOST_JOINT_TAGS = 200
 _FOLDS, _LEAST_TO_FOLD = 5, 1000
@@ -131,9 +123,9 @@ def train_pipeline(
     """
     taggers, lemmatizer, parser = _taggers(corpus, [*TAG_LAYERS, "feats"], epochs, seed), None, None
     own = [tagger for tagger in taggers if tagger.layers != ["feats"]]
-    if tag_layer(corpus, ["lemma"]):
+    if filled_layers(corpus, "lemma"):
         lemmatizer = Lemmatizer.train(corpus, _layers_of(own), words)
-    if tag_layer(corpus, ["head"]):
+    if filled_layers(corpus, "head"):
         parser = _parser(corpus, own, METHODS[0], typed=True, beam=4, epochs=2 * epochs, seed=seed)
     return Pipeline(taggers, Splitter.train(corpus, seed), lemmatizer, parser)
 
@@ -158,7 +150,7 @@ def train_parser(
     require_at_least(1, epochs=epochs, beam=beam)
     if beam > MOST_BEAM:
         raise ParameterError(f"beam must be at most {MOST_BEAM}, got {beam}")
-    if not tag_layer(corpus, ["head"]):
+    if not filled_layers(corpus, "head"):
         raise InputError("the corpus has no heads to learn from; a parser needs a CoNLL-U treebank")
     taggers = _taggers(corpus, TAG_LAYERS, 8, seed)
     parser = _parser(
@@ -173,7 +165,7 @@ def _layers_of(taggers: list[Tagger]) -> list[str]:
 
 def _taggers(corpus: Corpus, layers: Sequence[str], epochs: int, seed: int) -> list[Tagger]:
     default_layer(corpus)
-    names = [name for name in layers if tag_layer(corpus, [name])]
+    names = filled_layers(corpus, *layers)
     both = "+".join(TAG_LAYERS)
     if {*TAG_LAYERS} <= {*names} and joint_layer(corpus, both).vocabulary.len() <= _MOST_JOINT_TAGS:
         names[:2] = [both]

@@ -12,10 +12,10 @@ from lexiscope.corpus.heads import ROOT, head_positions
 from lexiscope.corpus.layer import NO_VALUE
 from lexiscope.corpus.passages import passages
 from lexiscope.formats.reading import from_texts
+from lexiscope.learn.scores import Score
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Positions, containing
-from lexiscope.tagging.character_spans import character_spans
-from lexiscope.tagging.evaluation import Score
+from lexiscope.tagging.words.character_spans import character_spans
 
 _UNIVERSAL_FEATURES = (
     "Abbr|Animacy|Aspect|Case|Definite|Degree|Evident|Foreign|Gender|Mood|Number|NumType|Person|"

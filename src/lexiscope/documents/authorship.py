@@ -17,11 +17,11 @@ from lexiscope.documents.styles import METHODS, distances_between
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.learn.dendrograms import dendrogram_table
+from lexiscope.learn.scores import Score, score_table
 from lexiscope.lexis.overview import originals_of
 from lexiscope.runtime.arrays import Positions, containing
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.tagging.evaluation import Score, score_table
 
 SHOWN = ("documents", "accuracy", "distances", "words", "rolling", "tree")
 

@@ -30,13 +30,13 @@ from lexiscope.documents.labels import (
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.learn.classifiers import METHODS, numbered, softmax
+from lexiscope.learn.scores import Score, precision_recall_f1, score_table
 from lexiscope.lexis.overview import originals_of
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.tagging.evaluation import Score, precision_recall_f1, score_table
 
 SHOWN = ("metrics", "predictions", "confusion", "features")
 

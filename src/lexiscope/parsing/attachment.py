@@ -7,7 +7,7 @@ import polars as pl
 from lexiscope.errors import InputError, require_choice
 from lexiscope.formats.tables.grids import Grid, as_table
 from lexiscope.formats.tables.reading import read_cells
-from lexiscope.tagging.evaluation import score_table
+from lexiscope.learn.scores import score_table
 from lexiscope.text.normalizing import stemmed
 
 METHODS = ("backed-off", "association")

@@ -7,13 +7,13 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
+from lexiscope.learn.scores import precision_recall_f1, score_table
 from lexiscope.parsing.grammars.grammar import MAX_WORDS, Grammar
 from lexiscope.parsing.grammars.induction import bare_label
 from lexiscope.parsing.tree import Tree, trees
 from lexiscope.runtime.arrays import offsets_of
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.threads import run_all
-from lexiscope.tagging.evaluation import precision_recall_f1, score_table
 
 _PUNCTUATION = {",", ":", ".", "``", "''"}
 _SHORT = 40

@@ -10,7 +10,7 @@ import numpy as np
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.passages.content import ENGLISH, content_terms
-from lexiscope.tagging.span_tables import labelled_spans
+from lexiscope.tagging.chunks.tables import labelled_spans
 
 Span = tuple[int, int]
 

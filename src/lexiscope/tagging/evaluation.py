@@ -1,31 +1,18 @@
 """Setting a tagger's tags beside the right ones."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterator
 
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
+from lexiscope.learn.scores import Score, precision_recall_f1, score_table
 from lexiscope.query.strings import spellings_of
 from lexiscope.runtime.notes import counted, log
-from lexiscope.tagging.span_tables import is_value, labelled_spans, span_table
+from lexiscope.tagging.chunks.tables import labelled_spans, span_table
+from lexiscope.tagging.layers import is_value
 from lexiscope.tagging.tagger import Tagger
 from lexiscope.tagging.training import SPANS
-
-Score: TypeAlias = tuple[str, Any, int]
-"""A metric, its value, and how many items that rests on."""
-
-
-def score_table(rows: Iterable[Score]) -> pl.DataFrame:
-    schema = pl.Schema({"metric": pl.String, "value": pl.Float64, "items": pl.Int64})
-    return pl.DataFrame(list(rows), schema, orient="row")
-
-
-def precision_recall_f1(right: int, found: int, wanted: int) -> Iterator[Score]:
-    yield "precision", right / max(found, 1), found
-    yield "recall", right / max(wanted, 1), wanted
-    yield "f1", 2 * right / max(found + wanted, 1), wanted
 
 
 def compared(gold: Corpus, predicted: Corpus, name: str) -> pl.DataFrame:

@@ -13,8 +13,8 @@ from lexiscope.formats.targets import writing_bytes
 from lexiscope.learn.trellis import forward_backward
 from lexiscope.runtime.arrays import blocks, ranges
 from lexiscope.runtime.files import PathLike
-from lexiscope.tagging.brill import BrillTagger
-from lexiscope.tagging.hmm import HiddenMarkovTagger
+from lexiscope.tagging.methods.brill import BrillTagger
+from lexiscope.tagging.methods.hmm import HiddenMarkovTagger
 from lexiscope.tagging.tagger import Tagger
 
 MOST_ARCS = 20_000_000

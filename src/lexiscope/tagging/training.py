@@ -8,20 +8,27 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.layer import NO_VALUE, Layer
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.query.strings import spellings_of
-from lexiscope.runtime.arrays import Ids
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.store import Store, is_store
-from lexiscope.tagging.backoff import CONTEXTS, BackoffTagger
-from lexiscope.tagging.baum_welch import allowed_tags, baum_welch
-from lexiscope.tagging.brill import BrillTagger
-from lexiscope.tagging.hmm import HiddenMarkovTagger
-from lexiscope.tagging.perceptron_tagger import PerceptronTagger
-from lexiscope.tagging.span_tables import is_value, labelled_spans, tag_layer, used_values
-from lexiscope.tagging.span_tagger import SpanTagger, iob2_tags
+from lexiscope.tagging.chunks.tables import labelled_spans
+from lexiscope.tagging.layers import (
+    TAG_LAYERS,
+    default_layer,
+    filled_layers,
+    is_value,
+    joint_layer,
+    tag_ids,
+    used_values,
+)
+from lexiscope.tagging.methods.backoff import CONTEXTS, BackoffTagger
+from lexiscope.tagging.methods.baum_welch import allowed_tags, baum_welch
+from lexiscope.tagging.methods.brill import BrillTagger
+from lexiscope.tagging.methods.hmm import HiddenMarkovTagger
+from lexiscope.tagging.methods.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.methods.span_tagger import SpanTagger, iob2_tags
 from lexiscope.tagging.tagger import KIND, Method, Tagger
 
 _LINEAR = ("perceptron", "maxent")
@@ -103,7 +110,8 @@ def train_chunker(
 ) -> Tagger:
     """Train a chunker on a layer of IOB tags. It uses the corpus's part-of-speech tags, if there
     are any, and then needs such tags on what it chunks."""
-    return _span_tagger(corpus, layer, tag_layer(corpus), epochs, seed)
+    helpers = (name for name in filled_layers(corpus, *TAG_LAYERS) if name != layer)
+    return _span_tagger(corpus, layer, next(helpers, None), epochs, seed)
 
 
 def train_entities(
@@ -179,27 +187,6 @@ def stored_tagger(stored: Store) -> Tagger:
     return Tagger(stored.facts, tags, stored.table("words")["word"], method)
 
 
-def joint_layer(corpus: Corpus, names: str) -> Layer:
-    """A layer; or for `upos+xpos`, the values of both with a tab between."""
-    for name in names.split("+"):
-        require_choice("layer", name, corpus.layer_names)
-    first, *others = map(corpus.layer, names.split("+"))
-    for other in others:
-        size = other.vocabulary.len()
-        pairs, ids = np.unique(first.ids.astype(np.int64) * size + other.ids, return_inverse=True)
-        values = (
-            first.vocabulary.gather(pairs // size) + "\t" + other.vocabulary.gather(pairs % size)
-        )
-        first = Layer(ids, values.replace(f"{NO_VALUE}\t{NO_VALUE}", NO_VALUE))
-    return first
-
-
-def tag_ids(layer: Layer, tags: pl.Series) -> Ids:
-    """Each token's place among some tags, or -1."""
-    places = {tag: k for k, tag in enumerate(tags)}
-    return np.array([places.get(tag, -1) for tag in layer.vocabulary], np.int32)[layer.ids]
-
-
 def _chain(method: str) -> list[str]:
     chain = [name.strip().lower() for name in method.split(",")]
     for name in chain:
@@ -209,12 +196,3 @@ def _chain(method: str) -> list[str]:
     if len(chain) > 1:
         raise ParameterError(f"{whole[0]} tags every word, so it cannot be part of a chain")
     return chain
-
-
-def default_layer(corpus: Corpus) -> str:
-    if name := tag_layer(corpus):
-        return name
-    raise InputError(
-        f"the corpus has no tags to learn from, only {listed(corpus.layer_names, 20)}; "
-        "for word/TAG text give --input-format tagged"
-    )

@@ -11,7 +11,7 @@ from lexiscope.corpus.heads import ROOT, head_positions
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.parsing import svg
 from lexiscope.parsing.tree_drawing import JOINTS
-from lexiscope.tagging.span_tables import tag_layer
+from lexiscope.tagging.layers import TAG_LAYERS, filled_layers
 
 _STEP, _MARGIN, _SMALL = 24, 12, 11
 
@@ -115,11 +115,9 @@ class Graph:
 
 @annotating
 def graph_of(sentence: Corpus) -> Graph:
-    heads, tags = head_positions(sentence).tolist(), tag_layer(sentence)
-    words, relations = (sentence.layer(name).values().to_list() for name in ("word", "deprel"))
-    return Graph(
-        words,
-        sentence.layer(tags).values().to_list() if tags else [""] * len(words),
-        heads,
-        relations,
+    heads = head_positions(sentence).tolist()
+    words, relations, *tags = (
+        sentence.layer(name).values().to_list()
+        for name in ("word", "deprel", *filled_layers(sentence, *TAG_LAYERS))
     )
+    return Graph(words, tags[0] if tags else [""] * len(words), heads, relations)

@@ -28,8 +28,8 @@ from lexiscope.runtime.arrays import (
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.store import Part, Store
 from lexiscope.runtime.threads import run_all
-from lexiscope.tagging.span_tables import used_values
-from lexiscope.tagging.training import MOST_TAGS, tag_ids
+from lexiscope.tagging.layers import tag_ids, used_values
+from lexiscope.tagging.training import MOST_TAGS
 
 METHODS = ("shift-reduce", "mst", "cascade")
 MOST_BEAM = 64

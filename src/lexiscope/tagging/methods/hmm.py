@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.learn.trellis import Lattice, Transitions, viterbi
 from lexiscope.runtime.arrays import Floats, Ids, Integers, Positions
 from lexiscope.runtime.store import Part, Store
-from lexiscope.tagging.lexicon import Lexicon
+from lexiscope.tagging.methods.lexicon import Lexicon
 from lexiscope.tagging.tagger import Labeller
 
 

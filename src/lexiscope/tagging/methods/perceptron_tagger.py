@@ -10,9 +10,9 @@ from lexiscope.learn import perceptron
 from lexiscope.learn.features import compiled
 from lexiscope.runtime.arrays import Ids, Learned
 from lexiscope.runtime.store import Part, Store
+from lexiscope.tagging.methods.word_options import WordOptions
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
 from lexiscope.tagging.tagger import Labeller
-from lexiscope.tagging.word_options import WordOptions
 
 # Stored weights depend on these and their order: a change needs a new format version.
 _TEMPLATES = compiled(

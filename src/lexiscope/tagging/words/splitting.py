@@ -22,11 +22,11 @@ from lexiscope.formats.reading import from_texts
 from lexiscope.learn import perceptron
 from lexiscope.runtime.arrays import Learned, Positions, containing, narrowest, offsets_of, ranges
 from lexiscope.runtime.store import Part, Store
-from lexiscope.tagging import cuts
-from lexiscope.tagging.character_spans import character_spans
-from lexiscope.tagging.cuts import NEW_TOKEN, NEW_WORD
-from lexiscope.tagging.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.methods.perceptron_tagger import PerceptronTagger
 from lexiscope.tagging.tagger import tag_ids_of
+from lexiscope.tagging.words import cuts
+from lexiscope.tagging.words.character_spans import character_spans
+from lexiscope.tagging.words.cuts import NEW_TOKEN, NEW_WORD
 from lexiscope.text.normalizing import normalized
 
 _LETTERS = r"^[\p{L}\p{M}]*$"

@@ -10,7 +10,7 @@ from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.notes import listed
-from lexiscope.tagging.span_tables import labelled_spans, span_table
+from lexiscope.tagging.chunks.tables import labelled_spans, span_table
 
 
 @annotating

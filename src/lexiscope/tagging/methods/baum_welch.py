@@ -12,7 +12,7 @@ from lexiscope.learn.trellis import Lattice, Transitions, forward_backward, vite
 from lexiscope.query.strings import spellings_of
 from lexiscope.runtime.arrays import Ids, Mask, blocks, offsets_of, ranges
 from lexiscope.runtime.notes import counted, log, progress
-from lexiscope.tagging.hmm import chained
+from lexiscope.tagging.methods.hmm import chained
 
 MOST_TAGS = 200
 _TOKENS_AT_ONCE = 1 << 12

@@ -19,7 +19,7 @@ from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import Mask, Positions, ranges, run_offsets
 from lexiscope.runtime.notes import log
-from lexiscope.tagging.span_tables import tag_layer
+from lexiscope.tagging.layers import filled_layers
 from lexiscope.text.spans import LabelledSpans
 
 MAX_GRAMMAR_CHARACTERS = 100_000
@@ -77,8 +77,7 @@ def _fitted_layer(corpus: Corpus, stages: list[tuple[str, list[_Rule]]]) -> str:
     """The first of the layers that have the most of a grammar's tags."""
     parts = (part for _, rules in stages for rule in rules for part in rule[1:4])
     patterns = {tag for part in parts for tag in _TAG.findall(part)} - {own for own, _ in stages}
-    layers = [name for name in ("xpos", "upos") if tag_layer(corpus, [name])]
-    if layers:
+    if layers := filled_layers(corpus, "xpos", "upos"):
         with suppress(InputError):  # only the known sets of tags have coarse classes
             corpus.layer("coarse")
             layers.append("coarse")

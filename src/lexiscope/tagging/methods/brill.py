@@ -13,7 +13,7 @@ from lexiscope.learn.transformations import Rule, Text, learn, matches
 from lexiscope.runtime.arrays import Ids, Keys, Positions
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.store import Part, Store
-from lexiscope.tagging.lexicon import Lexicon
+from lexiscope.tagging.methods.lexicon import Lexicon
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
 from lexiscope.tagging.tagger import Labeller
 

@@ -1,6 +1,5 @@
 """Spans between their forms: a layer of IOB tags, a table, and a layer of brackets."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.brackets import iob_layer
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.layer import NO_VALUE, Folding, Layer
+from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
 from lexiscope.lexis.concordance import lines_of
@@ -77,20 +76,3 @@ def with_spans(corpus: Corpus, table: pl.DataFrame, *, layer: str = "entity") ->
     labels, kinds = Folding.of(table["label"].cast(pl.String).fill_null(""))
     found = LabelledSpans(starts[order], stops[order], labels[order], kinds.to_list())
     return replace(corpus, layers={**corpus.layers, layer: iob_layer(corpus, found)})
-
-
-def tag_layer(corpus: Corpus, names: Sequence[str] = ("upos", "xpos")) -> str | None:
-    """The first of some layers in which any token has a value."""
-    for name in names:
-        if (layer := corpus.layers.get(name)) and (used_values(layer) != NO_VALUE).any():
-            return name
-    return None
-
-
-def is_value(values: pl.Series, layer: str) -> pl.Series:
-    """Which values are known. To have no features is a value like any other."""
-    return (values != NO_VALUE) | (layer == "feats")
-
-
-def used_values(layer: Layer) -> pl.Series:
-    return layer.vocabulary.filter(layer.type_counts() > 0)

@@ -1,0 +1,1 @@
+"""Chunks and entities: made by rules, listed as tables, and related to each other."""

@@ -1,0 +1,1 @@
+"""A treebank's words: how tokens split into them, and their lemmas."""
