@@ -86,15 +86,16 @@ def test_varieties_and_codes_in_a_memory(write, caplog):
 
 
 @pytest.mark.parametrize("name", ["p.tmx", "p.csv", "p.tsv", "p.xlsx"])
-def test_dashes_and_blank_pairs(name, tmp_path, caplog):
+def test_dashes_and_blank_pairs(name, tmp_path):
     pairs = [("- Yes.", "- Oui."), ("", ""), ("a ||| b", "'c")]
     T.write_pairs(pairs, tmp_path / name)
-    found = T.read_pairs(tmp_path / name).rows()
-    if name == "p.tmx":
-        assert found == pairs
-    else:
-        assert found == pairs[::2]
-        assert "Passed over 1 empty row" in caplog.text
+    assert T.read_pairs(tmp_path / name).rows() == pairs
+
+
+@pytest.mark.parametrize("heading", ["", "source,target\n", '"A\ntitle",\n\nen,fr\n'])
+def test_links_are_row_for_row(heading, write):
+    path = write("p.csv", heading + ',\n"a\nb",x y\n\n,\na,x\nb,y\n')
+    assert T.align_words(path)["links"].to_list() == ["", "0-0 1-1", "", "", "0-0", "0-0"]
 
 
 @pytest.mark.parametrize(

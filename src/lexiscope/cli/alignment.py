@@ -1,6 +1,7 @@
 """Commands that align sentences and words, and the options of all that take pairs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,16 +16,12 @@ from lexiscope.runtime.notes import counted, log
 if TYPE_CHECKING:
     import polars as pl
 
-_files = click.argument("pairs", nargs=-1, required=True, metavar="FILE [TARGET]")
 encoding = o.option(
     "--encoding", metavar="NAME", help="The files' encoding; by default it is detected."
 )
 language_pair = o.several("--languages", "A,B", "The two of a TMX file, or a table's two columns.")
-pair_files = o.together(
-    _files,
-    language_pair,
-    encoding,
-)
+_files = click.argument("pairs", nargs=-1, required=True, metavar="FILE [TARGET]")
+pair_files = o.together(_files, language_pair, encoding)
 tokenize = o.flag(
     "--tokenize", "Cut running text into tokens; by default they stand between spaces."
 )
@@ -47,36 +44,33 @@ def table_or(lines: str) -> o.Decorator:
     )
 
 
-def wants_table(format: str | None, output: str | None, *, scored: bool = False) -> bool:
-    """Checks the output too. Where scores are printed, `--format` is theirs."""
-    from lexiscope.formats.parallel.writing import check_outputs, is_table
+def wants_table(out: Output) -> bool:
+    from lexiscope.formats.parallel.writing import is_table
 
-    check_outputs(output)
-    if wanted := bool(format and not scored) or is_table(output or ""):
-        Output(None if scored else format, output).check()
-    return wanted
+    return bool(out.format) or is_table(out.output or "")
 
 
-def give(
-    table: "pl.DataFrame",
-    lines: "pl.Series",
-    format: str | None,
-    output: str | None,
-    scores: "pl.DataFrame | None" = None,
-) -> None:
-    """The result as a table or as plain lines. With scores, only to a file."""
+def checked(out: Output, *, scored: bool = False) -> Output:
+    """Where a result of lines or a table goes. If scores are printed, `--format` is theirs."""
+    from lexiscope.formats.parallel.writing import check_outputs
+
+    check_outputs(out.output)
+    out = replace(out, format=None) if scored else out
+    (out if wants_table(out) else Output(plot=out.plot)).check()
+    return out
+
+
+def give(table: "pl.DataFrame", lines: "pl.Series", out: Output) -> None:
+    """The result as a table, or as plain lines."""
     from lexiscope.formats.parallel.writing import write_lines
 
-    if scores is None or output not in (None, "-"):
-        if wants_table(format, output, scored=scores is not None):
-            Output(format if scores is None else None, output).show(table, whole=True)
-        elif output in (None, "-"):
-            Output().show_lines(lines)
-        else:
-            write_lines(lines, str(output))
-            log.info("Wrote %s to %s.", counted(lines.len(), "line"), output)
-    if scores is not None:
-        Output(format).show(scores)
+    if wants_table(out):
+        out.show(table, whole=out.top is None)
+    elif out.to_file:
+        write_lines(lines, str(out.output))
+        log.info("Wrote %s to %s.", counted(lines.len(), "line"), out.output)
+    else:
+        out.show_lines(lines)
 
 
 def _keep_inputs(target_output: str | None, inputs: Sequence[str]) -> None:
@@ -104,6 +98,7 @@ def _keep_inputs(target_output: str | None, inputs: Sequence[str]) -> None:
     encoding,
     table_or("TMX to .tmx, [3, 4]:[3] to .beads, or else `source ||| target` lines"),
     _target_output,
+    o.number("--top", None, "Rows of a table to give; 0 is all.", minimum=0, section=o.WRITING),
     o.plot,
     example="align sentences novel.de.txt novel.fr.txt -o novel.tmx\n"
     "align sentences a.txt b.txt --min-probability 0.9 -o pairs.de --target-output pairs.fr",
@@ -111,12 +106,12 @@ def _keep_inputs(target_output: str | None, inputs: Sequence[str]) -> None:
 def sentences(
     source: str,
     target: str,
-    min_probability: float | None,
     gold: str | None,
     languages: Sequence[str],
     format: str | None,
     output: str | None,
     target_output: str | None,
+    top: int | None,
     plot: str | None,
     **options: Any,
 ) -> None:
@@ -129,26 +124,21 @@ def sentences(
         raise ls.ParameterError("--target-output needs -o for the sources")
     _keep_inputs(target_output, (source, target))
     check_outputs(output, target_output)
-    (drawing := Output(plot=plot)).check()
+    out = checked(Output(format, output, top, plot), scored=bool(gold))
     languages = two_languages(languages) or endings(source, target)
-    as_table = not (
-        target_output or (output and not wants_table(format, output, scored=bool(gold)))
-    )
-    beads = ls.translation.align_sentences(
-        source, target, min_probability=min_probability, **options
-    )
-    scores = None if gold is None else ls.translation.score_beads(beads, gold)
-    if as_table and output is None and scores is None:
-        Output(format).show(beads)
-    elif as_table or (output and ending_of(output) == "beads"):
-        give(beads, bead_lines(beads), format, output, scores)
-    else:
-        ls.translation.write_pairs(
-            beads, str(output), target_output=target_output, languages=languages
-        )
-        if scores is not None:
-            Output(format).show(scores)
-    drawing.draw(lambda plots: plots.beads(beads))
+    beads = ls.translation.align_sentences(source, target, **options)
+    if out.to_file or not gold:
+        if output is None:
+            out.show(beads)
+        elif not target_output and (wants_table(out) or ending_of(output) == "beads"):
+            give(beads, bead_lines(beads), out)
+        else:
+            ls.translation.write_pairs(
+                beads, output, target_output=target_output, languages=languages
+            )
+    if gold:
+        Output(format).show(ls.translation.score_beads(beads, gold))
+    out.draw(lambda plots: plots.beads(beads))
 
 
 @command(
@@ -196,12 +186,13 @@ def words(
     FILE has `source ||| target` lines, or is TMX or a table; or it has the sources, and TARGET the
     targets. Each pair gets a line of `i-j` links, counted from 0.
     """
-    wants_table(format, output, scored=bool(gold))
-    (drawing := Output(plot=plot)).check()
+    out = checked(Output(format, output, plot=plot), scored=bool(gold))
     table = ls.translation.align_words(pairs, **options)
-    scores = None if gold is None else ls.translation.score_links(table, gold, gold_from=gold_from)
-    give(table, table["links"], format, output, scores)
-    drawing.draw(lambda plots: plots.links(table, pair, gold=gold, gold_from=gold_from))
+    if out.to_file or not gold:
+        give(table, table["links"], out)
+    if gold:
+        Output(format).show(ls.translation.score_links(table, gold, gold_from=gold_from))
+    out.draw(lambda plots: plots.links(table, pair, gold=gold, gold_from=gold_from))
 
 
 @command(

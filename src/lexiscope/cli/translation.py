@@ -9,15 +9,7 @@ import click
 import lexiscope as ls
 from lexiscope.cli import alignment
 from lexiscope.cli import options as o
-from lexiscope.cli.alignment import (
-    encoding,
-    give,
-    language_pair,
-    pair_files,
-    table_or,
-    tokenize,
-    wants_table,
-)
+from lexiscope.cli.alignment import checked, give, pair_files, table_or, wants_table
 from lexiscope.cli.annotation import train
 from lexiscope.cli.options import command
 from lexiscope.cli.output import Output
@@ -28,7 +20,7 @@ if TYPE_CHECKING:
 
 _parallel = o.together(
     o.option("--target", metavar="FILE", help="The translations, a line for each of SOURCE."),
-    language_pair,
+    alignment.language_pair,
     o.flag("--reverse", "Search the targets."),
     o.flag("--cql", "The query is in CQL."),
     o.option("--model", metavar="MODEL", help="Align by this stored model, and learn nothing."),
@@ -70,7 +62,7 @@ def concordance(
     """Hits beside their marked translations."""
     corpus = _corpus(source, options, read_options)
     lines = ls.translation.concordance(corpus, top=out.rows, **options)
-    if out.for_reading and not out.to_file:
+    if out.for_reading:
         lines = _stacked(lines)
     out.show(lines, whole=True)
 
@@ -116,7 +108,7 @@ def dictionary(
     o.option("--links", metavar="FILE", help="The pairs' links; by default they are found."),
     o.number("--max-phrase", 7, "The most tokens in a phrase."),
     o.number("--min-count", 1, "Leave out rarer phrase pairs."),
-    tokenize,
+    alignment.tokenize,
     table_or("Moses's format"),
     o.number("--top", None, "Rows to give; 0 is all.", minimum=0, section=o.WRITING),
     example="align phrases pairs.txt -o phrase-table.gz",
@@ -125,13 +117,14 @@ def phrases(
     pairs: Sequence[str], format: str | None, output: str | None, top: int | None, **options: Any
 ) -> None:
     """A phrase table in Moses's format."""
-    out = Output(format, output, top)
-    as_table = wants_table(format, output) or out.for_reading
+    out = checked(Output(format, output, top))
     table = ls.translation.phrase_table(pairs, top=out.rows, **options)
-    if as_table:
+    if wants_table(out) or out.for_reading:
         out.show(table, whole=True)
-    else:
-        ls.translation.write_moses(table, output or "-")
+        return
+    ls.translation.write_moses(table, output or "-")
+    if out.to_file:
+        log.info("Wrote %s to %s.", counted(table.height, "phrase pair"), output)
 
 
 @command(
@@ -164,7 +157,7 @@ def translator(pairs: Sequence[str], **options: Any) -> None:
         multiple=True,
         help="Print BLEU and chrF against these lines.",
     ),
-    encoding,
+    alignment.encoding,
     table_or("a line for each line"),
     example="translate en-fr news.en -o news.fr\ntranslate en-fr test.en --reference test.fr",
 )
@@ -177,14 +170,12 @@ def translate(
     **options: Any,
 ) -> None:
     """Translate a sentence a line by a model from `train translator`."""
-    if not (wants_table(format, output, scored=bool(reference)) or reference) and (
-        options["n_best"] > 1 or options["features"]
-    ):
-        format = "table" if Output(output=output).for_reading else "tsv"
+    out = checked(Output(format, output), scored=bool(reference))
+    if (options["n_best"] > 1 or options["features"]) and not wants_table(out):
+        out = Output("table" if out.for_reading else "tsv", output)
     table = ls.translate(model, Path(source), **options)
-    lines = table.filter(rank=1)["translation"]
-    if not reference or output not in (None, "-"):  # first, so that a bad reference loses nothing
-        give(table, lines, None if reference else format, output)
+    if out.to_file or not reference:
+        give(table, table["translation"], out)
     if reference:
         Output(format).show(ls.translation.score_translations(table, *map(Path, reference)))
 

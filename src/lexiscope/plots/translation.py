@@ -91,10 +91,8 @@ def beads(table: pl.DataFrame) -> Chart:
 
 def dictionary(table: pl.DataFrame) -> Chart:
     """The commonest renderings."""
-    terms, table = (
-        table["term"].unique(),
-        table.with_columns(pl.col("translation").replace("–", "(no link)")),
-    )
+    terms = table["term"].unique()
+    table = table.with_columns(pl.col("translation").replace("–", "(no link)"))
     label = (
         pl.col("translation") if terms.len() == 1 else pl.format("{} → {}", "term", "translation")
     )

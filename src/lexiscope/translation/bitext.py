@@ -13,12 +13,10 @@ from lexiscope.runtime.arrays import Counts, Ids, Integers, Mask, Positions, off
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.strings import cut_text
 from lexiscope.text.normalizing import normalized
+from lexiscope.translation.elision import ELISION
 
 LONGEST = 1000
 """The most tokens on one side of a pair that can be aligned."""
-ELIDED, VOWELS = r"(?:[cdjlmnst]|\w*qu|[dn]ell|[ds]?[au]ll|un)['’]", "aeiouhyœà-ü"
-ELISION = rf"(?i)^({ELIDED})([{VOWELS}].*)"
-"""An article or pronoun of French or Italian, and the word that it leans on."""
 _CLINGING = '.,;:!?"()[]«»“”„…¿¡'
 
 

@@ -19,19 +19,23 @@ _Bead: TypeAlias = tuple[frozenset[int], frozenset[int]]
 _PLACE = ["pair", "source", "target"]
 
 
+def _lines(given: PathLike | Iterable[str], name: str) -> tuple[str, pl.Series]:
+    """With the name that an error should give them."""
+    if isinstance(given, str | os.PathLike):
+        return os.fspath(given), lines_of(file_text(given))
+    return name, pl.Series(list(given), dtype=pl.String).fill_null("")
+
+
 def link_table(given: LinkLines, name: str) -> tuple[pl.DataFrame, int]:
     """A row for each `i-j`, or `ipj` or `i?j` which is not `sure`; and the number of lines."""
-    if isinstance(given, str | os.PathLike):
-        name, lines = os.fspath(given), lines_of(file_text(given))
-    elif isinstance(given, pl.DataFrame):
+    if isinstance(given, pl.DataFrame):
         if "links" not in given:
             raise InputError(f"{name} have no column `links`; `align_words` gives that")
-        lines = given["links"].fill_null("")
-    else:
-        lines = pl.Series(list(given), dtype=pl.String)
+        given = given["links"]
+    name, lines = _lines(given, name)
     items = lines.str.extract_all(r"\S+").to_frame("item").with_row_index("pair").explode("item")
     parts = pl.col("item").str.extract_groups(
-        r"^(?<source>\d{1,6})(?<mark>[-p?P])(?<target>\d{1,6})$"
+        r"^(?<source>[0-9]{1,6})(?<mark>[-p?P])(?<target>[0-9]{1,6})$"
     )
     table = items.drop_nulls().with_columns(parts.alias("parts")).unnest("parts")
     for pair, item in table.filter(pl.col("mark").is_null()).select("pair", "item").head(1).rows():
@@ -124,10 +128,8 @@ def score_beads(
         beads: The table of `align_sentences`, or like `gold`.
         gold: A file, or its lines, such as `[3, 4]:[3]`.
     """
-    found, right = (
-        _beads(bead_lines(beads) if isinstance(beads, pl.DataFrame) else beads),
-        _beads(gold),
-    )
+    found = _beads(bead_lines(beads) if isinstance(beads, pl.DataFrame) else beads)
+    right = _beads(gold)
     paired, wanted = ([bead for bead in own if all(bead)] for own in (found, right))
     precisions, recalls = _shares_in(found, right), _shares_in(wanted, paired)
     return _metrics(
@@ -136,17 +138,15 @@ def score_beads(
 
 
 def _beads(given: PathLike | Iterable[str]) -> list[_Bead]:
-    is_file = isinstance(given, str | os.PathLike)
-    lines = lines_of(file_text(given)) if isinstance(given, str | os.PathLike) else given
+    name, lines = _lines(given, "the beads")
     beads = []
     for number, line in enumerate(lines, 1):
         if found := re.match(r"\s*\[([\d, ]*)\]\s*:\s*\[([\d, ]*)\]", line):
             source, target = (
-                frozenset(map(int, re.findall(r"\d+", own))) for own in found.groups()
+                frozenset(map(int, re.findall(r"\d{1,18}", own))) for own in found.groups()
             )
             beads.append((source, target))
         elif line.strip():
-            name = given if is_file else "the beads"
             raise InputError(f"{name}, line {number:,}: not a bead such as [3, 4]:[3]")
     if not beads:
         raise InputError("there are no beads to compare")

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.parallel import TRANSLATION
 from lexiscope.formats.tables.grids import Grid, as_table, header_row
-from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.runtime.notes import listed, log
 from lexiscope.text.stopwords import stop_languages
 
 SOURCES = ("source", "src", "original", "source text", "text")
@@ -36,7 +37,7 @@ def two_columns(cells: Grid | pl.DataFrame, languages: Sequence[str], label: str
     if not (chosen and all(chosen)):
         roles = (SOURCES, _TARGETS)
         chosen = [next((names[name] for name in side if name in names), "") for side in roles]
-    if not all(chosen):
+    if not all(chosen) or chosen[0] == chosen[1]:
         headed = [name for name in cells.columns if _is_heading(name, ()) and name.lower() != "id"]
         chosen = cells.columns if cells.width == 2 else headed
         if len(chosen) != 2 or (languages and (cells.width > 2 or len(headed) == 2)):
@@ -69,8 +70,6 @@ def _under_headings(grid: Grid, languages: Sequence[str]) -> pl.DataFrame:
     if not grid.rows:
         return as_table(grid)
     top, width = header_row(grid.rows), max(map(len, grid.rows))
-    if skipped := grid.lines[-1] - grid.lines[top] + 1 - len(grid.rows[top:]) - _breaks(grid, top):
-        log.warning("Passed over %s of %s.", counted(skipped, "empty row"), grid.label)
     first = [cell.strip().lower() for cell in grid.rows[top]]
     is_short = all(len(cell.split()) <= 2 for cell in first)
     # English beside a word or two is a header, whatever the other language is.
@@ -78,19 +77,25 @@ def _under_headings(grid: Grid, languages: Sequence[str]) -> pl.DataFrame:
     is_numbered = bool(languages) and all(name.isdecimal() for name in languages)
     is_headed = has_english or sum(_is_heading(cell, languages) for cell in first) >= 2
     if is_headed or not (width == 2 or is_numbered):
-        return as_table(grid, top=top)
+        return _with_empty_rows(as_table(grid, top=top), grid, top + 1)
     if is_short and all(cell[:1].isupper() for cell in grid.rows[top]):
-        log.info("Took %s as a pair; if they are headings, name them with --languages.", _row(grid))
+        row = " and ".join(grid.rows[top][:2])
+        log.info("Took %s as a pair; if they are headings, name them with --languages.", row)
     names = ["source", "target", *(f"column{k + 1}" for k in range(2, width))]
     rows = [[*row, *[""] * len(names)][: len(names)] for row in grid.rows]
-    return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+    table = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+    return _with_empty_rows(table, grid, 0)
 
 
-def _row(grid: Grid) -> str:
-    return " and ".join(grid.rows[header_row(grid.rows)][:2])
-
-
-def _breaks(grid: Grid, top: int) -> int:
-    """The line ends inside the cells of a CSV file, which counts lines and not rows."""
-    cells = (cell for row in grid.rows[top:-1] for cell in row if grid.separator)
-    return sum(len(re.findall(r"\r\n?|\n", cell)) for cell in cells)
+def _with_empty_rows(table: pl.DataFrame, grid: Grid, first: int) -> pl.DataFrame:
+    """A grid's rows from `first` on, with the empty ones back in their places, so that results are
+    row for row with the file. A CSV file's `lines` also count the line ends inside its cells."""
+    numbers = np.array([0, *grid.lines])
+    if numbers[-1] - numbers[first] == table.height:
+        return table
+    if grid.separator:
+        cells = pl.Series(["\t".join(row) for row in grid.rows[:-1]], dtype=pl.String)
+        numbers[2:] -= cells.str.count_matches(r"\r\n?|\n").cum_sum().to_numpy()
+    places = numbers[first + 1 :] - numbers[first] - 1
+    rows = pl.repeat(None, int(places[-1]) + 1, dtype=pl.Int64, eager=True)
+    return table.select(pl.all().gather(rows.scatter(places, np.arange(places.size))))

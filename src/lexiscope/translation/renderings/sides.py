@@ -31,7 +31,7 @@ from lexiscope.runtime.arrays import (
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.normalizing import normalized
 from lexiscope.translation.bitext import Bitext, Side, folded, run_together, tokenized
-from lexiscope.translation.renderings.elision import parted, parted_query
+from lexiscope.translation.elision import parted, parted_query
 from lexiscope.translation.words.aligner import Aligner, as_aligner
 from lexiscope.translation.words.aligning import default_links
 

@@ -80,10 +80,8 @@ def concordance(
         rows = rows.sort("term", "translation", "hit")
     rows = rows.slice(skip, row_limit(top, max(rows.height - skip, 0), "lines"))
     hits, spans = hits[rows["hit"].to_numpy()], spans[rows["hit"].to_numpy()]
-    lines, pairs = (
-        lines_of(sides.own, hits, context),
-        containing(sides.own.document_offsets, hits.starts),
-    )
+    lines = lines_of(sides.own, hits, context)
+    pairs = containing(sides.own.document_offsets, hits.starts)
     first, last = sides.other.document_offsets[pairs], sides.other.document_offsets[pairs + 1]
     context = min(context, sides.other.n_tokens)
     right = np.where(spans.stops > spans.starts, np.minimum(spans.stops + context, last), last)

@@ -61,25 +61,7 @@ def align_sentences(
     require_choice("unit", unit or "lines", ("lines", "sentences"))
     if not 0 <= (min_probability or 0) <= 1:
         raise ParameterError(f"min_probability must be from 0 to 1, got {min_probability}")
-    texts = [_as_corpus(text, encoding) for text in (source, target)]
-    has_lines = [_may_have_lines(text) for text in (source, target)]
-    if unit is None:
-        looks = [_is_a_sentence_a_line(own) for own in texts]
-        by_line = [
-            not _is_file(text) or (own and look)
-            for text, own, look in zip((source, target), has_lines, looks, strict=True)
-        ]
-        if _is_file(source) and _is_file(target):
-            by_line = [all(by_line)] * 2
-            log.info(
-                "Took each line as a sentence." if by_line[0] else "Cut the texts into sentences."
-            )
-    else:
-        by_line = [unit == "lines"] * 2
-    cuts = [
-        _cut(corpus, given, by_line=own and not (unit is None and isinstance(given, Corpus)))
-        for corpus, given, own in zip(texts, (source, target), by_line, strict=True)
-    ]
+    cuts = _cuts((source, target), unit, encoding)
     sentences = cuts[0].texts, cuts[1].texts
     if method == "length":
         path = models.by_length(sentences)
@@ -97,8 +79,10 @@ def align_sentences(
     alone = (steps.min(axis=1) == 0).sum()
     log.info(
         "Paired %s with %s in %s; %s without a partner.",
-        *(counted(sentences[0].len(), "sentence"), f"{sentences[1].len():,}"),
-        *(counted(len(steps) - alone, "bead"), counted(alone, "sentence")),
+        counted(sentences[0].len(), "sentence"),
+        f"{sentences[1].len():,}",
+        counted(len(steps) - alone, "bead"),
+        counted(alone, "sentence"),
     )
     if method == "lexical" and len(steps) > 20 and path.cost > _DOUBTFUL * len(steps):
         log.warning("The beads are hardly better than chance: are the texts translations?")
@@ -108,14 +92,22 @@ def align_sentences(
     return table.filter((path.probabilities >= min_probability) & (steps.min(axis=1) > 0))
 
 
-def _is_file(text: Text) -> bool:
-    return isinstance(text, str | os.PathLike)
+def _cuts(texts: tuple[Text, Text], unit: str | None, encoding: str | None) -> list[_Cut]:
+    given = [(text, _as_corpus(text, encoding)) for text in texts]
+    by_line = [unit == "lines" if unit else _has_lines(*own) for own in given]
+    if unit is None and all(isinstance(text, str | os.PathLike) for text in texts):
+        by_line = [all(by_line)] * 2
+        log.info("Took each line as a sentence." if by_line[0] else "Cut the texts into sentences.")
+    return [_cut(*own, by_line=lines) for own, lines in zip(given, by_line, strict=True)]
 
 
-def _may_have_lines(text: Text) -> bool:
-    """Only a plain file's lines are its writer's."""
-    name = os.fspath(text) if isinstance(text, str | os.PathLike) else ""
-    return not (format_by_ending(plain_name(name)) or is_stored(name or "\0"))
+def _has_lines(text: Text, corpus: Corpus) -> bool:
+    """A list is of sentences, and only a plain file's lines are its writer's."""
+    if not isinstance(text, str | os.PathLike):
+        return not isinstance(text, Corpus)
+    name = os.fspath(text)
+    is_plain = not (format_by_ending(plain_name(name)) or is_stored(name))
+    return is_plain and _is_a_sentence_a_line(corpus)
 
 
 def _as_corpus(text: Text, encoding: str | None) -> Corpus:
@@ -146,7 +138,7 @@ def _is_a_sentence_a_line(corpus: Corpus) -> bool:
     return bool(inside <= 0.3 * places.size and not is_wrapped)
 
 
-def _cut(corpus: Corpus, given: Text, *, by_line: bool) -> _Cut:
+def _cut(given: Text, corpus: Corpus, *, by_line: bool) -> _Cut:
     if not by_line:
         offsets = np.unique(corpus.sentence_offsets)
         numbers = np.arange(offsets.size - 1)

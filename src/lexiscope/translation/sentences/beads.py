@@ -9,7 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Floats, Ids, Keys, Positions, Weights, blocks, offsets_of
+from lexiscope.runtime.arrays import (
+    Bytes,
+    Floats,
+    Ids,
+    Keys,
+    Positions,
+    Weights,
+    blocks,
+    offsets_of,
+)
 from lexiscope.runtime.kernels import inline, kernel, trailing_zeros
 from lexiscope.runtime.threads import run_all
 
@@ -31,9 +40,15 @@ class Evidence(NamedTuple):
     """`[stop, n]` is the cost of n sentences in a bead with two sides."""
     clues: Ids
     """Words that have a partner in the other text, as numbers that the partners share."""
-    offsets: Positions
+    offsets: Ids
     gains: Floats
-    """For each clue, two numbers: to find its partner in c characters is worth a + b / c."""
+    """For each number, a and b: to find its partner in c characters is worth a + b / c."""
+
+    @classmethod
+    def of_lengths(cls, characters: Floats) -> "Evidence":
+        spans = np.zeros((characters.size, MOST_IN_BEAD + 1))
+        offsets = np.zeros(characters.size, np.int32)
+        return cls(characters, spans, offsets[:0], offsets, np.zeros((0, 2)))
 
 
 class Band(NamedTuple):
@@ -79,10 +94,10 @@ def _length_cost(source: float, target: float, variance: float, tail: float) -> 
 
 
 @inline
-def _gain(gains: Floats, first: int, found: int, characters: float) -> float:
-    product = 1.0
+def _gain(text: Evidence, sentence: int, found: int, characters: float) -> float:
+    product, gains = 1.0, text.gains
     while found:
-        clue = first + trailing_zeros(np.uint64(found))
+        clue = np.uint32(text.clues[text.offsets[sentence] + trailing_zeros(np.uint64(found))])
         product *= gains[clue, 0] + gains[clue, 1] / characters
         found &= found - 1
     return np.log(min(product, 1e300)) / 2  # each pair of partners is met from both sides
@@ -140,13 +155,13 @@ def _cost_rows(
                             for t in range(j - b, j):
                                 ours |= found[0, s % _RING, t]
                             if ours:
-                                cost -= _gain(source.gains, source.offsets[s], ours, right)
+                                cost -= _gain(source, s, ours, right)
                         for t in range(j - b, j):
                             theirs = 0
                             for s in range(i - a, i):
                                 theirs |= found[1, s % _RING, t]
                             if theirs:
-                                cost -= _gain(target.gains, target.offsets[t], theirs, left)
+                                cost -= _gain(target, t, theirs, left)
                 costs[offsets[i] + j - lows[i], shape] = cost
 
 
@@ -159,7 +174,7 @@ def _sweep(
     costs: Weights,
     adds_paths: bool,
     totals: Floats,
-    choices: Ids,
+    choices: Bytes,
 ) -> None:
     """The cost of reaching each cell: by the best path, or by all of them together."""
     totals[0] = 0
@@ -188,17 +203,18 @@ def _posteriors(
     totals: Floats,
     shares: Floats,
 ) -> None:
-    """Replace each bead's cost by its probability, handing each cell's share back along them."""
-    shares[-1] = 1
+    """Replace each bead's cost by its probability, handing each cell's share back along them.
+    `shares` is a ring of rows of zeros."""
+    shares[(lows.size - 1) % _RING, -1] = 1
     for i in range(lows.size - 1, -1, -1):
         for j in range(highs[i] - 1, lows[i] - 1, -1):
-            cell = offsets[i] + j - lows[i]
+            cell, whole, shares[i % _RING, j] = offsets[i] + j - lows[i], shares[i % _RING, j], 0
             for shape in range(shapes.shape[0]):
                 row, column, share = i - shapes[shape, 0], j - shapes[shape, 1], 0.0
-                if shares[cell] > 1e-9 and row >= 0 and lows[row] <= column < highs[row]:
+                if whole > 1e-9 and row >= 0 and lows[row] <= column < highs[row]:
                     start = offsets[row] + column - lows[row]
-                    share = shares[cell] * np.exp(totals[cell] - totals[start] - costs[cell, shape])
-                    shares[start] += share
+                    share = whole * np.exp(totals[cell] - totals[start] - costs[cell, shape])
+                    shares[row % _RING, column] += share
                 costs[cell, shape] = share
 
 
@@ -223,7 +239,7 @@ def best_path(model: Model, band: Band) -> Path:
     offsets, shapes = band.offsets, np.array(list(model.priors), dtype=np.int64)
     priors = -np.log(list(model.priors.values()))
     costs = np.empty((offsets[-1], priors.size), np.float32)
-    n_clues = 1 + int(max(side.clues.max(initial=0) for side in model[:2]))
+    n_clues = len(model.source.gains)
 
     def cost_rows(rows: tuple[int, int]) -> None:
         scratch = np.full(n_clues, -1, np.int32), np.empty((2, _RING, band.highs[-1]), np.int64)
@@ -232,16 +248,24 @@ def best_path(model: Model, band: Band) -> Path:
 
     run_all(cost_rows, blocks(offsets, 1 << 15), "Aligning sentences")
     layout = *band, offsets, shapes
-    totals, choices = np.empty(offsets[-1]), np.zeros(offsets[-1], np.int32)
+    totals, choices = np.empty(offsets[-1]), np.zeros(offsets[-1], np.uint8)
     _sweep(*layout, costs, False, totals, choices)
-    cheapest = float(totals[-1])
-    _sweep(*layout, costs, True, totals, np.empty_like(choices))
-    _posteriors(*layout, costs, totals, np.zeros_like(totals))
-    starts, steps = (offsets[:-1] - band.lows).tolist(), list(model.priors)
-    cells, chosen = [(band.lows.size - 1, int(band.highs[-1]) - 1)], []
-    while any(cells[-1]):
-        i, j = cells[-1]
-        chosen.append((cell := starts[i] + j, shape := int(choices[cell])))
-        cells.append((i - steps[shape][0], j - steps[shape][1]))
-    probabilities = costs[tuple(np.array(chosen[::-1]).T)].astype(np.float64)
-    return Path(np.array(cells[::-1]), probabilities.clip(0, 1), cheapest)
+    cheapest, (cells, beads) = float(totals[-1]), _traced(band, choices, list(model.priors))
+    _sweep(*layout, costs, True, totals, choices)
+    _posteriors(*layout, costs, totals, np.zeros((_RING, band.highs[-1])))
+    return Path(cells, costs.take(beads).astype(np.float64).clip(0, 1), cheapest)
+
+
+def _traced(
+    band: Band, choices: Bytes, shapes: list[tuple[int, int]]
+) -> tuple[Positions, Positions]:
+    """The cells of the chosen path, and its beads' places among the costs."""
+    starts = (band.offsets[:-1] - band.lows).tolist()
+    i, j = band.lows.size - 1, int(band.highs[-1]) - 1
+    cells, beads = [(i, j)], []
+    while i or j:
+        shape = int(choices[starts[i] + j])
+        beads.append((starts[i] + j) * len(shapes) + shape)
+        i, j = i - shapes[shape][0], j - shapes[shape][1]
+        cells.append((i, j))
+    return np.array(cells[::-1]), np.array(beads[::-1])

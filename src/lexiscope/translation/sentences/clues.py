@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array, hstack
 
 from lexiscope.corpus.layer import Folding
 from lexiscope.formulas.association import Contingency, log_likelihood
-from lexiscope.runtime.arrays import Floats, Mask, Positions, containing, offsets_of, run_offsets
+from lexiscope.runtime.arrays import Counts, Floats, Ids, Integers, Positions, ranges
+from lexiscope.runtime.kernels import kernel
 from lexiscope.translation.bitext import Bitext, unaccented
 from lexiscope.translation.sentences.beads import MOST_CLUES, Path
 
@@ -19,27 +21,28 @@ _FIRST_RELIABILITY, _ITS_WEIGHT, _MOST_RELIABLE = 0.5, 3.0, 0.8
 _NONE = -1
 
 
-class Clues(NamedTuple):
-    """One text's: each sentence has each of its clues once."""
-
-    sentences: Positions
-    clues: Positions
-
-
 class Partners(NamedTuple):
-    source: Clues
-    target: Clues
-    size: int
+    """For each text, a matrix of its sentences by the clues that both texts have."""
 
-    @property
-    def counts(self) -> Positions:
-        """For each side, the sentences that have each clue."""
-        return np.array([np.bincount(side.clues, minlength=self.size) for side in self[:2]])
+    sides: list[csr_array]
+    counts: Counts
+    """For each side, the sentences that have each clue."""
 
 
-def _distinct(groups: Positions, values: Positions) -> tuple[Positions, Positions]:
-    keys = np.sort((groups << 32 | values)[values != _NONE])
-    return np.divmod(keys[run_offsets(keys)[:-1]], 1 << 32)
+def _presence(columns: Integers, offsets: Integers, width: int) -> csr_array:
+    """A row for each run of `columns`. Products of such matrices have each cell once."""
+    parts = columns.astype(np.int32, copy=False), offsets.astype(np.int32, copy=False)
+    return csr_array((np.ones(columns.size, np.bool_), *parts), shape=(offsets.size - 1, width))
+
+
+def _mapping(columns: Integers, width: int) -> csr_array:
+    """A row for each item, with its one column, or with none for `_NONE`."""
+    has_one = columns != _NONE
+    return _presence(columns[has_one], np.append(0, np.cumsum(has_one)), width)
+
+
+def _column_counts(matrices: list[csr_array]) -> Counts:
+    return np.array([np.bincount(own.indices, minlength=own.shape[1]) for own in matrices])
 
 
 class Vocabularies:
@@ -51,44 +54,35 @@ class Vocabularies:
         # Simard, Foster and Isabelle (1992): cognates begin alike, and numbers are the same.
         starts = both.str.head(_COGNATE_LETTERS).str.replace_many({"k": "c", "z": "c", "y": "i"})
         cognates, kinds = Folding.of(both.zip_with(both.str.contains(r"\d"), starts))
-        self.cognates, self.size = np.split(cognates.astype(np.int64), [bare[0].len()]), kinds.len()
+        self.cognates, self.size = np.split(cognates, [bare[0].len()]), kinds.len()
         self.stems = [Folding.of(words.str.head(_STEM_LETTERS)).term_of_type for words in bare]
 
     def partners(self, path: Path | None = None) -> Partners:
-        """Cognates; and given a first alignment, the words that its beads pair."""
-        tables, size = [[own] for own in self.cognates], self.size
-        if path is not None:
-            paired = self._dictionary(path)
-            for side, stems in enumerate(self.stems):
-                clue_of_stem = np.full(stems.max() + 1, _NONE)
-                clue_of_stem[paired[side]] = size + np.arange(paired[side].size)
-                tables[side].append(clue_of_stem[stems])
-            size += paired[0].size
-        found = [
-            _distinct(
-                np.tile(text.sentence_of, len(own)), np.concatenate([t[text.ids] for t in own])
-            )
-            for text, own in zip(self.texts, tables, strict=True)
-        ]
-        counts = Partners(Clues(*found[0]), Clues(*found[1]), size).counts
-        is_shared = counts.min(axis=0) > 0
-        source, target = (_rarest(*own, is_shared, counts.sum(axis=0)) for own in found)
-        return Partners(source, target, size)
+        """Cognates; and given a first alignment, the words that its beads pair. A sentence keeps
+        its `MOST_CLUES` rarest."""
+        paired = np.zeros((2, 0), np.int64) if path is None else self._dictionary(path)
+        sides = []
+        for side, (text, stems) in enumerate(zip(self.texts, self.stems, strict=True)):
+            entry_of_stem = np.full(stems.max() + 1, _NONE)
+            entry_of_stem[paired[side]] = np.arange(paired.shape[1])
+            cognates = _mapping(self.cognates[side], self.size)
+            entries = _mapping(entry_of_stem[stems], paired.shape[1])
+            words = _presence(text.ids, text.offsets, stems.size)
+            sides.append(words @ hstack([cognates, entries], format="csr"))
+        counts = _column_counts(sides)
+        shared = np.flatnonzero(counts.min(axis=0))
+        rarest_first = shared[np.argsort(counts.sum(axis=0)[shared], kind="stable")]
+        sides = [_first_columns(own[:, rarest_first]) for own in sides]
+        return Partners(sides, _column_counts(sides))
 
     def _dictionary(self, path: Path) -> Positions:
         """Stems that share the likely beads far more than by chance, each with one partner, by
         Melamed's (1997) competitive linking."""
-        from scipy.sparse import csr_array
-
         is_used = (np.diff(path.cells, axis=0).min(axis=1) > 0) & (path.probabilities > _SURE)
         matrices = []
         for side, (text, stems) in enumerate(zip(self.texts, self.stems, strict=True)):
-            bead = containing(path.cells[:, side], text.sentence_of)
-            own = stems.take(text.ids).astype(np.int64)
-            rows, columns = _distinct(bead, np.where(is_used[bead], own, _NONE))
-            kept = np.bincount(columns)[columns] >= _LEAST_SHARED
-            ones, shape = np.ones(kept.sum(), np.int32), (is_used.size, stems.max() + 1)
-            matrices.append(csr_array((ones, (rows[kept], columns[kept])), shape=shape))
+            words = _presence(text.ids, text.offsets[path.cells[:, side]], stems.size)
+            matrices.append((words[is_used] @ _mapping(stems, stems.max() + 1)).astype(np.int32))
         both = (matrices[0].T @ matrices[1]).tocoo()
         often = np.flatnonzero(both.data >= _LEAST_SHARED)
         places, shared = np.array([own[often] for own in both.coords]), both.data[often]
@@ -109,11 +103,39 @@ class Vocabularies:
         return paired[:, cognates[0][paired[0]] != cognates[1][paired[1]]]
 
 
-def _rarest(sentences: Positions, clues: Positions, is_shared: Mask, counts: Positions) -> Clues:
-    sentences, clues = sentences[is_shared[clues]], clues[is_shared[clues]]
-    order = np.argsort(sentences << 32 | counts[clues], kind="stable")
-    rank = np.arange(order.size) - offsets_of(np.bincount(sentences))[sentences]
-    return Clues(sentences[rank < MOST_CLUES], clues[order][rank < MOST_CLUES])
+def _first_columns(matrix: csr_array) -> csr_array:
+    matrix.sort_indices()
+    stops = matrix.indptr[1:]
+    matrix.data[ranges(np.minimum(matrix.indptr[:-1] + MOST_CLUES, stops), stops)] = False
+    matrix.eliminate_zeros()
+    return matrix
+
+
+@kernel
+def _tally(
+    clues: Ids,
+    offsets: Ids,
+    others: Ids,
+    other_offsets: Ids,
+    weights: Floats,
+    shares: Floats,
+    counts: Counts,
+    latest: Positions,
+    met: Floats,
+    tried: Floats,
+) -> None:
+    """Bead by bead, how often each clue met its partner beyond chance, and how often it could.
+
+    A bead has a share of the other text, in which the partners occur `counts` times.
+    """
+    for bead in range(weights.size):
+        for clue in others[other_offsets[bead] : other_offsets[bead + 1]]:
+            latest[clue] = bead
+        for clue in clues[offsets[bead] : offsets[bead + 1]]:
+            expected = shares[bead] * counts[clue]
+            chance = expected / (1 + expected)
+            met[clue] += weights[bead] * ((latest[clue] == bead) - chance)
+            tried[clue] += weights[bead] * (1 - chance)
 
 
 def reliabilities(partners: Partners, sizes: list[Floats], path: Path | None) -> Floats:
@@ -125,29 +147,22 @@ def reliabilities(partners: Partners, sizes: list[Floats], path: Path | None) ->
     first = _FIRST_RELIABILITY * counts.min(axis=0) / counts.clip(1)
     if path is None:
         return first
-    beads = [containing(path.cells[:, k], own.sentences) for k, own in enumerate(partners[:2])]
-    keys = [bead << 32 | own.clues for bead, own in zip(beads, partners[:2], strict=True)]
-    found = []
-    for side, own in enumerate(partners[:2]):
-        other = np.diff(sizes[1 - side][path.cells[:, 1 - side]])[beads[side]]
-        expected = other * counts[1 - side, own.clues] / sizes[1 - side][-1]
-        chance, weights = expected / (1 + expected), path.probabilities[beads[side]] * (other > 0)
-        is_met = np.isin(keys[side], keys[1 - side])
-        met, tried = (
-            np.bincount(own.clues, weights * (x - chance), partners.size) for x in (is_met, 1)
-        )
-        found.append((met + _ITS_WEIGHT * first[side]) / (tried + _ITS_WEIGHT))
-    return np.clip(found, 0, _MOST_RELIABLE)
+    beads = [(own.indices, own.indptr[path.cells[:, k]]) for k, own in enumerate(partners.sides)]
+    met, tried = np.zeros((2, *counts.shape))
+    for side, other in ((0, 1), (1, 0)):
+        shares = np.diff(sizes[other][path.cells[:, other]]) / sizes[other][-1]
+        weights, latest = path.probabilities * (shares > 0), np.full(counts.shape[1], _NONE)
+        out = met[side], tried[side]
+        _tally(*beads[side], *beads[other], weights, shares, counts[other], latest, *out)
+    return ((met + _ITS_WEIGHT * first) / (tried + _ITS_WEIGHT)).clip(0, _MOST_RELIABLE)
 
 
 def anchors(partners: Partners) -> Positions:
     """Cells that the path probably passes: the longest rising chain of those sentences that share
     a rare clue, each text having it equally often."""
     counts = partners.counts
-    is_rare = (counts[0] == counts[1]) & (counts[0] <= 3)
-    sides = []
-    for sentences, clues in partners[:2]:
-        sides.append(sentences[is_rare[clues]][np.argsort(clues[is_rare[clues]], kind="stable")])
+    rare = np.flatnonzero((counts[0] == counts[1]) & (counts[0] <= 3))
+    sides = [own[:, rare].tocsc().indices.astype(np.int64) for own in partners.sides]
     points = np.column_stack(sides)[np.lexsort((-sides[1], sides[0]))]
     ends, last, before = list[int](), list[int](), list[int]()
     for number, column in enumerate(points[:, 1].tolist()):

@@ -7,7 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.layer import Folding
 from lexiscope.errors import InputError
-from lexiscope.runtime.arrays import Floats, Positions, offsets_of
+from lexiscope.runtime.arrays import Floats, Positions
 from lexiscope.runtime.notes import log
 from lexiscope.translation.bitext import Bitext
 from lexiscope.translation.sentences import clues
@@ -39,15 +39,7 @@ _MOST_COSTS = 120_000_000
 
 def by_length(sentences: tuple[pl.Series, pl.Series]) -> Path:
     """Gale and Church (1993), "A Program for Aligning Sentences in Bilingual Corpora"."""
-    sizes = _sizes(sentences, None)
-    sides = [
-        Evidence(
-            own,
-            np.zeros((own.size, MOST_IN_BEAD + 1)),
-            *(np.zeros(0, np.int32), np.zeros(own.size, np.int64), np.zeros((0, 2))),
-        )
-        for own in sizes
-    ]
+    sides = [Evidence.of_lengths(own) for own in _sizes(sentences, None)]
     line = np.array([[0, 0], [sentences[0].len(), sentences[1].len()]])
     margin = max(5 * _FIRST_MARGIN, abs(line[1, 0] - line[1, 1]) // 4)
     return _searched(Model(sides[0], sides[1], GALE_CHURCH), line, margin)
@@ -58,8 +50,8 @@ def by_words(sentences: tuple[pl.Series, pl.Series], texts: Bitext) -> Path:
     (2002). A bead's cost is -ln of how much likelier it is as a translation than by chance."""
     vocabularies = clues.Vocabularies(texts.folded())
     partners = vocabularies.partners()
-    ends = [[0, 0]], [[sentences[0].len(), sentences[1].len()]]
-    line = np.concatenate([ends[0], clues.anchors(partners)[1:], ends[1]])
+    end = [own.len() for own in sentences]
+    line = np.vstack([[0, 0], clues.anchors(partners)[1:], end])
     steps = np.diff(line, axis=0)
     margins = _FIRST_MARGIN + np.abs(steps[:, 0] - steps[:, 1]) + steps.min(axis=1) // 20
     path = _searched(_model(sentences, partners, None), line, margins)
@@ -125,18 +117,15 @@ def _model(
             squares = 2 * (source - target) ** 2 / (source + target)
             variance = max(float(np.median(squares)) / _MEDIAN_SQUARE, 0.5)
     reliability, counts, sides = clues.reliabilities(partners, sizes, path), partners.counts, []
-    for side, (own, p) in enumerate(zip(partners[:2], reliability, strict=True)):
+    for side, (own, p) in enumerate(zip(partners.sides, reliability, strict=True)):
         # With r = x / (1 + x) the chance of meeting a partner that is expected x times, meeting it
         # is 1 - p + p / r times as likely in a translation, and missing it 1 - p times.
-        odds, n = (p / (1 - p))[own.clues], sentences[side].len()
-        gains = np.column_stack(
-            [1 + odds, odds * sizes[1 - side][-1] / counts[1 - side, own.clues].clip(1)]
-        )
-        misses = np.bincount(own.sentences, np.log1p(odds), n) / 2
+        odds, n = p / (1 - p), sentences[side].len()
+        gains = np.column_stack([1 + odds, odds * sizes[1 - side][-1] / counts[1 - side].clip(1)])
+        misses = own @ np.log1p(odds) / 2
         joins = np.zeros(n) if path is None else _join_costs(sentences[side], path.cells[:, side])
-        offsets = offsets_of(np.bincount(own.sentences, minlength=n))
         spans = _span_costs(sizes[side], misses, joins)
-        sides.append(Evidence(sizes[side], spans, own.clues.astype(np.int32), offsets, gains))
+        sides.append(Evidence(sizes[side], spans, own.indices, own.indptr, gains))
     return Model(sides[0], sides[1], priors, variance, _TAIL)
 
 
@@ -146,7 +135,7 @@ def _join_costs(sentences: pl.Series, stops: Positions) -> Floats:
     last = sentences.str.tail(1).str.replace(r"\w", "a")
     first = sentences.str.head(1).str.replace(r"\p{Ll}", "a").str.replace(r"[^a]", "A")
     kind, kinds = Folding.of(last + first.shift(-1, fill_value="A"))
-    is_inside = ~np.isin(np.arange(1, kind.size + 1), stops)
+    is_inside = np.bincount(stops)[1:] == 0
     share = (is_inside.sum() + 1) / (kind.size + 2)
     own = (np.bincount(kind, is_inside, kinds.len()) + _JOINS_WEIGHT * share) / (
         np.bincount(kind) + _JOINS_WEIGHT

@@ -149,6 +149,8 @@ def scored_phrases(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:
 
 def spelt(phrases: pl.DataFrame, bitext: Bitext) -> pl.DataFrame:
     """With the phrases' words in place of their hashes."""
+    if phrases.is_empty():
+        return phrases.cast({"source": pl.String, "target": pl.String})
     columns = []
     for name, side in bitext._asdict().items():
         starts = phrases[f"{name}_start"].to_numpy().astype(np.int64)
@@ -157,11 +159,7 @@ def spelt(phrases: pl.DataFrame, bitext: Bitext) -> pl.DataFrame:
         text = pl.lit(spaced.gather(side.ids).str.join("").cast(pl.Binary).item())
         places = pl.Series(bounds[starts]), pl.Series(bounds[stops] - bounds[starts] - 1)
         columns.append(text.bin.slice(*map(pl.lit, places)).cast(pl.String).alias(name))
-    return (
-        phrases.with_columns(columns)
-        if phrases.height
-        else phrases.cast({"source": pl.String, "target": pl.String})
-    )
+    return phrases.with_columns(columns)
 
 
 def _inner_links(phrases: pl.DataFrame, bitext: Bitext, links: Links) -> pl.Series:
@@ -174,9 +172,8 @@ def _inner_links(phrases: pl.DataFrame, bitext: Bitext, links: Links) -> pl.Seri
         own[inside] - np.repeat(at, last - first)
         for own, at in ((sources, starts), (targets, others))
     )
-    return Links(np.repeat(np.arange(first.size, dtype=np.int32), last - first), i, j).texts(
-        first.size
-    )
+    owners = np.repeat(np.arange(first.size, dtype=np.int32), last - first)
+    return Links(owners, i, j).texts(first.size)
 
 
 def phrase_table(

@@ -190,11 +190,8 @@ def _search(
             change = _future_change(future, n, gap, covered, start, stop)
             covered |= (2 << k) - 1 << (start - gap)
             shift = trailing_zeros(np.uint64(~covered))
-            gap, covered, known = (
-                gap + shift,
-                covered >> shift,
-                min(s.work[6, length - 1], lm.order - 1),
-            )
+            gap, covered = gap + shift, covered >> shift
+            known = min(s.work[6, length - 1], lm.order - 1)
             state = (covered * 1021 + gap) * 1021 + stop
             for w in range(known):
                 arcs[count, _WORDS + w] = ids[length - known + w]
@@ -257,13 +254,8 @@ def decode(
                     chosen[n_chosen], n_chosen = arcs[arc, _OPTION], n_chosen + 1
                     log10, jumps = log10 + reals[arc, _LM], jumps + arcs[arc, _JUMP]
                 row = found[n_found]
-                row[0], row[1], row[2], row[3], row[4] = (
-                    sentence,
-                    n_chosen - start,
-                    key,
-                    log10,
-                    jumps,
-                )
+                row[0], row[1], row[2] = sentence, n_chosen - start, key
+                row[3], row[4] = log10, jumps
                 n_found += 1
             if size == 0 or n_found == last:
                 break

@@ -5,35 +5,26 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lexiscope.runtime.arrays import Ids, Mask, offsets_of, ranges
+from lexiscope.runtime.arrays import Ids, Mask
 from lexiscope.text.normalizing import is_word, normalized
-from lexiscope.translation.bitext import ELISION, Side, run_together, tokenized
+from lexiscope.translation.bitext import Side, run_together, tokenized
+from lexiscope.translation.elision import parted
 
 
 def cut(texts: pl.Series, *, tokenize: bool) -> tuple[Side, Mask]:
     """The tokens, and which have no space before them. `l'eau` is two, to be translated apart."""
     corpus = tokenized(texts, tokenize=tokenize)
-    side, is_glued = (
-        Side.of(corpus),
-        (corpus.spacing.vocabulary == "").to_numpy()[corpus.spacing.ids],
-    )
-    if not tokenize or not side.ids.size:
-        return side, is_glued
-    # A phrase's tokens have spaces between them, so none may have one inside.
-    words = side.words.str.replace_all(" ", "\u00a0").str.replace(ELISION, "$1 $2").str.split(" ")
-    starts = offsets_of(words.list.len().to_numpy())
-    pieces, sizes = ranges(starts[side.ids], starts[side.ids + 1]), np.diff(starts)[side.ids]
-    places, glued = offsets_of(sizes), np.ones(pieces.size, np.bool_)
-    glued[places[:-1]] = is_glued
-    parted = Side(pieces.astype(np.int32), places[side.offsets], words.explode())
-    return parted.respelt(parted.words), glued
+    corpus = parted(corpus) if tokenize else corpus
+    side, is_glued = Side.of(corpus), (corpus.spacing.vocabulary == "").to_numpy()
+    if tokenize:  # a phrase's tokens have spaces between them, so none may have one inside
+        side = side.respelt(side.words.str.replace_all(" ", "\u00a0"))
+    return side, is_glued[corpus.spacing.ids]
 
 
 def spaced(texts: pl.Series) -> pl.Series:
     """For a model of tokenised text: any sentence that is not yet in tokens, put into them."""
-    raw = (
-        texts.str.contains(r"\w([,;:!?](\s|$)|\.$)") & ~texts.str.contains(r" [.,](\s|$)")
-    ).arg_true()
+    has_clinging = texts.str.contains(r"\w([,;:!?](\s|$)|\.$)")
+    raw = (has_clinging & ~texts.str.contains(r" [.,](\s|$)")).arg_true()
     if raw.is_empty():
         return texts
     return texts.clone().scatter(raw, cut(texts.gather(raw), tokenize=True)[0].texts())
@@ -66,7 +57,7 @@ class Spacing(NamedTuple):
 
     @classmethod
     def of(cls, side: Side, is_glued: Mask) -> "Spacing":
-        inner = np.setdiff1d(np.arange(side.ids.size), side.offsets, assume_unique=True)
+        inner = np.flatnonzero(np.diff(side.sentence_of) == 0) + 1
         before, after, glued = side.ids[inner - 1], side.ids[inner], is_glued[inner]
         is_sign = (~is_word(side.words) | side.words.str.contains(r"\w['’]$")).to_numpy()
 

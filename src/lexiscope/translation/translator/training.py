@@ -53,10 +53,10 @@ class Translator:
     def save(self, path: PathLike) -> None:
         """Store the translator, with its language model, as a folder."""
         facts = {
-            **{
-                name: getattr(self, name)
-                for name in ("weights", "max_phrase", "distortion_limit", "tokenize")
-            },
+            "weights": self.weights,
+            "max_phrase": self.max_phrase,
+            "distortion_limit": self.distortion_limit,
+            "tokenize": self.tokenize,
             "spacing": self.spacing._asdict(),
             "lm": {
                 "levels": self.lm.ngrams.trie.levels,

@@ -10,7 +10,7 @@ import polars as pl
 from lexiscope.corpus.layer import Folding
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Floats, Ids, blocks, offsets_of
+from lexiscope.runtime.arrays import Floats, Ids, Positions, blocks, offsets_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 from lexiscope.runtime.ranking import row_limit
@@ -92,7 +92,7 @@ class Aligner:
     def save(self, path: PathLike) -> None:
         """Store the model as a folder."""
         lexicon = self._lexicon
-        kept = np.flatnonzero(sum(own.entries > 0 for own in self._counted.values()))
+        kept = self._counted_entries()
         parts: dict[str, store.Part] = {"entries": np.array([e[kept] for e in lexicon.entries])}
         for name, words, seen in zip(
             ("source", "target"), lexicon.words, lexicon.frequencies, strict=True
@@ -104,16 +104,16 @@ class Aligner:
                 "empty": own.empty,
                 "jumps": own.jumps,
                 "fertilities": own.fertilities,
-                **(
-                    {f"places.{k}": v for k, v in own.places._asdict().items()}
-                    if own.places
-                    else {}
-                ),
             }
+            if own.places:
+                arrays |= {f"places.{k}": v for k, v in own.places._asdict().items()}
             parts |= {f"{DIRECTIONS[direction]}.{k}": v for k, v in arrays.items() if v is not None}
         tensions = {DIRECTIONS[direction]: own.tension for direction, own in self._counted.items()}
         facts = {"settings": self.settings._asdict(), "tensions": tensions, "rounds": self._history}
         store.save(path, ALIGNER, facts, parts)
+
+    def _counted_entries(self) -> Positions:
+        return np.flatnonzero(sum(own.entries > 0 for own in self._counted.values()))
 
     def _require(self, directions: tuple[int, ...]) -> None:
         if not set(directions) <= set(self._counted):
@@ -142,9 +142,8 @@ def new_links(model: Aligner, bitext: Bitext, symmetrize: str, threshold: float)
     bitext, parts = bitext.folded(case_sensitive=model.settings.case_sensitive), []
     cells = offsets_of(bitext.source.lengths * bitext.target.lengths)
     for first, last in blocks(cells, _CHUNK_CELLS) if cells[-1] else ():
-        links = _extended(model, bitext.select(np.arange(first, last)), directions).links(
-            symmetrize, threshold
-        )
+        estimation = _extended(model, bitext.select(np.arange(first, last)), directions)
+        links = estimation.links(symmetrize, threshold)
         parts.append(links._replace(pair=links.pair + np.int32(first)))
     return Links.joined(parts)
 
@@ -158,7 +157,7 @@ def _extended(model: Aligner, bitext: Bitext, directions: tuple[int, ...]) -> Es
         new_ids.append(new_id[: words.len()])
         sides.append(Side(new_id[words.len() :].take(side.ids), side.offsets, both))
     grid = Grid(Bitext(*sides))
-    kept = np.flatnonzero(sum(own.entries > 0 for own in model._counted.values()))
+    kept = model._counted_entries()
     old = pl.DataFrame({str(k): new_ids[k].take(known.entries[k][kept]) for k in (0, 1)})
     met = pl.DataFrame({str(k): grid.entries[k] for k in (0, 1)})
     table = met.join(

@@ -78,11 +78,8 @@ def align_words(
         if train is not None or save is not None or settings._replace(tokenize=False) != Settings():
             raise ParameterError("a model has its settings and learns no more; leave those out")
         model = as_aligner(model)
-        tokenize = tokenize or model.settings.tokenize
-    symmetrize = (
-        symmetrize
-        or (model.settings if isinstance(model, Aligner) else settings).best_symmetrization
-    )
+        settings, tokenize = model.settings, tokenize or model.settings.tokenize
+    symmetrize = symmetrize or settings.best_symmetrization
     if save is not None:
         store.check_target(Path(save), ALIGNER)
     table = read_pairs(pairs, languages=languages, encoding=encoding)
@@ -93,11 +90,8 @@ def align_words(
             log.warning("Cut the text into tokens, as it has no spaces; --format table shows them.")
         else:
             log.warning("The text has no spaces between its words; --tokenize would cut it.")
-    if (
-        not tokenize
-        and is_running_text(table["source"])
-        and table["source"].str.contains(r"\w[.,?]").any()
-    ):
+    sources = table["source"]
+    if not tokenize and is_running_text(sources) and sources.str.contains(r"\w[.,?]").any():
         log.info("Links count what stands between spaces; --tokenize would part the punctuation.")
     if train is not None:
         table = pl.concat([table, read_pairs(train, languages=languages, encoding=encoding)])

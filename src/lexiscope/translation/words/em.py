@@ -9,7 +9,7 @@ import numpy as np
 
 from lexiscope.runtime.arrays import Floats, Integers, Positions, Weights
 from lexiscope.runtime.notes import progress
-from lexiscope.runtime.threads import stream
+from lexiscope.runtime.threads import run_all, stream
 from lexiscope.translation.bitext import Links
 from lexiscope.translation.words import hmm, positions
 from lexiscope.translation.words.grid import (
@@ -92,14 +92,7 @@ class Estimation:
                         self._count(block, direction, expected)
                         likelihoods[direction] += expected.likelihood
                     advance(1)
-                for d, counted in self.counted.items():
-                    if stage == "diagonal" and counted.places is not None:
-                        counted.tension = positions.likeliest_tension(
-                            counted.places, counted.tension
-                        )
-                        counted.places = None
-                    size = self.grid.bitext[1 - d].ids.size
-                    self.history.append((stage, d, float(np.exp(-likelihoods[d] / size))))
+                self._end_round(stage, likelihoods)
         if self.method.agrees:
             shared = self.counted[REVERSE].entries
             shared[shared < _LEAST_COUNT] = 0
@@ -117,12 +110,7 @@ class Estimation:
                 block, {d: (e.values, e.empty) for d, e in found.items()}, way, threshold
             )
 
-        parts = []
-        with progress(ALIGNING, len(wanted)) as advance:
-            for part in stream(decode, wanted):
-                parts.append(part)
-                advance(1)
-        links = Links.joined(parts)
+        links = Links.joined(run_all(decode, wanted, ALIGNING))
         return Links(*(column[links.pair < n_pairs] for column in links))
 
     def _shapes(self, direction: int) -> Positions:
@@ -134,13 +122,10 @@ class Estimation:
     def _maximize(self, stage: str, direction: int) -> _Parameters:
         n_words, counted = self.lexicon.words[1 - direction].len(), self.counted.get(direction)
         estimator = getattr(self.lexicon, self.method.estimator)
-        if counted is None:
-            counted = Counted(np.zeros(self.lexicon.entries[0].size), np.ones(n_words))
-            entries = (
-                estimator(counted.entries, direction)
-                if self.method.agrees
-                else np.full(counted.entries.size, 1 / n_words, np.float32)
-            )
+        is_uniform = counted is None and not self.method.agrees
+        counted = counted or Counted(np.zeros(self.lexicon.entries[0].size), np.ones(n_words))
+        if is_uniform:
+            entries = np.full(counted.entries.size, 1 / n_words, np.float32)
         else:
             entries = estimator(counted.entries, direction)
         known = np.count_nonzero(self.lexicon.frequencies[1 - direction])
@@ -152,11 +137,12 @@ class Estimation:
         elif stage == "ibm2":
             learnt = counted.places or Places.filled(self._shapes(direction), 1.0)
             places = learnt.normalized().for_shapes(self._shapes(direction))
+        elif stage == "fertility" and counted.fertilities is not None:
+            fertilities = hmm.fertility_table(counted.fertilities)
         elif stage == "fertility":
-            none = np.zeros((self.lexicon.words[direction].len(), hmm.FERTILITIES))
-            fertilities = np.ones_like(none, np.float32)
-            if counted.fertilities is not None:
-                fertilities = hmm.fertility_table(counted.fertilities)
+            fertilities = np.ones(
+                (self.lexicon.words[direction].len(), hmm.FERTILITIES), np.float32
+            )
         jumps = hmm.jump_table(counted.jumps)
         return _Parameters(
             entries, empty.clip(FLOOR).astype(np.float32), jumps, fertilities, places
@@ -174,6 +160,14 @@ class Estimation:
                 None if own.places is None else Places.filled(own.places.shapes, 0.0),
                 earlier.tension if earlier else positions.FIRST_TENSION,
             )
+
+    def _end_round(self, stage: str, likelihoods: Floats) -> None:
+        for direction, counted in self.counted.items():
+            if stage == "diagonal" and counted.places is not None:
+                counted.tension = positions.likeliest_tension(counted.places, counted.tension)
+                counted.places = None
+            size = self.grid.bitext[1 - direction].ids.size
+            self.history.append((stage, direction, float(np.exp(-likelihoods[direction] / size))))
 
     def _expect(
         self, stage: str, parameters: dict[int, _Parameters], block: Block, *, to_count: bool
@@ -237,11 +231,10 @@ class Estimation:
             counted.jumps += found.jumps
         if counted.fertilities is not None and found.fertilities is not None:
             words = sides[direction].ids[block.tokens[direction]]
-            places = words[:, None] * hmm.FERTILITIES + np.arange(hmm.FERTILITIES)
-            add_to(
-                counted.fertilities.ravel(),
-                *(places.astype(np.uint32).ravel(), found.fertilities.ravel(), 0.0),
+            cells = (words[:, None] * hmm.FERTILITIES + np.arange(hmm.FERTILITIES)).astype(
+                np.uint32
             )
+            add_to(counted.fertilities.ravel(), cells.ravel(), found.fertilities.ravel(), 0.0)
         if counted.places is not None and found.places is not None:
             add_to(counted.places.words, found.places[0], found.values, 0.0)
             add_to(counted.places.empty, found.places[1], found.empty, 0.0)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Bytes, Ids, Positions, Weights, offsets_of
+from lexiscope.runtime.arrays import Bytes, Ids, Positions, Weights, containing, offsets_of
 from lexiscope.runtime.kernels import kernel
 from lexiscope.translation.bitext import LONGEST, Links
 from lexiscope.translation.words.grid import FORWARD, REVERSE, Block
 
 _BOTH, _CHOSEN = 3, 4
+"""A link's mark is 1 from the forward direction plus 2 from the reverse, until growing takes it."""
+_LEAST_MARKS = {"intersection": _BOTH, "grow-diag": _CHOSEN, "grow-diag-final-and": _CHOSEN}
 
 
 @kernel
@@ -81,10 +83,8 @@ def links_of(
             marks += block.turned(best, FORWARD) if direction == FORWARD else 2 * best
         if way.startswith("grow"):
             _grow(marks, *block.lengths, "final" in way, np.empty((2, LONGEST), np.uint8))
-        chosen = marks >= (
-            _CHOSEN if way.startswith("grow") else _BOTH if way == "intersection" else 1
-        )
+        chosen = marks >= _LEAST_MARKS.get(way, 1)
     cells, offsets = np.flatnonzero(chosen), offsets_of(block.lengths[0] * block.lengths[1])
-    pair = np.searchsorted(offsets, cells, side="right") - 1
+    pair = containing(offsets, cells)
     places = np.divmod(cells - offsets[pair], block.lengths[1][pair])
     return Links(*np.array([pair + block.pairs.start, *places], dtype=np.int32))

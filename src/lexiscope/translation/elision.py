@@ -10,9 +10,11 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.runtime.arrays import offsets_of, ranges
 from lexiscope.runtime.notes import log
-from lexiscope.translation.bitext import ELIDED, ELISION, VOWELS
 
-_IN_QUERY = re.compile(rf"(?i)(?<![\w'’-])(?:{ELIDED}(?=[{VOWELS}*?])|[*?]['’](?=[{VOWELS}]))")
+_ELIDED, _VOWELS = r"(?:[cdjlmnst]|\w*qu|[dn]ell|[ds]?[au]ll|un)['’]", "aeiouhyœà-ü"
+ELISION = rf"(?i)^({_ELIDED})([{_VOWELS}].*)"
+"""An article or pronoun of French or Italian, and the word that it leans on."""
+_IN_QUERY = re.compile(rf"(?i)(?<![\w'’-])(?:{_ELIDED}(?=[{_VOWELS}*?])|[*?]['’](?=[{_VOWELS}]))")
 _GROUP_OR_WORD = re.compile(r"\([^()]*\|[^()]*\)|\S+")
 
 
