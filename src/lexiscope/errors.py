@@ -22,6 +22,13 @@ def require_at_least(minimum: float, **parameters: float | None) -> None:
             raise ParameterError(f"{name} must be at least {minimum}, got {value}")
 
 
+def require_within(least: float, most: float, **parameters: float | None) -> None:
+    """Refuse any of the parameters that is given and is not from `least` to `most`."""
+    for name, value in parameters.items():
+        if value is not None and not least <= value <= most:
+            raise ParameterError(f"{name} must be from {least:,} to {most:,}, got {value}")
+
+
 def require_choice(what: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that is not one of `choices`, and list them."""
     choices = list(choices)

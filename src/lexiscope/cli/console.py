@@ -26,9 +26,19 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
 
 
 class _Notes(logging.Handler):
+    """Does not repeat a warning, as an analysis may run again for a plot or for each group."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) in self._warned:
+            return
+        if record.levelno == logging.WARNING:
+            self._warned.add(message)
         # Looked up each time, since a progress bar puts its own stream there.
-        print(printable(record.getMessage(), keep_lines=True), file=sys.stderr)
+        print(printable(message, keep_lines=True), file=sys.stderr)
 
 
 class _Bar:

@@ -300,9 +300,10 @@ def _settings_line(context: click.Context) -> str:
         _names_in(context, "Options") + _names_in(context, DATA) + _names_in(context, READING)
     ):
         value = context.params[name]
-        if name in ("case_sensitive", "punctuation") or (
-            value not in (None, (), "", "skip") and value is not False
-        ):
+        is_unset = (
+            value in (None, (), "") or value is False or (name, value) == ("on_error", "skip")
+        )
+        if name in ("case_sensitive", "punctuation") or not is_unset:
             text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
             text = text.lower() if isinstance(value, bool) else shlex.quote(text)
             shown.append(f"{name.replace('_', '-')}={text}")

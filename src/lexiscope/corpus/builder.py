@@ -1,4 +1,4 @@
-"""Blocks, each with ids of its own, joined into one corpus."""
+"""Blocks or corpora, each with ids of its own, joined into one corpus."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -112,6 +112,20 @@ class CorpusBuilder:
         self._tokens += block.spacing.ids.size
         self._sentences += block.sentence_starts.size
         self._compose |= compose
+
+    def add_corpus(self, corpus: Corpus) -> None:
+        """Append a whole corpus, which may be larger than memory."""
+        for builders, layers in ((self._layers, corpus.layers), (self._verbatim, corpus.verbatim)):
+            for name, layer in layers.items():
+                builders[name].add_layer(layer, self._tokens)
+        self._spacing.add_layer(corpus.spacing, self._tokens)
+        starts = corpus.sentence_offsets[:-1]
+        for first in range(0, starts.size, BLOCK_TOKENS):
+            self._sentence_starts.append(starts[first : first + BLOCK_TOKENS] + self._tokens)
+        self._document_sentences.append(corpus.document_sentences[:-1] + self._sentences)
+        self._rows += corpus.n_documents
+        self._tokens += corpus.n_tokens
+        self._sentences += starts.size
 
     def finish(self, documents: pl.DataFrame, settings: Mapping[str, Any]) -> Corpus:
         """The corpus, given a row for each piece that opened a document."""

@@ -172,9 +172,9 @@ class Corpus:
             raise ParameterError(f"there is no document {document!r}; see `corpus.documents`")
         return self._texts(self.document_offsets[number : number + 2]).item()
 
-    def texts(self) -> pl.Series:
-        """The text of every document."""
-        offsets = self.document_offsets
+    def texts(self, offsets: Positions | None = None) -> pl.Series:
+        """The text of every document, or that between each of some offsets and the next."""
+        offsets = self.document_offsets if offsets is None else offsets
         parts = [self._texts(offsets[a : b + 1]) for a, b in blocks(offsets, BLOCK_TOKENS)]
         return pl.concat([pl.Series(dtype=pl.String), *parts]).alias("text")
 

@@ -1,6 +1,6 @@
 """Running an analysis on each group of a corpus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
-from lexiscope.runtime.notes import log, progress, quiet
+from lexiscope.runtime.notes import counted, listed, log, progress, quiet
 
 Analysis = TypeVar("Analysis", bound=Callable[..., pl.DataFrame])
 
@@ -26,21 +26,39 @@ def by_group(analysis: Analysis) -> Analysis:
     def grouped(corpus: Corpus, *arguments: Any, by: Any = (), **options: Any) -> pl.DataFrame:
         if not (fields := as_list(by)) or not corpus.n_documents:
             return analysis(corpus, *arguments, **options)
-        tables = []
-        with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
-            for values, part in corpus.groups(fields):
-                try:
-                    table = analysis(part, *arguments, **options)
-                except InputError as error:
-                    group = ", ".join(f"{name}={value}" for name, value in values.items())
-                    raise InputError(f"{group}: {error}") from error
-                tables.append(labelled(table, values, corpus))
-                advance(part.n_tokens)
+        table = each_group(corpus, fields, lambda part: analysis(part, *arguments, **options))
         if options.get("top"):
             log.info("At most %s rows of each group; --top 0 gives all.", options["top"])
-        return pl.concat(tables, how="vertical_relaxed")
+        return table
 
     return cast(Analysis, grouped)
+
+
+def each_group(
+    corpus: Corpus,
+    fields: Sequence[str],
+    analysis: Callable[[Corpus], pl.DataFrame],
+    *,
+    skip_failures: bool = False,
+) -> pl.DataFrame:
+    """Each group's rows after its values. `skip_failures` is for questions that some groups are
+    expected to have no answer to: a warning then names those."""
+    tables, failures = [], []
+    with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
+        for values, part in corpus.groups(fields):
+            try:
+                tables.append(labelled(analysis(part), values, corpus))
+            except InputError as error:
+                failures.append((", ".join(f"{k}={value}" for k, value in values.items()), error))
+                if not skip_failures:
+                    break
+            advance(part.n_tokens)
+    if failures and not (skip_failures and tables):
+        raise InputError("{}: {}".format(*failures[0])) from failures[0][1]
+    if failures:
+        groups, names = counted(len(failures), "group"), listed([name for name, _ in failures], 20)
+        log.warning("No rows for %s (%s). In %s: %s", groups, names, *failures[0])
+    return pl.concat(tables, how="vertical_relaxed")
 
 
 def labelled(table: pl.DataFrame, values: dict[str, Any], corpus: Corpus) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Counts, Ids, Integers, Positions, blocks, offsets_of
+from lexiscope.runtime.arrays import Ids, Integers, Positions, blocks, count_ids, offsets_of
 from lexiscope.runtime.cluster import spread
 from lexiscope.runtime.kernels import i64, kernel
 from lexiscope.runtime.memory import current_budget
@@ -34,14 +34,6 @@ def _deal(
         for i in range(size):
             positions[np.uint64(place + i)] = run[np.uint64(start + i)]
         next_place[types[k]] += size
-
-
-def count_ids(ids: Integers, n_types: int) -> Counts:
-    """How often each id occurs. In blocks, as NumPy would first make a 64-bit copy of them all."""
-    counts = np.zeros(n_types, dtype=np.int64)
-    for start in range(0, ids.size, _BLOCK):
-        np.add.at(counts, ids[start : start + _BLOCK], 1)
-    return counts
 
 
 def position_type(n_tokens: int) -> np.dtype[np.generic]:

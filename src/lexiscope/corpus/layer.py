@@ -15,8 +15,10 @@ from lexiscope.runtime.arrays import (
     Mask,
     Positions,
     containing,
+    count_ids,
     narrowest,
     offsets_of,
+    overlap,
     ranges,
     read_only,
 )
@@ -115,22 +117,17 @@ class Layer:
     def type_counts(self, words: "Layer | None" = None) -> Counts:
         """How often each type occurs; with the word layer, how often on a word. Kept once known."""
         if (key := words is None) not in self._counts:
-            counts = np.zeros(self.vocabulary.len(), dtype=np.int64)
-            if words is None and self._index is not None:
-                counts += np.diff(self._index.offsets).astype(np.int64)
-            else:
-                for start in range(0, self.ids.size, _SCAN_BLOCK):
-                    ids, part = (
-                        self.ids[start : start + _SCAN_BLOCK],
-                        slice(start, start + _SCAN_BLOCK),
-                    )
-                    np.add.at(
-                        counts,
-                        ids if words is None else ids[words.is_word.take(words.ids[part])],
-                        1,
-                    )
-            self._counts[key] = counts
+            self._counts[key] = self._count_types(words)
         return self._counts[key]
+
+    def _count_types(self, words: "Layer | None") -> Counts:
+        if words is not None:
+            parts = (slice(k, k + _SCAN_BLOCK) for k in range(0, self.ids.size, _SCAN_BLOCK))
+            on_words = (self.ids[part][words.is_word.take(words.ids[part])] for part in parts)
+            return count_ids(joined(on_words, self.ids.dtype), self.n_types)
+        if self._index is None:
+            return count_ids(self.ids, self.n_types)
+        return np.diff(self._index.offsets).astype(np.int64)
 
     def cost(self, types: Mask) -> int:
         """How many positions `find` looks at, which is at least as many as it gives."""
@@ -142,9 +139,8 @@ class Layer:
         if self.cost(types) > self.ids.size // _SCAN_FROM:
             return self._scan(types)
         chosen, (offsets, positions) = np.flatnonzero(types), self.index
-        return np.sort(positions.take(ranges(offsets[chosen], offsets[chosen + 1]))).astype(
-            np.int64
-        )
+        found = positions.take(ranges(offsets[chosen], offsets[chosen + 1]))
+        return np.sort(found).astype(np.int64)
 
     def _scan(self, types: Mask) -> Positions:
         starts = range(0, self.ids.size + 1, _SCAN_BLOCK)
@@ -194,11 +190,8 @@ class LayerView(Layer):
         whole = self._whole.ids
 
         def gathered(part: slice) -> Integers:
-            first, last = containing(
-                self._offsets, np.array([part.start, part.stop - 1])
-            ) + np.arange(2)
-            edges = self._offsets[first : last + 1].clip(part.start, part.stop)
-            shifts = self._starts[first:last] - self._offsets[first:last]
+            runs, edges = overlap(self._offsets, part.start, part.stop)
+            shifts = self._starts[runs] - self._offsets[runs]
             starts, stops = edges[:-1] + shifts, edges[1:] + shifts
             if starts.size * 200 > part.stop - part.start:
                 return whole.take(ranges(starts, stops))

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
-from lexiscope.runtime.arrays import blocks, containing
+from lexiscope.runtime.arrays import blocks, overlap
 from lexiscope.runtime.cluster import cluster_threads, spread
 from lexiscope.runtime.notes import progress
 
@@ -39,7 +38,7 @@ def in_stretches(corpus: Corpus, change: Callable[[Corpus], Corpus]) -> Corpus:
 def _stretch(corpus: Corpus, first: int, last: int) -> Corpus:
     """Some sentences as a corpus of their own, in nameless documents."""
     offsets = corpus.sentence_offsets[first : last + 1]
-    low, high = containing(corpus.document_sentences, np.array([first, last - 1]))
+    documents, edges = overlap(corpus.document_sentences, first, last)
 
     def cut(layer: Layer) -> Layer:
         return Layer(layer.ids[offsets[0] : offsets[-1]], layer.vocabulary).used()
@@ -48,8 +47,8 @@ def _stretch(corpus: Corpus, first: int, last: int) -> Corpus:
         {name: cut(layer) for name, layer in corpus.layers.items()},
         cut(corpus.spacing),
         offsets - offsets[0],
-        corpus.document_sentences[low : high + 2].clip(first, last) - first,
-        pl.DataFrame({"document": [""] * (high + 1 - low)}),
+        edges - first,
+        pl.DataFrame({"document": [""] * documents.size}),
         corpus.settings,
         verbatim={name: cut(layer) for name, layer in corpus.verbatim.items()},
     )

@@ -1,4 +1,4 @@
-"""Parts of a corpus as corpora, and several corpora as one."""
+"""Parts of a corpus as corpora."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import SPEAKER, field_named, grouping_column, tell_of_variants
 from lexiscope.corpus.layer import LayerView
 from lexiscope.errors import InputError, ParameterError, require_at_least
-from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, ranges
+from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, overlap, ranges
 from lexiscope.runtime.spill import computed
 
 
@@ -28,13 +28,12 @@ def view(corpus: Corpus, documents: Positions, sentences: Mask | None = None) ->
     firsts, lasts = firsts[breaks], lasts[np.roll(breaks, -1)]
     runs, edges = (bounds[firsts], bounds[lasts]), offsets_of(lasts - firsts)
     skipped, shifts = firsts - edges[:-1], offsets_of(runs[1] - runs[0])[:-1] - runs[0]
+    with_end = np.append(edges[:-1], edges[-1] + 1)  # as if it were the start of one more sentence
 
     def offsets(part: slice) -> Positions:
-        """The end of the last sentence is taken as the start of one more."""
-        first, last = containing(edges[:-1], np.array([part.start, part.stop - 1])) + np.arange(2)
-        sizes = np.diff(edges[first + 1 : last], prepend=part.start, append=part.stop)
-        own = np.arange(part.start, part.stop) + np.repeat(skipped[first:last], sizes)
-        return bounds.take(own) + np.repeat(shifts[first:last], sizes)
+        own, cut = overlap(with_end, part.start, part.stop)
+        sentences = np.arange(part.start, part.stop) + np.repeat(skipped[own], np.diff(cut))
+        return bounds.take(sentences) + np.repeat(shifts[own], np.diff(cut))
 
     return replace(
         corpus,
@@ -133,9 +132,8 @@ def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int)
     parts = np.repeat(np.arange(sizes.size), sizes)[np.argsort(places, kind="stable")]
     order = np.random.default_rng(seed).permutation(corpus.n_documents)
     if by:
-        if (fields := [field_named(corpus, name) for name in by]) and not set(fields) <= set(
-            corpus.documents.columns
-        ):
+        fields = [field_named(corpus, name) for name in by]
+        if not set(fields) <= set(corpus.documents.columns):
             raise ParameterError("a split is by document, so it cannot be balanced by speaker")
         keys = corpus.documents[order].select(pl.arg_sort_by(fields, maintain_order=True))
         order = order[keys.to_series().to_numpy()]

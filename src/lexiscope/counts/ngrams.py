@@ -7,8 +7,8 @@ import numpy as np
 from lexiscope.corpus.corpus import BLOCK_TOKENS
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.tally import NgramCounts, Rows, digested, tally
-from lexiscope.errors import ParameterError
-from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, containing
+from lexiscope.errors import require_within
+from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, containing, overlap
 
 MOST_WORDS = 100
 COMBINING_FROM = 1 << 24
@@ -45,8 +45,7 @@ def ngram_rows(
 ) -> Rows:
     """All n-grams or those to `keep`, each in the part of its first token; with `places`, only
     their words there."""
-    if n > MOST_WORDS:
-        raise ParameterError(f"n must be at most {MOST_WORDS}, got {n}")
+    require_within(1, MOST_WORDS, n=n)
     if n == 1 and keep is None and terms.corpus.n_tokens >= COMBINING_FROM:
         return _word_rows(terms, part_offsets)
     places = places or range(n)
@@ -54,9 +53,8 @@ def ngram_rows(
     def of_block(start: int) -> Iterator[list[Integers]]:
         ids, begins = ngram_starts(terms, n, start, start + BLOCK_TOKENS)
         begins = begins.compress(keep(start + begins)) if keep else begins
-        first, last = containing(part_offsets, np.array([start, start + ids.size - 1]))
-        edges = np.searchsorted(begins, part_offsets[first : last + 2] - start)
-        parts = np.repeat(np.arange(first, last + 1, dtype=np.uint32), np.diff(edges))
+        own, edges = overlap(part_offsets, start, start + ids.size)
+        parts = np.repeat(own.astype(np.uint32), np.diff(np.searchsorted(begins, edges - start)))
         yield [*(ids[place:].take(begins) for place in places), parts]
 
     blocks = range(0, terms.corpus.n_tokens, BLOCK_TOKENS)
@@ -70,10 +68,9 @@ def _word_rows(terms: Terms, part_offsets: Positions) -> Rows:
 
     def of_block(start: int) -> Iterator[list[Integers]]:
         stop = min(start + BLOCK_TOKENS, size)
-        first, last = containing(part_offsets, np.array([start, stop - 1]))
-        edges = part_offsets[first : last + 2].clip(start, stop) - start
-        found, counts, sizes = combined(terms.at(slice(start, stop)), terms.size, edges)
-        yield [found, np.repeat(np.arange(first, last + 1) << bits, sizes) | counts]
+        own, edges = overlap(part_offsets, start, stop)
+        found, counts, sizes = combined(terms.at(slice(start, stop)), terms.size, edges - start)
+        yield [found, np.repeat(own << bits, sizes) | counts]
 
     blocks, parts = range(0, size, BLOCK_TOKENS), part_offsets.size - 1
     return Rows(of_block, blocks, BLOCK_TOKENS, 1, terms.size, parts, bits)

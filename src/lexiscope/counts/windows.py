@@ -10,7 +10,7 @@ import numpy as np
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.tally import Rows
-from lexiscope.runtime.arrays import Integers, Positions, containing, run_offsets
+from lexiscope.runtime.arrays import Integers, Positions, containing, overlap, run_offsets
 
 MAX_WINDOW = 1000
 
@@ -44,9 +44,8 @@ def surroundings(
 
 def _runs(offsets: Positions, start: int, stop: int) -> Positions:
     """For each token of a range, the run of an offset array that it is in."""
-    first, last = containing(offsets, np.array([start, stop - 1]))
-    edges = np.clip(offsets[first : last + 2], start, stop)
-    return np.repeat(np.arange(first, last + 1), np.diff(edges))
+    runs, edges = overlap(offsets, start, stop)
+    return np.repeat(runs, np.diff(edges))
 
 
 def offset_bits(reach: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import InputError, ParameterError, require_within
 from lexiscope.formulas.mixture import mixture_weights
 from lexiscope.learn.word_classes import MAX_CLASSES
 from lexiscope.lm.cache import CACHES, cache_distributions, cache_probabilities
@@ -127,8 +127,7 @@ def train_adaptive(
     classes: int | None,
 ) -> AdaptiveModel:
     """Train the parts, and tune their weights on `dev` or else on a tenth of the text."""
-    if classes is not None and not 2 <= classes <= MAX_CLASSES:
-        raise ParameterError(f"classes must be from 2 to {MAX_CLASSES}, got {classes}")
+    require_within(2, MAX_CLASSES, classes=classes)
 
     def untuned(part: MarkedText) -> AdaptiveModel:
         base = fit(part)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import ParameterError
+from lexiscope.errors import require_within
 from lexiscope.formulas import good_turing
 from lexiscope.lm.comparison import training_and_test
 from lexiscope.lm.counting import count_trie
@@ -40,8 +40,7 @@ def adjusted_counts(
         text for one.
     """
     check_order(order)
-    if not 1 <= max_count <= MOST_COUNT:
-        raise ParameterError(f"max_count must be from 1 to {MOST_COUNT}, got {max_count}")
+    require_within(1, MOST_COUNT, max_count=max_count)
     choices = {"unit": unit, "layer": layer, "fold_case": fold_case}
     words, training, held_out = training_and_test(corpus, test, 2, **choices)
     counts = count_trie(training.ids, words.size, order).counts[-1]

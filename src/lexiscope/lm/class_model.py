@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexiscope.corpus.indexing import count_ids
 from lexiscope.learn.word_classes import word_classes
 from lexiscope.lm.counting import count_trie
 from lexiscope.lm.estimation import estimate
@@ -17,7 +16,7 @@ from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import DEFAULT_SMOOTHING, SMOOTHINGS, Tuning
 from lexiscope.lm.trie import BackoffTrie
 from lexiscope.lm.vocabulary import MARKERS
-from lexiscope.runtime.arrays import Floats, Ids
+from lexiscope.runtime.arrays import Floats, Ids, count_ids
 
 CLUSTERED_FROM = 4
 """Rarer words share one class: their few contexts would be fitted, not learned from."""

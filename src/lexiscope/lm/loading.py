@@ -8,21 +8,17 @@ from lexiscope.lm.ngram_model import NgramModel, opened_trie
 from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.vocabulary import Vocabulary
 from lexiscope.runtime import store
-from lexiscope.runtime.files import PathLike, check_writable
+from lexiscope.runtime.files import PathLike, as_path, check_writable
 
 
 def load(path: PathLike) -> LanguageModel:
     """Open a model: a folder that `save` wrote, or an ARPA file, which may be compressed."""
-    path = Path(path).expanduser()
-    if not path.exists():
-        raise InputError(f"there is no model {str(path)!r}")
-    if not path.is_dir():
+    path = as_path(path)
+    if path.exists() and not path.is_dir():
         from lexiscope.lm.arpa_reading import read_arpa
 
         return read_arpa(path)
-    if not store.is_store(path):
-        raise InputError(f"{path} is a folder, but not a language model")
-    stored = store.Store(path.resolve(), MODEL)
+    stored = store.Store(path.resolve() if path.exists() else path, MODEL)
     try:
         model = _opened(stored)
     except (KeyError, TypeError, ValueError, IndexError) as error:
@@ -71,9 +67,9 @@ def as_ngram_model(model: LanguageModel | PathLike, action: str) -> NgramModel:
 def check_target(path: PathLike) -> None:
     """Refuse a place where a model cannot be saved, before the work of making it."""
     if is_arpa(path):
-        check_writable(Path(path))
+        check_writable(path)
     else:
-        store.check_target(Path(path), MODEL)
+        store.check_target(path, MODEL)
 
 
 def convert(model: LanguageModel | PathLike, output: PathLike) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from lexiscope.errors import require_choice
 from lexiscope.formulas import good_turing
-from lexiscope.runtime.arrays import Counts, Floats, Integers
+from lexiscope.runtime.arrays import Counts, Floats, Integers, count_ids
 
 if TYPE_CHECKING:
     from lexiscope.lm.held_out import HeldOut
@@ -59,12 +59,9 @@ class Smoothing:
 
 def spectrum_of(counts: Integers, most: int | None = None) -> Counts:
     """How many n-grams have each count, as far as `most`."""
-    parts = [counts[start : start + _BLOCK] for start in range(0, counts.size, _BLOCK)]
     if most is None:
-        spectrum = np.zeros(int(counts.max(initial=0)) + 1, dtype=np.int64)
-        for part in parts:
-            np.add.at(spectrum, part, 1)
-        return spectrum
+        return count_ids(counts, int(counts.max(initial=0)) + 1)
+    parts = [counts[start : start + _BLOCK] for start in range(0, counts.size, _BLOCK)]
     sizes = (sum(np.count_nonzero(part == r) for part in parts) for r in range(1, most + 1))
     return np.array([0, *sizes])
 

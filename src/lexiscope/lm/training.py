@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.indexing import count_ids
 from lexiscope.corpus.layer import Folding
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_within
 from lexiscope.formats.reading import Source, as_corpus
 from lexiscope.formats.word_lists import read_tokens
 from lexiscope.lm.counting import CountedTrie, count_trie
@@ -23,6 +22,7 @@ from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import DEFAULT_SMOOTHING, SMOOTHINGS, Tuning, smoothing_name
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie
 from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
+from lexiscope.runtime.arrays import count_ids
 from lexiscope.runtime.cluster import with_resources
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.memory import Size, release_memory
@@ -139,8 +139,7 @@ def estimated(
 
 
 def check_order(order: int) -> None:
-    if not 1 <= order <= MAX_ORDER:
-        raise ParameterError(f"order must be from 1 to {MAX_ORDER}, got {order}")
+    require_within(1, MAX_ORDER, order=order)
 
 
 def _check_options(

@@ -87,6 +87,24 @@ def containing(offsets: Positions, positions: Integers) -> Positions:
     return np.searchsorted(offsets, positions, side="right") - 1
 
 
+def overlap(offsets: Positions, start: int, stop: int) -> tuple[Positions, Positions]:
+    """The runs of an offset array that a range goes through, and their offsets cut to it.
+
+    >>> overlap(np.array([0, 3, 4, 9, 10]), 3, 6)
+    (array([1, 2]), array([3, 4, 6]))
+    """
+    first, last = containing(offsets, np.array([start, stop - 1]))
+    return np.arange(first, last + 1), offsets[first : last + 2].clip(start, stop)
+
+
+def count_ids(ids: Integers, n_types: int) -> Counts:
+    """How often each id occurs. In blocks, as NumPy would first make a 64-bit copy of them all."""
+    counts = np.zeros(n_types, dtype=np.int64)
+    for start in range(0, ids.size, 1 << 18):
+        np.add.at(counts, ids[start : start + (1 << 18)], 1)
+    return counts
+
+
 def blocks(offsets: Positions, size: int) -> list[tuple[int, int]]:
     """Group the runs of an offset array into ranges of runs of about `size` items each.
 

@@ -13,6 +13,11 @@ from lexiscope.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
+def as_path(path: PathLike) -> Path:
+    """With `~` as the home folder, as a shell would have it."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on "~x.txt")
+
+
 def check_parent(target: Path) -> None:
     """Refuse a target whose folder is missing or closed to us, before any long work."""
     folder = target.absolute().parent
@@ -22,8 +27,9 @@ def check_parent(target: Path) -> None:
         raise InputError(f"cannot write {target}: no permission to write in {folder}")
 
 
-def check_writable(target: Path) -> None:
+def check_writable(path: PathLike) -> None:
     """Refuse a target that cannot become a file, before any long work."""
+    target = as_path(path)
     if target.is_dir():
         raise InputError(f"cannot write {target}: it is a folder; give a file name")
     if not target.exists():
@@ -55,7 +61,7 @@ def writing_errors(target: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A path to write to, beside the target. It takes the target's place if all goes well."""
-    target = Path(path)
+    target = as_path(path)
     check_writable(target)
     with writing_errors(target):
         if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced

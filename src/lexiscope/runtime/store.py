@@ -23,7 +23,14 @@ from numpy.typing import NDArray
 
 from lexiscope import __version__
 from lexiscope.errors import InputError
-from lexiscope.runtime.files import PathLike, check_parent, check_space, replacing, writing_errors
+from lexiscope.runtime.files import (
+    PathLike,
+    as_path,
+    check_parent,
+    check_space,
+    replacing,
+    writing_errors,
+)
 from lexiscope.runtime.notes import log
 
 HEADER = "lexiscope.json"
@@ -49,17 +56,18 @@ class Kind:
     """So much is read through for its checksums on opening, the smallest files first."""
 
 
-def is_store(path: Path) -> bool:
+def is_store(path: PathLike) -> bool:
     """Whether a folder is one of our stores, whole or not."""
-    if not path.is_dir():
+    if not (path := as_path(path)).is_dir():
         return False
     with os.scandir(path) as entries:
         names = (entry.name for entry in entries)
         return any(name in (HEADER, UNFINISHED) or _PART_FILE.fullmatch(name) for name in names)
 
 
-def check_target(target: Path, kind: Kind) -> None:
+def check_target(path: PathLike, kind: Kind) -> None:
     """Refuse a target that saving would fail on, or where it would destroy something else."""
+    target = as_path(path)
     if not target.exists():
         check_parent(target)
     elif not target.is_dir():
@@ -110,7 +118,7 @@ def writing(target: Path) -> Iterator[None]:
 
 def save(path: PathLike, kind: Kind, facts: Mapping[str, Any], parts: Mapping[str, Part]) -> None:
     """Store arrays and tables with the JSON `facts` that describe them."""
-    target = Path(path)
+    target = as_path(path)
     check_target(target, kind)
     with writing_errors(target):
         if target.exists():
@@ -199,7 +207,11 @@ class Store:
     """An opened store. Arrays are memory-mapped, so opening does not load them."""
 
     def __init__(self, path: PathLike, kind: Kind) -> None:
-        self.path, self.kind = Path(path), kind
+        self.path, self.kind = as_path(path), kind
+        if not self.path.exists():
+            raise InputError(f"there is no {kind.name} {os.fspath(path)!r}")
+        if not is_store(self.path):
+            raise InputError(f"{path} is not a stored {kind.name}")
         while True:
             header = _header_text(self.path) if os.access(self.path / HEADER, os.R_OK) else ""
             if not header and (self.path / UNFINISHED).is_dir():
