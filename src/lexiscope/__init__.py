@@ -73,9 +73,9 @@ if TYPE_CHECKING:
     from lexiscope.meaning.clustering import cluster as cluster
     from lexiscope.meaning.senses.sorting import senses as senses
     from lexiscope.meaning.similarity import similar as similar
+    from lexiscope.parsing.dependency.clauses import triples as triples
     from lexiscope.parsing.sketches import sketch as sketch
     from lexiscope.parsing.sketches import sketch_lines as sketch_lines
-    from lexiscope.parsing.sketches import triples as triples
     from lexiscope.passages.answers import ask as ask
     from lexiscope.passages.segmentation import segment as segment
     from lexiscope.passages.summaries import summarize as summarize
@@ -122,7 +122,8 @@ _HOMES = {
     "lexis.laws": ["growth", "zipf"],
     "lexis.marking": ["marked_text"],
     "lexis.overview": ["info", "lengths", "tokenize"],
-    "parsing.sketches": ["sketch", "sketch_lines", "triples"],
+    "parsing.dependency.clauses": ["triples"],
+    "parsing.sketches": ["sketch", "sketch_lines"],
     "query.spans": ["time_limit"],
     "reporting.demo": ["demo"],
     "reporting.report": ["report"],

@@ -14,42 +14,42 @@ from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.layer import Layer
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
-from lexiscope.corpus.views import view
 from lexiscope.errors import InputError, require_at_least, require_choice
 from lexiscope.formulas.association import Contingency, log_dice
 from lexiscope.lexis.concordance import lines_of
-from lexiscope.parsing.dependency.arcs import NOUNS, arcs, lexemes
-from lexiscope.parsing.dependency.clauses import clause_arcs
+from lexiscope.parsing.dependency.arcs import (
+    IS_ACTIVE,
+    IS_OBJECT,
+    IS_PARTICLE,
+    IS_SUBJECT,
+    NOUNS,
+    arcs,
+    lexemes,
+    sentences_with,
+)
 from lexiscope.query.spans import Spans
-from lexiscope.runtime.arrays import Counts, Positions, containing, ranges
+from lexiscope.runtime.arrays import Counts, Positions, containing
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.text.normalizing import normalized_word
 from lexiscope.text.tagsets import UD_TAGS
 
 _BASE, _DEPREL, _HEAD = pl.col("base"), pl.col("deprel"), pl.col("head_upos")
-_IS_NOMINAL = ~pl.col("upos").is_in(["ADJ", "ADV", "VERB"])
-_IS_ACTIVE = (_BASE == "nsubj") & (_DEPREL != "nsubj:pass")
+_HAS_PREPOSITION = (
+    _BASE.is_in(["nmod", "obl"]) & pl.col("preposition").is_not_null() & (_DEPREL != "obl:agent")
+)
 _RELATIONS = [  # what the dependent is to its head, the reverse, and the arcs; {} is a preposition
-    ("object", "object of", _IS_NOMINAL & ((_BASE == "obj") | (_DEPREL == "nsubj:pass"))),
-    (
-        "subject",
-        "subject of",
-        _IS_NOMINAL & (_IS_ACTIVE | (_DEPREL == "obl:agent")) & (_HEAD == "VERB"),
-    ),
+    ("object", "object of", IS_OBJECT),
+    ("subject", "subject of", IS_SUBJECT),
     ("modifier", "modifies", _BASE.is_in(["amod", "advmod"]) | (_DEPREL == "compound")),
-    ("said of", "is", _IS_ACTIVE & (_HEAD == "ADJ")),
-    ("particle", "particle of", _DEPREL == "compound:prt"),
+    ("said of", "is", IS_ACTIVE & (_HEAD == "ADJ")),
+    ("particle", "particle of", IS_PARTICLE),
     ("and/or", "and/or", (_BASE == "conj") & (pl.col("upos") == _HEAD)),
-    (
-        "~ {} …",
-        "… {} ~",
-        _BASE.is_in(["nmod", "obl"])
-        & pl.col("preposition").is_not_null()
-        & (_DEPREL != "obl:agent"),
-    ),
+    ("~ {} …", "… {} ~", _HAS_PREPOSITION),
 ]
-_PREPOSITION = "preposition"
+_ROW = ["order", "relation", "term"]
 _OPEN_CLASSES = [*NOUNS, "VERB", "ADJ", "ADV"]
+_TAG_ALIASES = {"N": "NOUN", "V": "VERB", "ADJECTIVE": "ADJ", "ADVERB": "ADV"}
+_USUAL_SHARE = 0.05
 _MOST_PHRASES, _EXAMPLE_CONTEXT = 5, 4
 
 
@@ -60,120 +60,123 @@ class Word(NamedTuple):
 
 
 def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> Word:
-    """With no tag, the word in its commonest class."""
+    """With no tag, the word in its commonest class; an open one, if that is at all usual."""
     spelt, tags = normalized_word(lemma.strip(), case_sensitive=False), corpus.layer("upos")
-    at = (
-        np.flatnonzero(layer.ids == own)
-        if (own := layer.vocabulary.index_of(spelt)) is not None
-        else np.zeros(0, int)
-    )
+    own = layer.vocabulary.index_of(spelt)
+    at = np.zeros(0, np.int64) if own is None else np.flatnonzero(layer.ids == own)
     if not at.size:
-        term_of_type, terms = corpus.layers["word"].folding(case_sensitive=False)
-        forms = corpus.layers["word"].find((terms == spelt).to_numpy()[term_of_type])
-        hint = (
-            f"; that is a form of {layer.vocabulary[int(np.bincount(layer.ids[forms]).argmax())]}"
-            if forms.size
-            else ""
-        )
-        log.warning("The corpus does not have the lemma %r%s.", lemma, hint)
+        log.warning("The corpus does not have the lemma %r%s.", lemma, _hint(corpus, layer, spelt))
         return Word(spelt, tag or "", at)
-    own_tags = tags.vocabulary.gather(tags.ids[at])
-    counts = (
-        own_tags.alias("tag").value_counts().sort("count", "tag", descending=[True, False]).rows()
-    )
-    tag = tag or counts[0][0]
-    others = [f"{name} ({n:,})" for name, n in counts if name != tag and n >= at.size / 20]
-    at = at[(own_tags == tag).to_numpy()]
+    ids, names = tags.ids.take(at), tags.vocabulary.to_list()
+    counts = dict(zip(names, np.bincount(ids, minlength=len(names)).tolist(), strict=True))
+    ranked = sorted(names, key=lambda name: (-counts[name], name))
+    usual = [name for name in ranked if counts[name] >= _USUAL_SHARE * at.size]
+    tag = tag or next((name for name in usual if name in _OPEN_CLASSES), ranked[0])
+    at = at[(tags.vocabulary == tag).to_numpy().take(ids)]
+    others = listed([f"{name} ({counts[name]:,})" for name in usual if name != tag])
     log.info(
-        "%s as %s: %s%s.",
-        spelt,
-        tag,
-        counted(at.size, "hit"),
-        f"; --pos gives {listed(others)}" * bool(others),
+        "%s as %s: %s%s.", spelt, tag, counted(at.size, "hit"), others and f"; --pos gives {others}"
     )
     return Word(spelt, tag, at)
 
 
+def _hint(corpus: Corpus, layer: Layer, form: str) -> str:
+    words = corpus.layers["word"]
+    at = np.flatnonzero(np.isin(words.ids, words.types_of(form, case_sensitive=False)))
+    if not at.size:
+        return ""
+    return f"; that is a form of {layer.vocabulary[int(np.bincount(layer.ids[at]).argmax())]}"
+
+
+def _arcs_around(corpus: Corpus, nodes: Positions) -> pl.DataFrame:
+    """Of a corpus without trees, only the sentences that have these tokens are parsed."""
+    if "head" in corpus.layer_names:
+        return arcs(corpus, nodes)
+    part, places = sentences_with(corpus, nodes)
+    table = arcs(part, np.searchsorted(places, nodes))
+    positions = ("position", "head", "preposition", "rest")
+    return table.with_columns(pl.Series(name, places).gather(table[name]) for name in positions)
+
+
 def relation_pairs(corpus: Corpus, layer: Layer, word: Word) -> pl.DataFrame:
-    """Each `relation` of the word at `node` to its `partner`, which is the `term`. Only the
-    sentences that have the word are parsed."""
-    bounds = corpus.sentence_offsets
-    chosen = np.zeros(bounds.size - 1, np.bool_)
-    chosen[containing(bounds, word.positions)] = True
-    places = pl.Series(ranges(bounds[:-1][chosen], bounds[1:][chosen]))
-    table = arcs(view(corpus, np.arange(corpus.n_documents), chosen))
-    table = table.with_columns(
-        places.gather(table[name]).alias(name)
-        for name in ("position", "head", "preposition", "rest")
+    """Each `relation` of the word at `node` to its `partner`, which is the `term` and has that
+    `id` in the layer; `order` is the relation's place in a sketch."""
+    table, is_node = _arcs_around(corpus, word.positions), np.zeros(corpus.n_tokens, np.bool_)
+    is_node[word.positions] = True
+    as_head, as_dependent = (
+        table.filter(is_node[table[end].to_numpy()]) for end in ("head", "position")
     )
 
-    def terms(positions: pl.Series) -> pl.Series:
-        return layer.vocabulary.gather(layer.ids[positions.fill_null(0).to_numpy()])
+    def ids_at(name: str) -> pl.Expr:
+        return pl.lit(pl.Series(layer.ids)).gather(pl.col(name))
 
-    rest = pl.when(pl.col("rest").is_not_null()).then(terms(table["rest"]))
-    table = table.with_columns(
-        marker=pl.concat_str(terms(table["preposition"]), rest, separator=" ", ignore_nulls=True)
+    def term_at(name: str) -> pl.Expr:
+        return pl.lit(layer.vocabulary).gather(ids_at(name))
+
+    marker = pl.concat_str(
+        term_at("preposition"), term_at("rest"), separator=" ", ignore_nulls=True
     )
-    nodes = pl.Series(word.positions).implode()
-    as_head, as_dependent = (table.filter(pl.col(end).is_in(nodes)) for end in ("head", "position"))
-    parts = [
-        as_head.filter(_RELATIONS[-1][2]).select(
-            node="head",
-            partner="preposition",
-            term="marker",
-            relation=pl.lit(_PREPOSITION),
-            order=len(_RELATIONS) * 2 - 3,
+
+    def rows(own: pl.LazyFrame, node: str, partner: str, name: str, order: int) -> pl.LazyFrame:
+        return own.select(
+            node=node,
+            partner=partner,
+            id=ids_at(partner),
+            term=marker if partner == "preposition" else term_at(partner),
+            relation=pl.format(name, marker) if "{}" in name else pl.lit(name),
+            order=order,
         )
-    ]
+
+    with_phrase = as_head.lazy().filter(_HAS_PREPOSITION)
+    parts = [rows(with_phrase, "head", "preposition", "preposition", 2 * len(_RELATIONS) - 3)]
     for k, (forwards, backwards, holds) in enumerate(_RELATIONS):
         for own, name, node, partner, tag in (
             (as_head, forwards, "head", "position", "upos"),
             (as_dependent, backwards, "position", "head", "head_upos"),
         ):
-            relation = pl.format(name, "marker") if "{}" in name else pl.lit(name)
             is_open = pl.col(tag).is_in(_OPEN_CLASSES) | (name == "particle")
-            parts.append(
-                own.filter(holds, is_open).select(
-                    node=node, partner=partner, relation=relation, order=2 * k
-                )
-            )
-    pairs = pl.concat(parts, how="diagonal")
-    term, partners = pl.col("term"), pairs["partner"]
-    pairs = pairs.with_columns(term.fill_null(terms(partners)), id=layer.ids[partners.to_numpy()])
-    is_itself = (term == word.lemma) & ((pl.col("relation") == "and/or") | ("-" in word.lemma))
-    return pairs.filter(~is_itself).sort("node", "partner", "relation")
+            parts.append(rows(own.lazy().filter(holds, is_open), node, partner, name, 2 * k))
+    is_itself = (pl.col("term") == word.lemma) & (
+        (pl.col("relation") == "and/or") | ("-" in word.lemma)
+    )
+    return pl.concat(parts).filter(~is_itself).collect()
 
 
-def _scored(corpus: Corpus, layer: Layer, word: Word, frequencies: Counts) -> pl.DataFrame:
-    """logDice = 14 + log₂(2 f(word, relation, term) / (f(word) + f(term))). The example
-    is the first of those whose two words are at their median distance."""
-    pairs, frequency = relation_pairs(corpus, layer, word), word.positions.size
+def _scored(pairs: pl.DataFrame, frequency: int, frequencies: Counts) -> pl.DataFrame:
+    """logDice = 14 + log₂(2 f(word, relation, term) / (f(word) + f(term)))."""
+    table = pairs.group_by(*_ROW).agg(pl.col("id").min(), count=pl.len().cast(pl.Int64))
+    count, ids = table["count"].to_numpy(), table["id"].to_numpy()
+    margins = np.maximum(frequency, count), np.maximum(frequencies[ids], count)
+    score = log_dice(Contingency.of(count, *margins, sum(margins)))
+    return table.with_columns(score=score, total=pl.col("count").sum().over("relation"))
+
+
+def _with_examples(corpus: Corpus, table: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """With each row's `documents`, and its `example`: the first of those whose two words are at
+    their median distance."""
+    pairs = pairs.filter(pl.col("id").is_in(table["id"].implode()))
+    pairs = pairs.join(table, on=_ROW, how="semi").sort("node", "partner")
     gap = (pl.col("node") - pl.col("partner")).abs()
-    typical = (gap - gap.quantile(0.5, "lower")).abs().arg_min()
-    table = pairs.with_columns(
-        document=containing(corpus.document_offsets, pairs["node"].to_numpy())
-    )
-    table = table.group_by("order", "relation", "term", "id").agg(
-        pl.col("node", "partner").get(typical),
-        count=pl.len().cast(pl.Int64),
-        documents=pl.col("document").n_unique().cast(pl.Int64),
-    )
-    table = table.with_columns(total=pl.col("count").sum().over("relation"))
-    count, ids, node, partner = (
-        table[name].to_numpy() for name in ("count", "id", "node", "partner")
-    )
-    score = log_dice(
-        Contingency.of(
-            count,
-            np.maximum(frequency, count),
-            np.maximum(frequencies[ids], count),
-            3 * corpus.n_tokens,
+    documents = containing(corpus.document_offsets, pairs["node"].to_numpy())
+    found = (
+        pairs.with_columns(document=documents)
+        .group_by(*_ROW)
+        .agg(
+            pl.col("node", "partner").get((gap - gap.quantile(0.5, "lower")).abs().arg_min()),
+            documents=pl.col("document").n_unique().cast(pl.Int64),
         )
     )
-    bounds, sentences = corpus.sentence_offsets, containing(corpus.sentence_offsets, node)
-    starts = np.maximum(np.minimum(node, partner) - _EXAMPLE_CONTEXT, bounds[sentences])
-    stops = np.minimum(np.maximum(node, partner) + 1 + _EXAMPLE_CONTEXT, bounds[sentences + 1])
-    return table.with_columns(score=score, example=passages(corpus, starts, stops))
+    spans, bounds = _spans(found), corpus.sentence_offsets
+    sentences = containing(bounds, spans.starts)
+    starts = np.maximum(spans.starts - _EXAMPLE_CONTEXT, bounds[sentences])
+    stops = np.minimum(spans.stops + _EXAMPLE_CONTEXT, bounds[sentences + 1])
+    found = found.select(*_ROW, "documents", example=passages(corpus, starts, stops))
+    return table.join(found, on=_ROW, how="left", maintain_order="left")
+
+
+def _spans(pairs: pl.DataFrame) -> Spans:
+    ends = pairs.select("node", "partner").to_numpy()
+    return Spans(ends.min(axis=1), ends.max(axis=1) + 1)
 
 
 def _in_order(table: pl.DataFrame, by: str) -> pl.DataFrame:
@@ -186,9 +189,7 @@ def _in_order(table: pl.DataFrame, by: str) -> pl.DataFrame:
 def _tag_named(pos: str | None) -> str | None:
     if pos is None:
         return None
-    tag = {"N": "NOUN", "V": "VERB", "ADJECTIVE": "ADJ", "ADVERB": "ADV"}.get(
-        pos.upper(), pos.upper()
-    )
+    tag = _TAG_ALIASES.get(pos.upper(), pos.upper())
     require_choice("pos", tag, sorted(UD_TAGS))
     return tag
 
@@ -208,7 +209,8 @@ def sketch(
 
     Args:
         versus: A second lemma, to set beside the first.
-        pos: Its class, such as `VERB`; by default its commonest.
+        pos: Its class, such as `VERB`; by default its commonest, or rather an open class than a
+            closed one: *have* is taken as a verb, not as an auxiliary.
         per_relation: The rows of each relation, or with `versus` at each end of it; 0 is all.
 
     Returns:
@@ -220,46 +222,29 @@ def sketch(
     require_at_least(1, min_count=min_count)
     (layer, frequencies), most = lexemes(corpus), per_relation or corpus.n_tokens
     word = _word(corpus, layer, lemma, _tag_named(pos))
-    table, place = (
-        _scored(corpus, layer, word, frequencies),
-        pl.int_range(pl.len()).over("relation"),
-    )
+    pairs, place = relation_pairs(corpus, layer, word), pl.int_range(pl.len()).over("relation")
+    table = _scored(pairs, word.positions.size, frequencies)
     if versus is None:
         table = _in_order(table.filter(pl.col("count") >= min_count), "score").filter(place < most)
+        table = _with_examples(corpus, table, pairs)
         return table.select("relation", "term", "count", "score", "documents", "example")
-    other = _scored(corpus, layer, _word(corpus, layer, versus, word.tag or None), frequencies)
-    other = other.select(
-        "order",
-        "relation",
-        "term",
-        **{f"versus_{name}": name for name in ("count", "score", "total", "example")},
-    )
-    table = table.join(
-        other, on=["order", "relation", "term"], how="full", coalesce=True
-    ).with_columns(
+    rival = _word(corpus, layer, versus, word.tag or None)
+    rival_pairs = relation_pairs(corpus, layer, rival)
+    other = _scored(rival_pairs, rival.positions.size, frequencies)
+    other = other.rename({name: f"versus_{name}" for name in ("count", "score", "total")})
+    table = table.join(other, on=[*_ROW, "id"], how="full", coalesce=True).with_columns(
         pl.col("count", "versus_count").fill_null(0),
         difference=pl.col("score").fill_null(0) - pl.col("versus_score").fill_null(0),
         total=pl.sum_horizontal("total", "versus_total"),
-        example=pl.when(pl.col("score").fill_null(0) >= pl.col("versus_score").fill_null(0))
-        .then("example")
-        .otherwise("versus_example"),
     )
-    table = _in_order(
-        table.filter(pl.max_horizontal("count", "versus_count") >= min_count), "difference"
-    )
-    table = table.filter(
-        (place < most) | (place >= pl.len().over("relation").cast(pl.Int64) - most)
-    )
+    table = table.filter(pl.max_horizontal("count", "versus_count") >= min_count)
+    is_end = (place < most) | (pl.int_range(pl.len()).reverse().over("relation") < most)
+    table = _in_order(table, "difference").filter(is_end)
+    ours, theirs = (_with_examples(corpus, table, own)["example"] for own in (pairs, rival_pairs))
     return table.select(
-        "relation",
-        "term",
-        "count",
-        "versus_count",
-        "score",
-        "versus_score",
-        "difference",
-        pl.lit(word.tag).alias("pos"),
-        "example",
+        *("relation", "term", "count", "versus_count", "score", "versus_score", "difference"),
+        pos=pl.lit(word.tag),
+        example=ours.zip_with(table["difference"] >= 0, theirs),
     )
 
 
@@ -282,48 +267,4 @@ def sketch_lines(
     )
     if found.is_empty():
         raise InputError(f"the sketch of {lemma} has no row for {term} as {relation!r}")
-    ends = found.select("node", "partner").to_numpy()
-    return lines_of(corpus, Spans(ends.min(axis=1), ends.max(axis=1) + 1), context)
-
-
-@annotating
-def triples(corpus: Corpus, *, verb: str | None = None) -> pl.DataFrame:
-    """Each verb that has a subject and an object. A passive with an agent is turned round, and
-    each of several subjects or objects has its row.
-
-    Returns:
-        `document`; the lemmas of the `subject`, the `verb` with any particle, and the `object`;
-        whether it is `negated` or `passive`; and the `sentence`.
-    """
-    layer, _ = lexemes(corpus)
-    corpus.layer("head")
-    table = clause_arcs(arcs(corpus), layer)
-    objects = table.filter(_RELATIONS[0][2]).select(
-        "head", "negated", "head_negated", object="term", passive=_DEPREL == "nsubj:pass"
-    )
-    subjects = table.filter(_RELATIONS[1][2]).select(
-        "head", "negated", "head_negated", subject="term"
-    )
-    found = subjects.join(objects, on="head", suffix="_object")
-    particles = (
-        table.filter(_DEPREL == "compound:prt")
-        .group_by("head")
-        .agg(particle=pl.col("term").first())
-    )
-    found = found.join(particles, on="head", how="left").sort("head", "subject", "object")
-    at, bounds = found["head"].to_numpy(), corpus.sentence_offsets
-    sentences = containing(bounds, at)
-    found = found.with_columns(lemma=layer.vocabulary.gather(layer.ids[at])).with_columns(
-        document=corpus.documents["document"].gather(containing(corpus.document_offsets, at)),
-        verb=pl.concat_str("lemma", "particle", separator=" ", ignore_nulls=True),
-        negated=pl.any_horizontal("negated", "negated_object")
-        | pl.all_horizontal("head_negated", "head_negated_object"),
-        sentence=passages(corpus, bounds[sentences], bounds[sentences + 1]),
-    )
-    if verb is not None:
-        found = found.filter(
-            pl.any_horizontal(
-                pl.col("lemma", "verb") == normalized_word(verb, case_sensitive=False)
-            )
-        )
-    return found.select("document", "subject", "verb", "object", "negated", "passive", "sentence")
+    return lines_of(corpus, _spans(found.sort("node", "partner")), context)

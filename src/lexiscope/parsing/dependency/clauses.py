@@ -1,9 +1,24 @@
-"""Coordination and negation: who takes part in a clause, and which of that is denied."""
+"""Who does what to whom: the subjects and objects of verbs, through coordination and negation."""
 
+import numpy as np
 import polars as pl
 
+from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
-from lexiscope.parsing.dependency.arcs import NOUNS, with_shared_subjects
+from lexiscope.corpus.on_demand import annotating
+from lexiscope.corpus.passages import passages
+from lexiscope.parsing.dependency.arcs import (
+    IS_OBJECT,
+    IS_PARTICLE,
+    IS_SUBJECT,
+    NOUNS,
+    arcs,
+    lexemes,
+    sentences_with,
+    with_shared_subjects,
+)
+from lexiscope.runtime.arrays import containing
+from lexiscope.text.normalizing import normalized_word
 
 _BASE, _TERM, _POSITION, _HEAD = map(pl.col, ("base", "term", "position", "head"))
 _DENIALS = {
@@ -28,7 +43,7 @@ def _verbs_rejoined(table: pl.DataFrame) -> pl.DataFrame:
     is_stray = (_BASE == "conj") & (pl.col("upos") == "VERB") & verb.is_not_null()
     return table.with_columns(
         head=pl.when(is_stray).then(verb).otherwise(_HEAD),
-        head_upos=pl.when(is_stray).then(pl.lit("VERB")).otherwise("head_upos"),
+        head_upos=pl.when(is_stray).then(pl.lit("VERB", pl.Categorical)).otherwise("head_upos"),
     )
 
 
@@ -71,12 +86,13 @@ def _denied(table: pl.DataFrame, conjuncts: pl.DataFrame) -> pl.Series:
     return pl.concat([own.explode().drop_nulls(), reached["position"]])
 
 
-def clause_arcs(table: pl.DataFrame, lexemes: Layer) -> pl.DataFrame:
+def _clause_arcs(table: pl.DataFrame, layer: Layer) -> pl.DataFrame:
     """Of the `arcs`, those of verbs, each with its `term`. A conjunct has the arc of the first of
     its series. `negated` is whether the word is denied, and `head_negated` whether its verb is
     denied of it: in "did not eat bread but soup", not of the soup."""
+    table = table.sort("position", "head")
     table = _verbs_rejoined(table).with_columns(
-        term=lexemes.vocabulary.gather(lexemes.ids[table["position"].to_numpy()])
+        term=layer.spellings(layer.ids[table["position"].to_numpy()])
     )
     conjuncts = _conjuncts(_objects_rejoined(table.filter(~pl.col("shared"))))
     denied = _denied(table, conjuncts).implode()
@@ -98,4 +114,48 @@ def clause_arcs(table: pl.DataFrame, lexemes: Layer) -> pl.DataFrame:
     return table.with_columns(
         negated=_POSITION.is_in(denied),
         head_negated=_HEAD.is_in(denied) & pl.col("link").ne_missing("but"),
+    )
+
+
+@annotating
+def triples(corpus: Corpus, *, verb: str | None = None) -> pl.DataFrame:
+    """Each verb that has a subject and an object. A passive with an agent is turned round, and
+    each of several subjects or objects has its row.
+
+    Returns:
+        `document`; the lemmas of the `subject`, the `verb` with any particle, and the `object`;
+        whether it is `negated` or `passive`; and the `sentence`.
+    """
+    layer, _ = lexemes(corpus)
+    if verb is None:
+        corpus.layer("head")
+        return _triples(corpus).drop("lemma")
+    verb = normalized_word(verb.strip(), case_sensitive=False)
+    is_wanted = layer.vocabulary.is_in([verb, verb.rpartition(" ")[0]]).to_numpy()
+    part, _ = sentences_with(corpus, np.flatnonzero(is_wanted[layer.ids]))
+    return _triples(part).filter(pl.any_horizontal(pl.col("lemma", "verb") == verb)).drop("lemma")
+
+
+def _triples(corpus: Corpus) -> pl.DataFrame:
+    layer, _ = lexemes(corpus)
+    table, shared = _clause_arcs(arcs(corpus), layer), ("head", "negated", "head_negated")
+    subjects = table.filter(IS_SUBJECT).select(*shared, subject="term")
+    is_passive = pl.col("deprel") == "nsubj:pass"
+    objects = table.filter(IS_OBJECT).select(*shared, object="term", passive=is_passive)
+    particles = table.filter(IS_PARTICLE).group_by("head").agg(particle=_TERM.first())
+    found = subjects.join(objects, on="head", suffix="_object").join(
+        particles, on="head", how="left"
+    )
+    found = found.with_columns(
+        negated=pl.any_horizontal("negated", "negated_object")
+        | pl.all_horizontal("head_negated", "head_negated_object")
+    ).sort("head", "subject", "object", "negated", "passive")
+    at, bounds = found["head"].to_numpy(), corpus.sentence_offsets
+    sentences = containing(bounds, at)
+    return found.with_columns(lemma=layer.spellings(layer.ids[at])).select(
+        corpus.documents["document"].gather(containing(corpus.document_offsets, at)),
+        "subject",
+        pl.concat_str("lemma", "particle", separator=" ", ignore_nulls=True).alias("verb"),
+        *("object", "negated", "passive", "lemma"),
+        sentence=passages(corpus, bounds[sentences], bounds[sentences + 1]),
     )

@@ -107,6 +107,11 @@ def read_rules(text: Text) -> tuple[list[Rule], bool]:
     for left, (line, total) in totals.items():
         if weighted and not abs(total - 1) <= _TOLERANCE + 1e-9:
             raise line.error(f"the probabilities of {left} add up to {total:.4g}, not to 1")
-    return [
-        Rule(left, right, 1 if p is None else p) for _, left, right, p in found if p != 0
-    ], weighted
+    # A sum that rounding has put above 1 is scaled down, or a cycle of rules would gain each time.
+    excess = {left: total if total > 1 + 1e-9 else 1 for left, (_, total) in totals.items()}
+    rules = [
+        Rule(left, right, 1 if p is None else p / excess[left])
+        for _, left, right, p in found
+        if p != 0
+    ]
+    return rules, weighted
