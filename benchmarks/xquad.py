@@ -75,7 +75,7 @@ class Example(NamedTuple):
 def read(corpus, cases, is_answerable):
     index, questions = index_of(corpus, "english"), [case.question for case in cases]
     rankings = index.rank(asked_words(questions, "english"), answers.PASSAGES)
-    kept = [own for own in zip(cases, questions, rankings, strict=True) if own[2].passages.size]
+    kept = [(c, c.question, rankings[k]) for k, c in enumerate(cases) if rankings[k].passages.size]
     cases, questions, rankings = map(list, zip(*kept, strict=True))
     found = answers.readings(
         index, questions, classes_of(questions, None), rankings, answers.SENTENCES

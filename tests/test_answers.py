@@ -173,7 +173,7 @@ def test_the_first_stored_format_still_opens():
         ([], {}, "must be some text"),
         ("why " * 1000, {}, "2,000 characters"),
         ("Who?", {"min_score": 2}, "from 0 to 1"),
-        ("Who?", {"passages": 0}, "at least 1"),
+        ("Who?", {"passages": 0}, "from 1 to 1,000"),
         ("Who?", {"model": STORED.with_name("summarizer-1")}, "holds a summarizer"),
     ],
 )
@@ -193,3 +193,13 @@ def test_classes_of_questions_in_any_case():
     corpus = ls.from_texts([lines])
     assert ls.passages.questions(corpus, score=True)["value"].to_list() == [1, 1]
     assert ls.passages.train_questions(corpus).model.classes.size == 2
+
+
+def test_questions_are_retrieved_for_as_if_alone(monkeypatch):
+    monkeypatch.setattr("lexiscope.passages.retrieval._BLOCK_CELLS", 90)
+    rng = random.Random(0)
+    corpus = ls.from_texts([f"w{rng.randrange(9)} w{rng.randrange(9)}" for _ in range(40)])
+    questions = ["w1 w2", "zebra", "w3", "w4 zebra w1", "w5\ud800"]
+    table = ls.passages.retrieve(corpus, questions, passages=4).drop("question")
+    alone = [ls.passages.retrieve(corpus, own, passages=99).head(4) for own in questions]
+    assert table.height == 16 and table.equals(pl.concat(alone))

@@ -80,6 +80,7 @@ def test_clusters_become_metadata(texts, cli, write):
         "cluster", "texts", "--name-pattern", "{subject}-*", "-o", "c.csv", "--plot", "m.svg"
     )
     assert "In no cluster, having too few words in common with the rest: 1 document" in made.err
+    assert cli("cluster", "texts", "--summary", "--plot", "m.svg").err.count("In no cluster") == 1
     again = "texts", "--metadata", "c.csv", "--format", "json"
     sizes = cli("info", *again, "--by", "cluster,subject").rows
     assert [(row["cluster"], row["subject"], row["documents"]) for row in sizes] == [
@@ -195,3 +196,15 @@ def test_known_groups_as_people_type_them(texts):
     typed = texts["subject"].clone().scatter([0, 1, 8, 9], ["SEA", " Sea ", "Farm", "NA"])
     corpus = ls.from_texts(texts.with_columns(typed))
     assert ls.cluster(corpus, label="subject")["value"].to_list() == pytest.approx([1] * 4)
+
+
+def test_fields_named_like_results_are_kept(texts, cli, write, tmp_path):
+    own = texts.with_columns(cluster="subject", x="subject", x_field=1, shared="subject")
+    corpus, subjects = ls.from_texts(own), texts["subject"].to_list()
+    table = ls.cluster(corpus)
+    assert table["cluster_field"].to_list() == table["x_field_field"].to_list() == subjects
+    assert ls.meaning.with_clusters(corpus).documents["cluster_field"].to_list() == subjects
+    assert ls.similar(corpus, document="1")["shared_field"][0] == "sea"
+    source = write("t.csv", own.write_csv())
+    assert cli("cluster", source, "--label", "x", "--plot", "m.svg").status == 0
+    assert ">court<" in (tmp_path / "m.svg").read_text("utf-8")

@@ -110,7 +110,9 @@ def test_cuts_keep_paragraphs_whole_and_headings_with_their_text(line_end):
     assert sizes_of((2 * line_end).join(paragraphs)) == [10, 11]
 
 
-def test_documents_are_cut_as_if_alone(caplog):
+@pytest.mark.parametrize("block", [16, 1000])
+def test_documents_are_cut_as_if_alone(caplog, monkeypatch, block):
+    monkeypatch.setattr("lexiscope.passages.segmentation.BLOCK_TOKENS", block)
     texts = [" ".join(topical([7, 7])), "", "Too short.", " ".join(topical([10, 5, 8], 1))]
     table = ls.segment(ls.from_texts(texts))
     assert table["sentences"].to_list() == [7, 7, 1, 10, 5, 8]
@@ -142,3 +144,9 @@ def test_the_command_and_its_plot(cli, write, tmp_path, sizes):
     assert rows == ls.segment(ls.read(source)).to_dicts()
     drawing = (tmp_path / "p.svg").read_text("utf-8")
     assert all(f">{row['keywords'].split(',')[0]}<" in drawing for row in rows)
+
+
+def test_numbers_and_rules_do_not_describe_a_segment():
+    text = "=====\n\n" + " ".join(own.replace("The", "The 1999") for own in topical([8]))
+    [row] = ls.segment(ls.from_texts([text])).to_dicts()
+    assert "1999" not in row["keywords"] and row["opening"].startswith("The 1999")

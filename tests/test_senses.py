@@ -193,18 +193,20 @@ def test_a_stored_model_of_format_1_opens(tmp_path):
         ("l.csv --folds 99", 1, "cannot make 99 folds"),
         ("l.csv --save l.csv", 1, "it is a file"),
         ("headless.xml", 1, "line 5: the context has no <head>"),
+        ("cut.xml", 1, "line 8: the instance has no <context>"),
     ],
 )
 def test_messages(cli, corpus, lines, write, tmp_path, arguments, status, message):
     corpus.save(tmp_path / "c.lsx")
     write("l.csv", lines.write_csv())
     write("headless.xml", SENSEVAL.replace("<head>", ""))
+    write("cut.xml", SENSEVAL.partition("<context>Up")[0])
     outcome = cli("senses", *arguments.split())
     assert (outcome.status, message in outcome.err) == (status, True), outcome.err
 
 
 def test_senses_that_differ_in_spacing_are_one(lines):
-    typed = (lines["sense"] + " bank").scatter([0, 1], ["Money  bank", "river\xa0bank"])
+    typed = (lines["sense"] + " bank").scatter([0, 1], ["Money  bank.", "river\xa0bank"])
     table = ls.senses(ls.meaning.read_examples(lines.with_columns(typed)))
     assert set(table["known"]) == {"money bank", "river bank"}
 
@@ -220,3 +222,12 @@ def test_lines_from_one_source_are_in_one_fold(caplog):
     single = ls.meaning.read_examples(table.with_columns(document=pl.lit("novel.txt")))
     assert ls.senses(single, folds=5)["value"][0] > 0.9
     assert "too few documents" in caplog.text
+
+
+def test_lines_of_several_words(lines, caplog):
+    words = ["bank"] * 20 + ["Bank "] * 10 + ["shore"] * 29 + [None]
+    senses = lines["sense"][:30].append(lines["sense"][30:].str.head(3))
+    examples = ls.meaning.read_examples(lines.with_columns(senses, word=pl.Series(words)))
+    assert ls.senses(examples, by="word")["word"].to_list() == ["bank"] * 30 + ["shore"] * 29
+    assert "Left out 1 line with an empty field word" in caplog.text
+    assert ls.senses(examples, only="riv")["word"].unique().to_list() == ["shore"]

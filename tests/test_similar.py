@@ -215,7 +215,7 @@ def test_log_entropy_by_hand():
         ("similar c.lsx catt", 1, "not among the corpus's words; it has cat"),
         ("similar c.lsx cat --versus zebra", 1, "'zebra' is not among"),
         ("similar c.lsx", 2, "Give a WORD"),
-        ("similar c.lsx cat --window 500", 2, "at most 100"),
+        ("similar c.lsx cat --window 500", 2, "from 1 to 100"),
         ("similar c.lsx cat --window 2 --relations", 2, "none of window"),
         ("similar c.lsx cat --min-count 9999", 1, "under two words"),
         ("similar c.lsx --document 1", 1, "only one document"),
@@ -226,7 +226,7 @@ def test_log_entropy_by_hand():
         ("similar c.lsx --ratings pairs.csv", 1, "have no ratings"),
         ("similar c.lsx --ratings odd.csv", 1, "the rating '9x' is not a number"),
         ("vectors c.lsx -o v.npy", 2, ".bin"),
-        ("vectors c.lsx -o v.bin --dimensions 9999", 2, "at most 2,000"),
+        ("vectors c.lsx -o v.bin --dimensions 9999", 2, "from 1 to 2,000"),
         ("vectors c.lsx -o v.bin", 0, "dimensions, not 300"),
         ("similar c.lsx cat --plot p.svg", 0, "Wrote p.svg"),
     ],
@@ -249,3 +249,10 @@ def test_a_group_without_the_word_is_named_and_passed_over(tales, caplog):
     assert "No rows for 1 group (year=1)" in caplog.text
     with pytest.raises(ls.InputError):
         ls.similar(corpus, "unicorn", by="year")
+
+
+def test_words_are_stemmed_as_the_corpus_is(tales):
+    assert ls.similar(tales, "Cats", stem="english").equals(
+        ls.similar(tales, "cat", stem="english")
+    )
+    assert ls.similar(tales, pairs=[("cats", "foxes")], stem="english")["similarity"][0] > 0.9

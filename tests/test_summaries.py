@@ -120,7 +120,7 @@ def test_each_group_is_summarised_as_if_alone(caplog):
     for name in "13":
         alone = ls.summarize(ls.from_texts([texts[int(name) - 1]], names=[name]), sentences=2)
         assert table.filter(document=name).equals(alone)
-    assert "No summary of 1 group (2)" in caplog.text
+    assert "No rows for 1 group (document=2)" in caplog.text
 
 
 def test_each_group_has_its_own_language(data):
@@ -142,7 +142,7 @@ def test_a_novel_gives_sentences_of_substance(tom):
     [
         ("", {}, "too short to summarise"),
         ("One word. Two words.", {}, "too short to summarise"),
-        ("One word.", {"by": "document"}, "no group has a summary"),
+        ("One word.", {"by": "document"}, "document=1: the text is too short"),
         (NEWS["a"], {"sentences": 3}, "too short for a summary of 3"),
         (NEWS["a"], {"words": 2}, "more than 2 words"),
         (NEWS["a"], {"query": "zebra"}, "none of the query's words: zebra"),
@@ -150,7 +150,7 @@ def test_a_novel_gives_sentences_of_substance(tom):
         (NEWS["a"], {"diversity": 2}, "from 0 to 1"),
         (NEWS["a"], {"method": "lsa"}, "unknown method"),
         (NEWS["a"], {"language": "elvish"}, "unknown language"),
-        (NEWS["a"], {"model": "absent"}, "does not exist"),
+        (NEWS["a"], {"model": "absent"}, "there is no summarizer"),
         (NEWS["a"], {"model": STORED.with_name("corpus-1")}, "holds a corpus"),
     ],
 )
@@ -193,3 +193,16 @@ def test_the_command_gives_whole_sentences(cli, write):
     )
     shown = cli("summarize", *files, "--format", "table").out
     assert "a.txt\n• The river flooded the old town on Monday night. [linked to 3 others" in shown
+
+
+@pytest.mark.parametrize("name", ["part{}/story", "2020.{}"])
+def test_texts_of_like_names_keep_their_own_summaries(name, caplog):
+    def trained(name):
+        texts, gists = ({}, {})
+        for k, (text, gist) in enumerate(examples().rows()):
+            texts[name.format(k) + ".txt"], gists[name.format(k) + ".gold"] = text, gist
+        del gists[name.format(0) + ".gold"]
+        return ls.passages.train_summarizer(ls.from_texts(texts), ls.from_texts(gists)).weights()
+
+    assert trained(name).equals(trained("t{}"))
+    assert caplog.text.count("No summary of 1 text") == 2

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from os.path import isfile
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -142,24 +141,28 @@ def cluster(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     if out.plot and options["method"] == "exchange":
         raise click.UsageError("Word classes have no map; leave out --plot.")
     table = ls.cluster(corpus, **options)
-
-    def draw_map(plots: Any) -> Any:
-        if options["tree"] or not (options["summary"] or options["label"]):
-            return plots.cluster(table)
-        if (label := options["label"]) is None:
-            return plots.cluster(ls.cluster(corpus, **{**options, "summary": False}))
-        from lexiscope.meaning.clustering import known_groups
-
-        known = known_groups(corpus, label)
-        number = options["clusters"] or known.drop_nulls().n_unique()
-        each = {**options, "summary": False, "label": None, "clusters": number}
-        return plots.cluster(ls.cluster(corpus, **each).with_columns(known), colour=known.name)
-
-    out.draw(draw_map)
+    out.draw(lambda plots: _draw_clusters(plots, corpus, table, options))
     if out.for_reading and "silhouette" in table and not options["summary"]:
         log.info("--summary gives a row for each cluster.")
         table = table.drop("x", "y")
     out.show(table)
+
+
+def _draw_clusters(
+    plots: Any, corpus: "ls.Corpus", table: "pl.DataFrame", options: dict[str, Any]
+) -> Any:
+    """A summary and an agreement have no places, so the map takes the table of members."""
+    from lexiscope.meaning.clustering import known_groups
+
+    colour, members = None, {**options, "summary": False, "label": None}
+    if options["label"] and not options["tree"]:
+        known = known_groups(corpus, options["label"])
+        members["clusters"] = options["clusters"] or known.drop_nulls().n_unique()
+        colour = known.name + "_field" * (known.name in ("x", "y"))
+        table = ls.cluster(corpus, **members).with_columns(known.alias(colour))
+    elif options["summary"]:
+        table = ls.cluster(corpus, **members | {"clusters": table.height})
+    return plots.cluster(table, colour=colour, projection=options["projection"])
 
 
 @command(
@@ -217,7 +220,7 @@ def senses(
     from lexiscope.runtime.store import check_target
 
     if save is not None:
-        check_target(Path(save), SENSE_MODEL)
+        check_target(save, SENSE_MODEL)
     if (save or rules) and (options["seeds"] or options["clusters"]):
         raise click.UsageError("--save and --rules need labelled lines, not seeds or clusters.")
     if out.plot and (rules or options["folds"] or options["score"]):

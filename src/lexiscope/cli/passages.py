@@ -70,7 +70,12 @@ def _summary_lines(table: "pl.DataFrame", several: bool) -> Iterator[str]:
     o.number("--sentences", None, "The most to take; by default 5, or a third of a short text."),
     o.number("--words", None, "The most words to take."),
     o.option("--query", metavar="WORDS", help="Summarise what the text says of this."),
-    o.option("--method", metavar="NAME", default="lexrank", help="lexrank or centroid."),
+    o.option(
+        "--method",
+        type=o.Registered("lexiscope.passages.summaries:METHODS"),
+        default="lexrank",
+        help="One of {names}.",
+    ),
     o.option("--model", metavar="MODEL", help="Rank by what `train summarizer` stored."),
     o.real("--diversity", 0.3, "From 0 to 1: how far to avoid what has been said."),
     o.flag("--links", "List the sentences that say the same as the summary's."),
@@ -133,7 +138,10 @@ def _answer_lines(table: "pl.DataFrame") -> Iterator[str]:
     example='ask speeches/ "When was the treaty with Panama ratified?" --answers 3',
 )
 def ask(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
-    """Find the answer to a question of fact in English texts, with its sentence and source."""
+    """Answer a question of fact from English texts.
+
+    Read the sentence that comes with the answer: the words are matched, not understood.
+    """
     table = _first_rows(out, ls.ask(corpus, **options))
     _show_prose(out, table, _answer_lines(table))
 
@@ -179,7 +187,10 @@ def questions(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     new_model,
     _label,
     o.option(
-        "--method", metavar="NAME", default="svm", help="svm, maximum-entropy or naive-bayes."
+        "--method",
+        type=o.Registered("lexiscope.learn.classifiers:METHODS"),
+        default="svm",
+        help="One of {names}.",
     ),
     o.seed,
     o.reading,
@@ -190,7 +201,7 @@ def train_questions(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     from lexiscope.passages.question_classes import KIND
     from lexiscope.runtime.store import check_target
 
-    check_target(Path(output), KIND)
+    check_target(output, KIND)
     model = ls.passages.train_questions(corpus, **options)
     model.save(output)
     log.info("Wrote %s, with %d classes.", output, model.model.classes.size)
@@ -215,11 +226,12 @@ def train_summarizer(
     corpus: "ls.Corpus", read_options: dict[str, Any], output: str, summaries: str, **options: Any
 ) -> None:
     """Train a ranker of sentences on texts with their summaries."""
+    from lexiscope.corpus.fields import column_named
     from lexiscope.passages.ranker import KIND
     from lexiscope.runtime.store import check_target
 
-    check_target(Path(output), KIND)
-    is_source = summaries not in corpus.documents and Path(summaries).exists()
+    check_target(output, KIND)
+    is_source = not column_named(summaries, corpus.documents.columns) and Path(summaries).exists()
     others = o.read_second(summaries, read_options) if is_source else None
     ls.passages.train_summarizer(corpus, others or summaries, **options).save(output)
     log.info("Wrote %s.", output)

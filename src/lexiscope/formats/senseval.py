@@ -10,12 +10,9 @@ import polars as pl
 
 from lexiscope.errors import InputError
 
-START = re.compile(rb"<lexelt[\s>]|<instance\s[^>]*>\s*<(?:answer|context)")
+START = re.compile(rb"<lexelt[\s>]|<instance\s[^<>]*>\s*<(?:answer|context)")
 
-_PARTS = re.compile(
-    r"<lexelt\b(?P<lexelt>[^>]*)>|<instance\b(?P<instance>[^>]*)>|<answer\b(?P<answer>[^>]*)>"
-    r"|(?P<context><context\b[^>]*>)"
-)
+_PARTS = re.compile(r"<(lexelt|instance|answer|context)\b[^<>]*>")
 _TAG = r"""</?[A-Za-z](?:[^<>"']|"[^"<>]*"|'[^'<>]*')*>"""
 
 
@@ -28,24 +25,34 @@ def senseval_lines(text: str, label: str) -> tuple[pl.DataFrame, int]:
     """`document`, `word`, `sense`, `left`, `match` and `right` for each instance, and whether it
     `has_tokens`; and how many instances have several senses, of which the first is taken."""
     rows, word, name, senses, several, at = [], None, None, list[str | None](), 0, 0
+    opened = None  # where an instance starts whose context is yet to come
+
+    def fault(place: int, what: str) -> InputError:
+        line = text.count("\n", 0, place) + 1
+        return InputError(f"{label}, line {line:,}: {what}")
+
     while found := _PARTS.search(text, at):
         at = found.end()
-        if found.lastgroup == "lexelt":
+        if found[1] == "lexelt":
             word = re.sub(r"[.-][nvajr]$", "", _attribute(found[0], "item") or "") or None
-        elif found.lastgroup == "instance":
-            name, senses = _attribute(found[0], "id"), []
-        elif found.lastgroup == "answer":
+        elif found[1] == "instance":
+            if opened is not None:
+                break
+            name, senses, opened = _attribute(found[0], "id"), [], at
+        elif found[1] == "answer":
             senses.append(_attribute(found[0], "senseid"))
         else:
             end = text.find("</context>", at)
-            head = re.search(r"(?s)<head\b[^>]*>(.*?)</head>", context := text[at:end])
-            if end < 0 or "<instance" in context or not head:
-                lack = "no <head>" if end >= 0 and "<instance" not in context else "no end"
-                line = text.count("\n", 0, at) + 1
-                raise InputError(f"{label}, line {line:,}: the context has {lack}")
-            texts = context[: head.start()], head[1], context[head.end() :]
-            rows.append((name, word, senses[0] if senses else None, *texts))
-            several, at = several + (len(set(senses)) > 1), end
+            if end < 0 or "<instance" in (context := text[at:end]):
+                raise fault(at, "the context has no end")
+            left, *rest = re.split(r"<head\b[^<>]*>", context, maxsplit=1)
+            match, closing, right = "".join(rest).partition("</head>")
+            if not closing:
+                raise fault(at, "the context has no <head>")
+            rows.append((name, word, senses[0] if senses else None, left, match, right))
+            several, at, opened, senses = several + (len(set(senses)) > 1), end, None, []
+    if opened is not None:
+        raise fault(opened, "the instance has no <context>")
     if not rows:
         raise InputError(f"{label} has no <instance> with a <context>")
     names = ["document", "word", "sense", "left", "match", "right"]

@@ -9,12 +9,19 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.documents.labels import field_of_documents, tidied
-from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.errors import (
+    InputError,
+    ParameterError,
+    require_at_least,
+    require_choice,
+    require_within,
+)
 from lexiscope.formats.word_lists import StopWords, stop_words, term_list
 from lexiscope.learn.dendrograms import dendrogram_table
 from lexiscope.meaning import document_clusters, groups, word_clusters
 from lexiscope.meaning.contexts import contexts_of
-from lexiscope.meaning.word_vectors import MAX_DIMENSIONS
+from lexiscope.meaning.document_vectors import with_fields
+from lexiscope.meaning.reduction import MOST_DIMENSIONS
 from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.files import PathLike
 
@@ -74,13 +81,12 @@ def cluster(
         corpus's metadata. With `summary`, each cluster's size and `keywords` or `members`. With
         `label` alone, `metric` and `value`, as `meaning.agreement` gives them.
     """
-    require_at_least(2, clusters=clusters, dimensions=dimensions)
+    require_at_least(2, clusters=clusters)
+    require_within(2, MOST_DIMENSIONS, dimensions=dimensions)
     require_at_least(1, min_documents=min_documents, min_count=min_count, only=only)
     require_at_least(0, seed=seed, commonest=commonest)
     require_choice("projection", projection, groups.PROJECTIONS)
     require_choice("method", method or "ward", METHODS)
-    if (dimensions or 0) > MAX_DIMENSIONS:
-        raise ParameterError(f"dimensions must be at most {MAX_DIMENSIONS:,}, got {dimensions:,}")
     if tree:
         require_choice("hierarchical method", method := method or "ward", groups.LINKAGES)
         _refuse("does not go with tree", summary=summary, only=only)
@@ -180,6 +186,5 @@ def with_clusters(corpus: Corpus, **options: Any) -> Corpus:
         raise ParameterError(
             "only documents' clusters become fields; give no option that changes the rows"
         )
-    return replace(
-        corpus, documents=corpus.documents.with_columns(table.select("cluster", "cluster_name"))
-    )
+    fields = with_fields(corpus.documents, table.select("cluster", "cluster_name"))
+    return replace(corpus, documents=fields.hstack(corpus.documents.select("^encoding$")))

@@ -10,14 +10,21 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.keeping import kept
-from lexiscope.corpus.terms import Terms, keeps_case
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.corpus.terms import Terms, keeps_case, types_among
+from lexiscope.counts.matrix import places_in
+from lexiscope.errors import (
+    InputError,
+    LexiscopeError,
+    ParameterError,
+    require_at_least,
+    require_within,
+)
 from lexiscope.formats.word_lists import StopWords, stop_words
-from lexiscope.meaning.reduction import unit_rows, with_values
+from lexiscope.learn.rows import unit_rows, with_values
 from lexiscope.runtime.arrays import Counts, Ids, Mask, Positions
 from lexiscope.runtime.notes import counted
 from lexiscope.runtime.ranking import by_falling_count
-from lexiscope.text.normalizing import normalized_word
+from lexiscope.text.normalizing import is_word, normalized, stemmed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -51,10 +58,9 @@ class Lexicon(NamedTuple):
     chosen: Positions
     """The term of each row, the commonest first."""
     min_count: int
-    case_sensitive: bool
 
     @classmethod
-    def of(cls, terms: pl.Series, counts: Counts, min_count: int, keep_case: bool) -> "Lexicon":
+    def of(cls, terms: pl.Series, counts: Counts, min_count: int) -> "Lexicon":
         order = by_falling_count(counts)
         chosen = order[: np.count_nonzero(counts >= min_count)]
         if chosen.size < 2:
@@ -62,7 +68,7 @@ class Lexicon(NamedTuple):
                 f"under two words occur {counted(min_count, 'time')} or more, so none can be "
                 "compared; give more text" + " or lower --min-count" * (min_count > 1)
             )
-        return cls(terms, counts, chosen, min_count, keep_case)
+        return cls(terms, counts, chosen, min_count)
 
     def row_of_term(self) -> Ids:
         """The number of rows stands for a term without one, and for a masked token, -1."""
@@ -78,6 +84,8 @@ class Contexts:
     """Positive pointwise mutual information: a row per word and a column per context."""
     columns: pl.DataFrame
     """Each `context`'s word, and its `relation` if it has one."""
+    case_sensitive: bool = False
+    stem: str | None = None
 
     @cached_property
     def words(self) -> pl.Series:
@@ -100,31 +108,44 @@ class Contexts:
         phrase = halves[0] + context + halves[1]
         return self.columns.select(phrase.fill_null(halves[0] + ": " + context)).to_series()
 
-    def row(self, word: str, *, suggest: bool = True) -> int:
-        """A word's row, or an error that says why it has none."""
-        terms, counts, _, min_count, case_sensitive = self.lexicon
-        spelt = normalized_word(
-            word.strip().encode(errors="replace").decode(), case_sensitive=case_sensitive
-        )
-        if not spelt:
-            raise ParameterError("the word is empty")
-        if (row := self.words.index_of(spelt)) is not None:
-            if self.weights.indptr[row] == self.weights.indptr[row + 1]:
-                raise InputError(
-                    f"{word!r} has no context that is typical of it, so nothing can be like it; "
-                    "give more text"
-                )
-            return row
+    def _terms_of(self, words: pl.Series) -> pl.Series:
+        """Words as the corpus's were taken. One that is a stem already need not stem to itself."""
+        spelt = normalized(words.str.strip_chars(), case_sensitive=self.case_sensitive)
+        if self.stem is None:
+            return spelt
+        stems = stemmed(spelt, self.stem)
+        return stems.zip_with(stems.is_in(self.lexicon.terms.implode()), spelt)
+
+    def rows(self, words: pl.Series) -> Ids:
+        """Each word's row, or -1 if it has no contexts."""
+        rows = places_in(self.words, self._terms_of(words))
+        return np.where(self.has_contexts()[rows], rows, -1)
+
+    def row(self, word: str) -> int:
+        word = word.encode(errors="replace").decode()
+        if (row := int(self.rows(pl.Series([word]))[0])) < 0:
+            raise self.why_no_row(word)
+        return row
+
+    def why_no_row(self, word: str) -> LexiscopeError:
+        terms, counts, _, min_count = self.lexicon
+        if not (spelt := self._terms_of(pl.Series([word])).item()):
+            return ParameterError("the word is empty")
+        if spelt in self.words:
+            return InputError(
+                f"{word!r} has no context that is typical of it, so nothing can be like it; "
+                "give more text"
+            )
         if (term := terms.index_of(spelt)) is not None and (count := int(counts[term])):
-            raise InputError(
+            return InputError(
                 f"{word!r} is too rare: it occurs {counted(count, 'time')}, and a word needs "
                 f"{min_count:,}; lower --min-count, or give more text"
             )
         if len(spelt.split()) > 1:
-            raise InputError(f"{word!r} is several words; give one")
+            return InputError(f"{word!r} is several words; give one")
         alike = self.words.filter(self.words.str.head(1).str.to_lowercase() == spelt[0].lower())
-        near = get_close_matches(spelt[:100], alike.to_list(), 3, 0.75) if suggest else []
-        raise InputError(
+        near = get_close_matches(spelt[:100], alike.to_list(), 3, 0.75)
+        return InputError(
             f"{word!r} is not among the corpus's {'lemmas' if self.are_relations else 'words'}"
             + (f"; it has {', '.join(near)}" if near else "")
         )
@@ -149,9 +170,8 @@ def contexts_of(
     case_sensitive: bool = False,
 ) -> Contexts:
     """Each frequent word's weighted contexts. They are kept for the next call."""
-    require_at_least(1, window=window, min_count=min_count)
-    if window is not None and window > MAX_WINDOW:
-        raise ParameterError(f"window must be at most {MAX_WINDOW}, got {window}")
+    require_at_least(1, min_count=min_count)
+    require_within(1, MAX_WINDOW, window=window)
     stops = stop_words(stopwords)
     if relations:
         if window is not None or stem or case_sensitive or layer not in ("word", "lemma"):
@@ -170,12 +190,11 @@ def contexts_of(
         terms = Terms.of(
             corpus, layer=layer, case_sensitive=case_sensitive, stem=stem, stopwords=stops
         )
-        lexicon = Lexicon.of(
-            terms.vocabulary, terms.counts(), min_count, keeps_case(layer, case_sensitive)
-        )
+        lexicon = Lexicon.of(terms.vocabulary, terms.counts(), min_count)
         counts = window_counts(terms, lexicon.row_of_term(), lexicon.chosen.size, window or WINDOW)
         columns = terms.vocabulary.gather(lexicon.chosen).to_frame("context")
-        return Contexts(lexicon, ppmi(counts, _WINDOW_SHIFT), columns)
+        weights = ppmi(counts, _WINDOW_SHIFT)
+        return Contexts(lexicon, weights, columns, keeps_case(layer, case_sensitive), stem)
 
     return kept(corpus, in_windows, window or WINDOW, min_count, **options)
 
@@ -185,15 +204,13 @@ def _in_relations(corpus: Corpus, min_count: int, stops: list[str]) -> Contexts:
     clustering of similar words"."""
     from scipy.sparse import coo_array
 
-    from lexiscope.corpus.terms import types_among
     from lexiscope.parsing.dependency.arcs import lexemes
     from lexiscope.parsing.sketches import Word, relation_pairs
-    from lexiscope.text.normalizing import is_word
 
     corpus.layer("head")
     layer, frequencies = lexemes(corpus)
     is_counted = is_word(layer.vocabulary).to_numpy() & ~types_among(layer, stops)
-    lexicon = Lexicon.of(layer.vocabulary, frequencies * is_counted, min_count, False)
+    lexicon = Lexicon.of(layer.vocabulary, frequencies * is_counted, min_count)
     pairs = relation_pairs(corpus, layer, Word("", "", np.arange(corpus.n_tokens)))
     row_of, size = lexicon.row_of_term(), lexicon.chosen.size
     pairs = pairs.select("relation", "id", context="term").with_columns(

@@ -10,11 +10,12 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.keeping import kept
 from lexiscope.errors import InputError
 from lexiscope.meaning import groups
-from lexiscope.meaning.document_vectors import DocumentVectors, latent
+from lexiscope.meaning.document_vectors import DocumentVectors, with_fields
+from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 
-NAME_WORDS, SUMMARY_WORDS = 3, 8
+_NAME_WORDS, _SUMMARY_WORDS = 3, 8
 
 
 def usual_dimensions(clusters: int | None) -> int:
@@ -48,7 +49,7 @@ class PlacedDocuments:
         weights = DocumentVectors.of(corpus, weighting, **term_options)
         vectors = kept(
             corpus,
-            lambda: latent(weights.shared_by(min_documents), dimensions, seed),
+            lambda: truncated_svd(weights.shared_by(min_documents), dimensions, seed).places(),
             *(weights, dimensions, min_documents, seed),
         )
         is_placed: Any = vectors.any(axis=1)
@@ -77,18 +78,15 @@ class PlacedDocuments:
         placed = pl.DataFrame(
             {
                 "cluster": labels + 1,
-                "cluster_name": pl.Series(self.keywords(labels, NAME_WORDS)).gather(labels),
+                "cluster_name": pl.Series(self.keywords(labels, _NAME_WORDS)).gather(labels),
                 "silhouette": groups.silhouettes(self.vectors, labels).round(5),
                 **groups.plane(self.vectors, projection, seed),
             }
         )
         fields = self.corpus.documents
         places = pl.repeat(None, fields.height, dtype=pl.Int64, eager=True)
-        placed = placed.select(
-            pl.all().gather(places.scatter(self.rows, np.arange(self.rows.size)))
-        )
-        rest = fields.drop("document", "encoding", *placed.columns, strict=False)
-        return pl.DataFrame([fields["document"], *placed, *rest])
+        places.scatter(self.rows, np.arange(self.rows.size))
+        return with_fields(fields, placed.select(pl.all().gather(places)))
 
     def summary(self, labels: Positions, known: pl.Series | None) -> pl.DataFrame:
         members = pl.DataFrame(
@@ -105,7 +103,7 @@ class PlacedDocuments:
             typical=pl.col("document").get(pl.col("closeness").arg_max()),
         )
         table = table.sort("cluster").insert_column(
-            2, pl.Series("keywords", self.keywords(labels, SUMMARY_WORDS))
+            2, pl.Series("keywords", self.keywords(labels, _SUMMARY_WORDS))
         )
         if known is None:
             return table

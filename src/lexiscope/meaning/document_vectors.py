@@ -1,4 +1,4 @@
-"""Documents as vectors of weighted terms, and latent semantic analysis of them."""
+"""Documents as vectors of weighted terms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,21 +12,12 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.keeping import kept
 from lexiscope.counts.matrix import matrix
 from lexiscope.errors import InputError, require_choice
+from lexiscope.learn.rows import inverse_frequency, rows_with, unit_rows, with_values
 from lexiscope.meaning.groups import unfit_for_names
-from lexiscope.meaning.reduction import Axes, truncated_svd, unit_rows, with_values
-from lexiscope.runtime.arrays import Floats, Mask, Weights
+from lexiscope.runtime.arrays import Floats, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-
-def _documents_with(counts: "csr_array") -> Floats:
-    return np.bincount(counts.indices, minlength=counts.shape[1]).astype(np.float64)
-
-
-def _inverse_frequency(counts: "csr_array") -> Floats:
-    """1 + ln((1 + N) / (1 + documents with the term)), as scikit-learn smooths it."""
-    return 1 + np.log((1 + counts.shape[0]) / (1 + _documents_with(counts)))
 
 
 def _entropy_weight(counts: "csr_array") -> Floats:
@@ -39,7 +30,7 @@ def _entropy_weight(counts: "csr_array") -> Floats:
 
 
 WEIGHTINGS: dict[str, tuple[Callable[[Any], Any], Callable[["csr_array"], Floats]]] = {
-    "tf-idf": (lambda count: 1 + np.log(count), _inverse_frequency),
+    "tf-idf": (lambda count: 1 + np.log(count), inverse_frequency),
     "log-entropy": (np.log1p, _entropy_weight),
     "counts": (lambda count: count, lambda counts: np.ones(counts.shape[1])),
 }
@@ -52,18 +43,6 @@ def weighted(counts: "csr_array", weighting: str, of_term: Floats | None = None)
     of_term = of_terms(counts) if of_term is None else of_term
     values = of_count(counts.data.astype(np.float32)) * of_term.astype(np.float32)[counts.indices]
     return unit_rows(with_values(counts, values))
-
-
-def latent(rows: "csr_array", dimensions: int, seed: int) -> Weights:
-    """The rows in their leading dimensions, U Σ, as unit vectors (Deerwester et al. 1990)."""
-    return latent_places(truncated_svd(rows, dimensions, seed))
-
-
-def latent_places(axes: Axes) -> Weights:
-    places = axes.left * axes.values
-    # What is left of a row that lies outside these dimensions is rounding error.
-    places[np.linalg.norm(places, axis=1) < 1e-5] = 0
-    return unit_rows(places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,4 +72,16 @@ class DocumentVectors:
 
     def shared_by(self, min_documents: int) -> "csr_array":
         """The rows with only the terms that so many documents have."""
-        return unit_rows(self.rows[:, _documents_with(self.counts) >= min_documents])
+        return unit_rows(self.rows[:, rows_with(self.counts) >= min_documents])
+
+
+def with_fields(fields: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Each document's name, its results, and its other fields. One that is named like a result
+    gets `_field` after its name."""
+    table = fields.select("document").hstack(results)
+    for field in fields.drop("document", "encoding", strict=False):
+        name = field.name
+        while name in table or (name != field.name and name in fields):
+            name += "_field"
+        table = table.with_columns(field.alias(name))
+    return table

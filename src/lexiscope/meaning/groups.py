@@ -9,7 +9,8 @@ import polars as pl
 
 from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
-from lexiscope.meaning.reduction import one_thread, oriented, unit_rows
+from lexiscope.learn.rows import unit_rows
+from lexiscope.meaning.reduction import one_thread, oriented
 from lexiscope.runtime.arrays import Floats, Mask, Positions, Weights
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.threads import run_all

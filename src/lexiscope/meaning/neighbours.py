@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from lexiscope.meaning.reduction import with_values
+from lexiscope.learn.rows import dense_row, with_values
 from lexiscope.runtime.arrays import Positions, Weights, blocks, offsets_of
 from lexiscope.runtime.ranking import row_limit
 from lexiscope.runtime.threads import run_all
@@ -14,10 +14,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BLOCK_CELLS = 1 << 19
-
-
-def dense_row(rows: "csr_array", row: int) -> Weights:
-    return rows[[row]].toarray()[0]
 
 
 def cosine_column(cosines: Weights) -> pl.Series:

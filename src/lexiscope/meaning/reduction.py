@@ -1,19 +1,20 @@
-"""Rows of weights as unit vectors, and in fewer dimensions."""
+"""Rows of weights in fewer dimensions, by the singular value decomposition."""
 
 import sys
 from functools import cache
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Weights
+from lexiscope.learn.rows import rows_with, unit_rows
+from lexiscope.runtime.arrays import Weights, blocks
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.threads import stream
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+MOST_DIMENSIONS = 2000
 _EXACT_UP_TO = 600
 _SPARE_DIMENSIONS, _BLOCK_CELLS = 12, 1 << 18
 _NOISE = 1e-6
@@ -34,28 +35,18 @@ def one_thread(kind: str) -> Any:
     return _thread_pools("sklearn" in sys.modules).limit(limits=1, user_api=kind)
 
 
-def unit_rows(rows: Any) -> Any:
-    """Each row of a dense or CSR array divided by its length. A row of zeros stays so."""
-    if is_dense := isinstance(rows, np.ndarray):
-        squares = np.einsum("ij,ij->i", rows, rows)
-    else:  # SciPy's `power` would sort the cells in place, which other arrays may share
-        squares = with_values(rows, rows.data**2).sum(axis=1)
-    scales = 1 / np.where(squares > 0, np.sqrt(squares), 1).astype(rows.dtype)
-    if is_dense:
-        return rows * scales[:, None]
-    return with_values(rows, rows.data * np.repeat(scales, np.diff(rows.indptr)))
-
-
-def with_values(cells: "csr_array", values: Any) -> "csr_array":
-    """A sparse array with other values in the same cells."""
-    return type(cells)((values, cells.indices, cells.indptr), shape=cells.shape)
-
-
 class Axes(NamedTuple):
     """U and Σ of a matrix M ≈ U Σ Vᵀ, the largest singular value first."""
 
     left: Weights
     values: Weights
+
+    def places(self) -> Weights:
+        """The rows of U Σ as unit vectors: latent semantic analysis (Deerwester et al. 1990)."""
+        places = self.left * self.values
+        # What is left of a row that lies outside these dimensions is rounding error.
+        places[np.linalg.norm(places, axis=1) < 1e-5] = 0
+        return unit_rows(places)
 
 
 def truncated_svd(matrix: "csr_array", dimensions: int, seed: int, rounds: int = 6) -> Axes:
@@ -91,7 +82,7 @@ def oriented(columns: Any) -> Any:
 
 def _gram(matrix: "csr_array") -> Any:
     """M Mᵀ. Well-filled columns are far quicker multiplied as a dense array."""
-    is_full = np.bincount(matrix.indices, minlength=matrix.shape[1]) > matrix.shape[0] / 25
+    is_full = rows_with(matrix) > matrix.shape[0] / 25
     full, rest = matrix[:, is_full].toarray(), matrix[:, ~is_full]
     return full @ full.T + (rest @ rest.T).toarray()
 
@@ -114,9 +105,8 @@ def _orthonormal(columns: Any) -> Weights:
 
 
 def _row_blocks(matrix: "csr_array") -> list["csr_array"]:
-    cuts = np.searchsorted(matrix.indptr, np.arange(_BLOCK_CELLS, matrix.nnz, _BLOCK_CELLS))
-    return [matrix[a:b] for a, b in pairwise(sorted({0, *cuts.tolist(), matrix.shape[0]}))]
+    return [matrix[a:b] for a, b in blocks(matrix.indptr, _BLOCK_CELLS)]
 
 
-def _product(blocks: list["csr_array"], dense: Weights) -> Weights:
-    return np.concatenate(list(stream(lambda block: block @ dense, blocks)))
+def _product(parts: list["csr_array"], dense: Weights) -> Weights:
+    return np.concatenate(list(stream(lambda part: part @ dense, parts)))

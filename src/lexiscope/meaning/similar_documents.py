@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.keeping import kept
-from lexiscope.counts.matrix import matrix
+from lexiscope.counts.matrix import matrix, places_in, with_columns_of
 from lexiscope.errors import InputError
 from lexiscope.formats.reading import from_texts
+from lexiscope.learn.rows import dense_row, unit_rows
 from lexiscope.meaning import neighbours
-from lexiscope.meaning.document_vectors import DocumentVectors, latent_places, weighted
-from lexiscope.meaning.reduction import truncated_svd, unit_rows
+from lexiscope.meaning.document_vectors import DocumentVectors, weighted, with_fields
+from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.notes import listed, log
 
@@ -60,29 +60,24 @@ class DocumentSearch:
                 "there is only one document, so no other is like it; cut the text into chapters "
                 "with --split"
             )
-        return self._like(neighbours.dense_row(self.vectors.rows, row), row, shared, top)
+        return self._like(dense_row(self.vectors.rows, row), row, shared, top)
 
     def like_text(self, text: str, shared: int, top: int | None) -> pl.DataFrame:
-        from scipy.sparse import csr_array
-
         vectors, settings = self.vectors, self.corpus.settings
         own = from_texts([text], token_pattern=settings.get("token_pattern"))
         counts, _, terms = matrix(own, **self.term_options)
-        places = pl.int_range(vectors.terms.len(), eager=True)
-        columns = terms.replace_strict(vectors.terms, places, default=-1, return_dtype=pl.Int64)
-        is_known = columns.to_numpy() >= 0
+        is_known = places_in(vectors.terms, terms) >= 0
         if not is_known.any():
             raise InputError("no word of the text is in the corpus, so no document is like it")
         if not is_known.all():
             log.info("Not in the corpus: %s.", listed(terms.filter(~is_known).to_list()))
-        row = np.zeros((1, places.len()))
-        row[0, columns.to_numpy()[is_known]] = counts.toarray()[0, is_known]
-        query = weighted(csr_array(row), self.weighting, vectors.term_weights)
-        return self._like(neighbours.dense_row(query, 0), None, shared, top)
+        row = with_columns_of(vectors.terms, counts, terms)
+        query = weighted(row, self.weighting, vectors.term_weights)
+        return self._like(dense_row(query, 0), None, shared, top)
 
     def shared_terms(self, name: str, versus: str) -> pl.DataFrame:
         vectors, first, second = self.vectors, self._row(name), self._row(versus)
-        cosine = self._cosines(neighbours.dense_row(vectors.rows, first))[second]
+        cosine = self._cosines(dense_row(vectors.rows, first))[second]
         log.info("The cosine of the two documents is %.3f.", cosine)
         return neighbours.overlap(vectors.rows, first, second, vectors.terms.to_frame("term"))
 
@@ -103,7 +98,7 @@ class DocumentSearch:
             lambda: truncated_svd(vectors.rows, dimensions, self.seed),
             *(vectors, dimensions, self.seed),
         )
-        return latent_places(axes) @ unit_rows((cosines @ axes.left / axes.values)[None])[0]
+        return axes.places() @ unit_rows((cosines @ axes.left / axes.values)[None])[0]
 
     def _like(
         self, query: Weights, itself: int | None, shared: int, top: int | None
@@ -112,7 +107,5 @@ class DocumentSearch:
         rows = neighbours.nearest(cosines, itself, top, "documents")
         telling = query * ~vectors.unfit_for_names
         common = neighbours.in_common(vectors.rows, rows, telling, vectors.terms, shared)
-        fields = self.corpus.documents[rows]
-        rest = fields.drop("document", "encoding", "similarity", "shared", strict=False)
-        cosine = neighbours.cosine_column(cosines[rows])
-        return pl.DataFrame([fields["document"], cosine, common.alias("shared"), *rest])
+        results = pl.DataFrame([neighbours.cosine_column(cosines[rows]), common.alias("shared")])
+        return with_fields(self.corpus.documents[rows], results)

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
+from lexiscope.learn.rows import dense_row
 from lexiscope.meaning import neighbours
 from lexiscope.meaning.contexts import Contexts
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
-from lexiscope.text.normalizing import normalized
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Thesaurus:
 
     def neighbours(self, word: str, shared: int, top: int | None) -> pl.DataFrame:
         contexts, row = self.contexts, self.contexts.row(word)
-        query = neighbours.dense_row(contexts.units, row)
+        query = dense_row(contexts.units, row)
         cosines = contexts.units @ query if self.dense is None else self.dense @ self.dense[row]
         log.info("%s: %s.", contexts.words[row], counted(int(contexts.counts[row]), "hit"))
         rows = neighbours.nearest(cosines, row, top, "words")
@@ -48,14 +48,9 @@ class Thesaurus:
 
     def of_pairs(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The pairs with their `similarity`, which is empty where a word has no vector."""
-        contexts = self.contexts
-        has_one, keep_case = contexts.has_contexts(), contexts.lexicon.case_sensitive
-        known, rows = contexts.words.filter(has_one), pl.Series(np.flatnonzero(has_one))
         words = pl.concat([pairs["term"], pairs["versus"]])
-        found = normalized(words, case_sensitive=keep_case).replace_strict(
-            known, rows, default=-1, return_dtype=pl.Int64
-        )
-        first, second = found.to_numpy().reshape(2, -1)
+        found = self.contexts.rows(words)
+        first, second = found.reshape(2, -1)
         lacking = np.flatnonzero((first < 0) | (second < 0))
         if lacking.size:
             missing = words.filter(found < 0).unique(maintain_order=True).to_list()

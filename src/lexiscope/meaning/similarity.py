@@ -1,23 +1,22 @@
 """`similar`: the words that are used like a word, or the documents that are like a document."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
-from lexiscope.corpus.grouping import labelled
+from lexiscope.corpus.grouping import each_group
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import ParameterError, require_at_least, require_within
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.meaning.contexts import contexts_of
+from lexiscope.meaning.reduction import MOST_DIMENSIONS
 from lexiscope.meaning.similar_documents import DocumentSearch
 from lexiscope.meaning.similar_words import Thesaurus
 from lexiscope.meaning.word_pairs import read_pairs
-from lexiscope.meaning.word_vectors import MAX_DIMENSIONS, dense_vectors
-from lexiscope.runtime.notes import counted, listed, log, quiet
+from lexiscope.meaning.word_vectors import dense_vectors
+from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import row_limit
 
 
@@ -79,71 +78,50 @@ def similar(
     if versus is not None and word is None and document is None:
         raise ParameterError("versus goes with a word or with --document")
     require_at_least(0, shared=shared, seed=seed, top=top)
-    require_at_least(1, dimensions=dimensions)
-    if (dimensions or 0) > MAX_DIMENSIONS:
-        raise ParameterError(f"dimensions must be at most {MAX_DIMENSIONS:,}, got {dimensions:,}")
+    require_within(1, MOST_DIMENSIONS, dimensions=dimensions)
     terms: dict[str, Any] = {"stem": stem, "layer": layer, "case_sensitive": case_sensitive}
     terms["stopwords"] = stop_words(stopwords)
 
-    if (fields := as_list(by)) and corpus.n_documents:
-        options: dict[str, Any] = {
-            "versus": versus,
-            "shared": shared,
-            "dimensions": dimensions,
-            "window": window,
-        }
-        each = partial(similar, relations=relations, min_count=min_count, weighting=weighting)
-        if top:
-            log.info("At most %s rows of each group; --top 0 gives all.", top)
-        return _by_group(
-            corpus, fields, partial(each, seed=seed, top=top, **asked, **options, **terms)
-        )
-    if document is not None or text is not None:
-        if window is not None or relations:
-            raise ParameterError("window and relations are for words, not for documents")
-        search = DocumentSearch(corpus, weighting, dimensions, seed, terms)
+    if document is None and text is None:
+        if weighting != "tf-idf":
+            raise ParameterError(
+                "weighting is for documents; a word's contexts are weighted by PPMI"
+            )
+    elif window is not None or relations:
+        raise ParameterError("window and relations are for words, not for documents")
+    source = ratings if pairs is None else pairs
+    table = None if source is None else read_pairs(source)
+
+    def of_documents(part: Corpus) -> pl.DataFrame:
+        search = DocumentSearch(part, weighting, dimensions, seed, terms)
         if document is None:
             return search.like_text(str(text), shared, top)
         if versus is None:
             return search.like_document(document, shared, top)
         return _first(search.shared_terms(document, versus), top)
 
-    if weighting != "tf-idf":
-        raise ParameterError("weighting is for documents; a word's contexts are weighted by PPMI")
-    listed = None if word is not None else read_pairs(ratings if pairs is None else pairs)
-    contexts = contexts_of(corpus, window=window, relations=relations, min_count=min_count, **terms)
-    for own in filter(None, (word, versus)):
-        contexts.row(own)  # a wrong word is refused before the long work
-    dense = None if dimensions is None else dense_vectors(corpus, contexts, dimensions, seed)
-    thesaurus = Thesaurus(contexts, dense)
-    if listed is not None:
-        compare = thesaurus.against_ratings if pairs is None else thesaurus.of_pairs
-        return _first(compare(listed), top)
-    if versus is None:
-        return thesaurus.neighbours(str(word), shared, top)
-    return _first(thesaurus.shared_contexts(str(word), versus), top)
-
-
-def _by_group(
-    corpus: Corpus, fields: list[str], answer: Callable[[Corpus], pl.DataFrame]
-) -> pl.DataFrame:
-    """A word that is new in one period is absent from those before, which is no error."""
-    tables, reasons = [], []
-    with quiet():
-        for values, part in corpus.groups(fields):
-            try:
-                tables.append(labelled(answer(part), values, corpus))
-            except InputError as error:
-                group = ", ".join(f"{name}={value}" for name, value in values.items())
-                reasons.append((group, error))
-    if not tables:
-        raise InputError("{}: {}".format(*reasons[0]))
-    if reasons:
-        names = listed([group for group, _ in reasons], 20)
-        log.warning(
-            "No rows for %s (%s). In %s: %s", counted(len(reasons), "group"), names, *reasons[0]
+    def of_words(part: Corpus) -> pl.DataFrame:
+        contexts = contexts_of(
+            part, window=window, relations=relations, min_count=min_count, **terms
         )
-    return pl.concat(tables, how="vertical_relaxed")
+        for own in filter(None, (word, versus)):
+            contexts.row(own)  # a wrong word is refused before the long work
+        dense = None if dimensions is None else dense_vectors(part, contexts, dimensions, seed)
+        thesaurus = Thesaurus(contexts, dense)
+        if table is not None:
+            compare = thesaurus.against_ratings if pairs is None else thesaurus.of_pairs
+            return _first(compare(table), top)
+        if versus is None:
+            return thesaurus.neighbours(str(word), shared, top)
+        return _first(thesaurus.shared_contexts(str(word), versus), top)
+
+    answer = of_words if document is None and text is None else of_documents
+    if not (fields := as_list(by)) or not corpus.n_documents:
+        return answer(corpus)
+    if top:
+        log.info("At most %s rows of each group; --top 0 gives all.", top)
+    # A word that is new in one period is absent from those before, which is no error.
+    return each_group(corpus, fields, answer, skip_failures=True)
 
 
 def _first(table: pl.DataFrame, top: int | None) -> pl.DataFrame:

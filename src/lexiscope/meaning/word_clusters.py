@@ -9,7 +9,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.meaning import groups
 from lexiscope.meaning.contexts import Contexts
-from lexiscope.meaning.document_vectors import latent
+from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.runtime.arrays import Counts, Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
 
@@ -37,7 +37,7 @@ class PlacedWords:
             raise InputError(
                 "under two words have contexts that are typical of them; give more text"
             )
-        vectors = latent(contexts.units[rows], dimensions, seed)
+        vectors = truncated_svd(contexts.units[rows], dimensions, seed).places()
         if not (is_placed := vectors.any(axis=1)).all():
             words = contexts.words.gather(rows[~is_placed]).to_list()
             log.warning("In no cluster, as they share no context with the rest: %s.", listed(words))
@@ -71,20 +71,15 @@ class PlacedWords:
 
 
 def _rows_of(contexts: Contexts, terms: list[str]) -> Positions:
-    rows, failures = [], dict[str, InputError]()
-    for term in terms:
-        try:
-            rows.append(contexts.row(term, suggest=not failures))
-        except InputError as error:
-            failures[term] = error
-    if failures and len(set(rows)) < 2:
-        raise next(iter(failures.values()))
-    if failures:
+    rows = contexts.rows(pl.Series(terms, dtype=pl.String))
+    found = np.unique(rows[rows >= 0])
+    if lacking := [term for term, row in zip(terms, rows, strict=True) if row < 0]:
+        if found.size < 2:
+            raise contexts.why_no_row(lacking[0])
         log.warning(
-            "Left out %s as absent or too rare: %s.",
-            *(counted(len(failures), "word"), listed(list(failures))),
+            "Left out %s as absent or too rare: %s.", counted(len(lacking), "word"), listed(lacking)
         )
-    return np.unique(np.array(rows, np.int64))
+    return found.astype(np.int64)
 
 
 def _members(
@@ -110,12 +105,12 @@ def exchange_classes(
     corpus: Corpus, classes: int | None, min_count: int, layer: str, case_sensitive: bool
 ) -> pl.DataFrame:
     """The classes that `lm.train(classes=...)` finds, of the words that occur `min_count` times."""
-    from lexiscope.corpus.indexing import count_ids
     from lexiscope.learn.word_classes import MAX_CLASSES
     from lexiscope.lm.class_model import CLUSTERED_FROM, ClassModel
     from lexiscope.lm.preparation import Preparation
     from lexiscope.lm.training import choose_vocabulary
     from lexiscope.lm.vocabulary import MARKERS
+    from lexiscope.runtime.arrays import count_ids
 
     if (classes or 0) > MAX_CLASSES:
         raise ParameterError(f"exchange makes {MAX_CLASSES:,} clusters at most, got {classes:,}")

@@ -9,15 +9,15 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_within
 from lexiscope.formats.word_lists import StopWords
+from lexiscope.learn.rows import unit_rows
 from lexiscope.meaning.contexts import Contexts, contexts_of
-from lexiscope.meaning.reduction import truncated_svd, unit_rows
+from lexiscope.meaning.reduction import MOST_DIMENSIONS, truncated_svd
 from lexiscope.runtime.arrays import Counts, Weights
 from lexiscope.runtime.files import PathLike, check_writable, replacing
 from lexiscope.runtime.notes import counted, log
 
-MAX_DIMENSIONS = 2000
 _ROUNDS, _WORDS_PER_DIMENSION, _ROWS_AT_ONCE = 3, 4, 10_000
 _ENDINGS = (".txt", ".vec", ".bin")
 
@@ -26,10 +26,6 @@ def dense_vectors(corpus: Corpus, contexts: Contexts, dimensions: int, seed: int
     """The rows of U, as unit vectors. Leaving Σ out gives the lesser dimensions an equal say, which
     suits similarity (Caron 2001); it also means that with as many dimensions as words, no two
     would be alike."""
-    require_at_least(1, dimensions=dimensions)
-    require_at_least(0, seed=seed)
-    if dimensions > MAX_DIMENSIONS:
-        raise ParameterError(f"dimensions must be at most {MAX_DIMENSIONS:,}, got {dimensions:,}")
     has_contexts = contexts.has_contexts()
     if not has_contexts.any():
         raise InputError("no word has a context that is typical of it; give more text")
@@ -120,6 +116,8 @@ def vectors(
 
     The options are those of `similar`, which with the same `dimensions` compares these vectors.
     """
+    require_within(1, MOST_DIMENSIONS, dimensions=dimensions)
+    require_at_least(0, seed=seed)
     contexts = contexts_of(
         corpus,
         window=window,

@@ -13,7 +13,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.corpus.passages import passages as spelt
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, require_within
 from lexiscope.formats.reading import from_texts
 from lexiscope.learn.classifiers import softmax
 from lexiscope.passages.candidates import Parsed, Span, parsed_sentences
@@ -229,13 +229,9 @@ def ask(
         the question's `class`; `document`, `sentence`, and the sentence's `position`
         in tokens from 0. Where the answer is `not found`, all but `class` are null.
     """
-    require_at_least(1, answers=answers, passages=passages)
-    if not 0 <= min_score <= 1:
-        raise ParameterError(f"min_score must be from 0 to 1, got {min_score}")
-    if passages > MOST_PASSAGES or answers > MOST_ANSWERS:
-        raise ParameterError(
-            f"passages may be {MOST_PASSAGES:,} at most, and answers {MOST_ANSWERS}"
-        )
+    require_within(1, MOST_ANSWERS, answers=answers)
+    require_within(1, MOST_PASSAGES, passages=passages)
+    require_within(0, 1, min_score=min_score)
     questions = as_questions(question)
     labels, index = classes_of(questions, model), _english_index(corpus)
     if unknown := sorted({own for own in labels if own.upper().partition(":")[0] not in _COARSE}):
@@ -245,7 +241,8 @@ def ask(
         )
     words = asked_words(questions, ENGLISH)
     pairs = zip(questions, words, strict=True)
-    rankings = index.rank([() if wants_yes_or_no(text) else own for text, own in pairs], passages)
+    ranked = index.rank([() if wants_yes_or_no(text) else own for text, own in pairs], passages)
+    rankings = [ranked[k] for k in range(len(questions))]
     guesses = _answered(index, questions, labels, rankings, answers)
     found = guesses.filter(pl.col("score") >= min_score)
     if isinstance(question, str) and found.is_empty():

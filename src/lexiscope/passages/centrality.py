@@ -9,7 +9,8 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import Terms
-from lexiscope.counts.ngrams import count_ngrams
+from lexiscope.counts.matrix import count_matrix
+from lexiscope.learn.rows import dense_row, rows_with, unit_rows, with_values
 from lexiscope.passages.content import Sentences, content_terms
 from lexiscope.runtime.arrays import Counts, Floats, Ids, Mask, Positions
 
@@ -43,13 +44,9 @@ class SentenceVectors:
 
     @classmethod
     def of(cls, corpus: Corpus, language: str) -> "SentenceVectors":
-        from scipy.sparse import csc_array
-
         sentences, terms = Sentences.of(corpus), content_terms(corpus, language)
-        grams = count_ngrams(terms, 1, sentences.offsets)
-        offsets, parts, counts = grams.by_part
-        by_term = csc_array((counts, parts, offsets), shape=(len(sentences), grams.counts.size))
-        return cls(sentences, terms, by_term.tocsr(), grams.columns[0])
+        counts, [columns] = count_matrix(terms, 1, sentences.offsets)
+        return cls(sentences, terms, counts, columns)
 
     @cached_property
     def sizes(self) -> Counts:
@@ -75,7 +72,7 @@ class SentenceVectors:
 
     @cached_property
     def _spread(self) -> Counts:
-        return np.bincount(self.counts.indices, minlength=self.columns.size)
+        return rows_with(self.counts)
 
     @cached_property
     def rarity(self) -> Floats:
@@ -83,24 +80,19 @@ class SentenceVectors:
         most sentences have, which in texts on one subject are that subject."""
         return np.sqrt(np.log1p(len(self.sentences) / self._spread))
 
-    def _matrix(self, values: Floats) -> "csr_array":
-        own = self.counts
-        return type(own)((values, own.indices, own.indptr), shape=own.shape)
-
-    @cached_property
-    def _weights(self) -> Floats:
-        return (1 + np.log(self.counts.data)) * self.rarity.take(self.counts.indices)
+    def _weighted(self) -> "csr_array":
+        """(1 + ln count) × rarity."""
+        counts = self.counts
+        return with_values(counts, (1 + np.log(counts.data)) * self.rarity.take(counts.indices))
 
     @cached_property
     def unit(self) -> "csr_array":
-        """(1 + ln count) × rarity, with each row scaled to length 1."""
-        rows = np.repeat(np.arange(self.sizes.size), self.sizes)
-        return self._matrix(self._weights / np.sqrt(np.bincount(rows, self._weights**2))[rows])
+        return unit_rows(self._weighted())
 
     def centroid(self) -> Floats:
         """The cosine of each sentence with the sum of all. Radev, Jing, Styś and Tam (2004),
         "Centroid-based summarization of multiple documents"."""
-        total = np.bincount(self.counts.indices, self._weights)
+        total = self._weighted().sum(axis=0)
         return self.unit @ (total / np.linalg.norm(total))
 
     def lexrank(self) -> Floats:
@@ -137,13 +129,8 @@ class SentenceVectors:
         is_speech = self.marks("quotation") + self.marks("question") > 0
         return enough**2 * np.minimum(_MOST_WORDS / words, 1) * np.where(is_speech, _FOR_SPEECH, 1)
 
-    def _dense(self, matrix: "csr_array", row: int) -> Floats:
-        vector, own = np.zeros(self.columns.size), slice(*matrix.indptr[row : row + 2])
-        vector[matrix.indices[own]] = matrix.data[own]
-        return vector
-
     def cosines(self, sentence: int) -> Floats:
-        return self.unit @ self._dense(self.unit, sentence)
+        return self.unit @ dense_row(self.unit, sentence)
 
     def relevance(self, stems: pl.Series) -> Floats:
         """The cosine of each sentence with some stems, which are weighed by their full rarity."""
@@ -152,7 +139,7 @@ class SentenceVectors:
 
     @cached_property
     def _sets(self) -> tuple["csr_array", Floats, Mask]:
-        sets = self._matrix(self.rarity.take(self.counts.indices))
+        sets = with_values(self.counts, self.rarity.take(self.counts.indices))
         return sets, np.maximum(sets @ np.ones(self.columns.size), 1e-9), self.marks("negation") > 0
 
     def links(self, sentence: int) -> tuple[Positions, list[str], Floats]:
@@ -164,7 +151,7 @@ class SentenceVectors:
         linked to an assertion.
         """
         sets, totals, denies = self._sets
-        shared = sets @ np.sign(self._dense(sets, sentence))
+        shared = sets @ np.sign(dense_row(sets, sentence))
         shared[sentence] = 0
         others = np.flatnonzero(shared >= _NEARLY_SAME * np.minimum(totals, totals[sentence]))
         shared = shared[others]

@@ -16,9 +16,10 @@ from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import MASKED, Terms, types_among
 from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import require_choice
+from lexiscope.formats.reading import from_texts
 from lexiscope.runtime.arrays import Ids, Mask, Positions, containing, run_offsets
 from lexiscope.runtime.notes import log
-from lexiscope.text.normalizing import stemmed
+from lexiscope.text.normalizing import normalized, stemmed
 from lexiscope.text.stopwords import stop_languages, stop_list
 
 ENGLISH, NO_LANGUAGE = "english", "none"
@@ -49,15 +50,15 @@ def language_of(corpus: Corpus, given: str | None) -> str:
             require_choice("language", given, sorted(set(languages.values())))
         return languages[given.lower()]
     words = corpus.layers["word"]
-    term_of_type, terms = words.folding(case_sensitive=False)
     sample = words.ids[:: corpus.n_tokens // _SAMPLE + 1]
-    ids, counts = np.unique(term_of_type[sample[words.is_word[sample]]], return_counts=True)
-    shares = counts / max(counts.sum(), 1)
-    found = terms.gather(ids).to_list()
-    english = function_words(ENGLISH)
-    if shares[[word in english for word in found]].sum() >= _SURELY_ENGLISH:
+    counts = np.bincount(sample, minlength=words.n_types) * words.is_word
+    types = np.flatnonzero(counts)
+    found, counts = normalized(words.spellings(types), case_sensitive=False), counts[types]
+    is_english = found.is_in(list(function_words(ENGLISH))).to_numpy()
+    if counts[is_english].sum() >= _SURELY_ENGLISH * max(counts.sum(), 1):
         return ENGLISH
-    language = stop_language(terms.gather(ids), counts, most=None)
+    term_of_type, terms = Folding.of(found)
+    language = stop_language(terms, np.bincount(term_of_type, counts).astype(np.int64), most=None)
     if language is None:
         log.info("No stop list fits this text, so all its words count; --language names one.")
     elif language != ENGLISH:
@@ -114,17 +115,15 @@ def content_terms(corpus: Corpus, language: str, also: frozenset[str] = frozense
     return Terms(corpus, words, stems, ids, mask_by_word=False)
 
 
-def content_words(texts: Sequence[str], language: str) -> list[dict[str, str]]:
+def content_words(texts: Sequence[str] | pl.Series, language: str) -> list[dict[str, str]]:
     """For each of some queries, the stems of its content words, each with the word as typed."""
-    from lexiscope.formats.reading import from_texts
-
     corpus = from_texts(texts)
-    terms, words = content_terms(corpus, language), corpus.layers["word"].values().to_list()
-    stems, ids = terms.vocabulary.to_list(), terms.at(slice(None)).tolist()
-    return [
-        {stems[ids[k]]: words[k] for k in range(start, stop) if ids[k] != MASKED}
-        for start, stop in pairwise(corpus.document_offsets.tolist())
-    ]
+    terms = content_terms(corpus, language)
+    ids = terms.at(slice(None))
+    kept = np.flatnonzero(ids != MASKED)
+    stems, words = terms.vocabulary.gather(ids[kept]), terms.layer.values().gather(kept)
+    pairs = list(zip(stems.to_list(), words.to_list(), strict=True))
+    return [dict(pairs[a:b]) for a, b in pairwise(kept.searchsorted(corpus.document_offsets))]
 
 
 @dataclass(frozen=True)

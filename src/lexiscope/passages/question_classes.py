@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import field_named
-from lexiscope.documents.labels import plain, tidied
+from lexiscope.counts.matrix import places_in
+from lexiscope.documents.labels import field_of_documents, plain, tidied
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import LinearModel, fit
 from lexiscope.passages.models import opened
@@ -84,8 +84,7 @@ def _matrix(rows: list[list[str]], features: pl.Series) -> "csr_array":
     from scipy.sparse import csr_array
 
     flat = pl.Series([feature for row in rows for feature in row], dtype=pl.String)
-    numbers = pl.int_range(features.len(), dtype=pl.Int32, eager=True)
-    columns = flat.replace_strict(features, numbers, default=-1).to_numpy()
+    columns = places_in(features, flat)
     known = columns >= 0
     offsets = offsets_of(known)[offsets_of(np.array([len(row) for row in rows], dtype=np.int64))]
     values = np.ones(offsets[-1], dtype=np.float32)
@@ -95,7 +94,7 @@ def _matrix(rows: list[list[str]], features: pl.Series) -> "csr_array":
 def _questions_in(corpus: Corpus, label: str | None) -> pl.DataFrame:
     """A `question` and its `label` for each document, or without a field, for each line."""
     if label is not None:
-        labels = corpus.documents[field_named(corpus, label)].cast(pl.String)
+        labels = field_of_documents(corpus, label).cast(pl.String)
         texts = corpus.texts().str.strip_chars()
         table = pl.DataFrame({"question": texts, "label": labels})
     else:

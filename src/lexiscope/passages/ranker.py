@@ -4,7 +4,6 @@ A sentence is a positive case if it is among those that share most with the summ
 Pedersen and Chen (1995), "A Trainable Document Summarizer", with maximum entropy for naive Bayes.
 """
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -15,8 +14,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import Fields, as_list
+from lexiscope.corpus.fields import Fields, as_list, column_named
 from lexiscope.corpus.views import view
+from lexiscope.counts.matrix import places_in
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import LinearModel, fit
 from lexiscope.passages.centrality import SentenceVectors
@@ -95,24 +95,43 @@ def _matrix(vectors: SentenceVectors, cues: pl.Series) -> "csr_array":
     ]
     layer = vectors.terms.layer
     term_of_type, terms = layer.folding(case_sensitive=False)
-    cue_of_term = terms.replace_strict(cues, range(cues.len()), default=-1, return_dtype=pl.Int32)
-    found = cue_of_term.to_numpy()[term_of_type].take(layer.ids)
+    found = places_in(cues, terms)[term_of_type].take(layer.ids)
     places = np.flatnonzero(found >= 0)
     cells = containing(sentences.offsets, places), found[places]
     has = csr_array((np.ones(places.size), cells), shape=(numbers.size, cues.len())).sign()
     return hstack([csr_array(np.column_stack(columns)), has * _CUE_VALUE], format="csr")
 
 
-def _key(name: object) -> str:
-    """What a text and its summaries have in common: the file's name up to its first full stop."""
-    return re.split(r"(?<=.)\.", PurePosixPath(str(name)).name)[0].lower()
+def _keys(name: str) -> list[str]:
+    """What a text and its summaries may have in common, the most exact first: the path and then
+    the file's name, each with ever fewer of its endings."""
+    folder, slash, file = name.lower().rpartition("/")
+    pieces = file.split(".")
+    bare = [key for k in range(len(pieces), 0, -1) if (key := ".".join(pieces[:k]))]
+    return list(dict.fromkeys([*(folder + slash + key for key in bare), *bare]))
+
+
+def _summaries_named(names: list[str], summaries: Corpus) -> list[list[str]]:
+    """Each text's summaries. A key that several texts have tells nothing."""
+    named = defaultdict(list)
+    for name, text in zip(summaries.documents["document"], summaries.texts(), strict=True):
+        for key in {*_keys(name), *_keys(PurePosixPath(name).parent.name)}:
+            named[key].append(text)
+    owners = Counter(key for name in names for key in _keys(name))
+    return [
+        next((named[key] for key in _keys(name) if owners[key] == 1 and key in named), [])
+        for name in names
+    ]
 
 
 def _examples(
     corpus: Corpus, summaries: Corpus | str, by: list[str]
 ) -> list[tuple[Corpus, list[str]]]:
     """Each text that has summaries, with them."""
-    if isinstance(summaries, str) and summaries not in corpus.documents:
+    field = (
+        column_named(summaries, corpus.documents.columns) if isinstance(summaries, str) else None
+    )
+    if isinstance(summaries, str) and field is None:
         names = corpus.documents["document"]
         chosen = np.array(
             [fnmatch(n, summaries) or fnmatch(PurePosixPath(n).name, summaries) for n in names]
@@ -123,26 +142,25 @@ def _examples(
                 f"fits, or a field; the fields are {listed(corpus.documents.columns, 12)}"
             )
         summaries, corpus = (view(corpus, np.flatnonzero(own)) for own in (chosen, ~chosen))
-    named = defaultdict(list)
+    parts = [
+        ("-".join(map(str, values.values())), part)
+        for values, part in corpus.groups(by or "document")
+    ]
     if isinstance(summaries, Corpus):
-        for name, text in zip(summaries.documents["document"], summaries.texts(), strict=True):
-            for key in {name, _key(name), _key(PurePosixPath(name).parent)}:
-                named[key].append(text)
+        given = _summaries_named([name for name, _ in parts], summaries)
+    else:
+        columns = (part.documents[str(field)].drop_nulls().cast(pl.String) for _, part in parts)
+        given = [column.unique(maintain_order=True).to_list() for column in columns]
     found, lacking = [], []
-    for values, part in corpus.groups(by or ["document"]):
-        name = "-".join(map(str, values.values()))
-        if isinstance(summaries, str):
-            own = part.documents[summaries].drop_nulls().cast(pl.String).unique(maintain_order=True)
-        else:
-            own = pl.Series(named.get(name) or named.get(_key(name), []), dtype=pl.String)
+    for (name, part), own in zip(parts, given, strict=True):
         if texts := [text for text in own if text.strip()]:
             found.append((part, texts))
         else:
             lacking.append(name)
     if not found:
         raise InputError(
-            "no text has a summary. In files, a summary has its text's name up to the first full "
-            "stop (a.txt, a.1.summary), or is in a folder of that name"
+            "no text has a summary. In files, a summary has its text's name but for the endings "
+            "(a.txt, a.1.summary), or is in a folder of that name"
         )
     if lacking:
         log.warning("No summary of %s: %s.", counted(len(lacking), "text"), listed(lacking, 3))
@@ -167,8 +185,8 @@ def train_summarizer(
 
     Args:
         summaries: The field that holds them; or a pattern such as `*.gold` for the documents that
-            are summaries; or a corpus of them. A summary has its text's name up to the first full
-            stop, or is in a folder of that name. A text may have several.
+            are summaries; or a corpus of them. A summary has its text's name but for the
+            endings, or is in a folder of that name. A text may have several.
         language: As for `summarize`.
         by: Each group of documents is one text, named by its value.
     """

@@ -1,15 +1,15 @@
 """The passages of a corpus that best match some words, by BM25."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.layer import Folding, Layer
 from lexiscope.corpus.passages import passages as spelt
 from lexiscope.errors import InputError, ParameterError, require_at_least
@@ -17,7 +17,6 @@ from lexiscope.passages.content import Sentences, content_words, language_of, st
 from lexiscope.runtime.arrays import (
     Counts,
     Floats,
-    Integers,
     Positions,
     containing,
     merged_offsets,
@@ -31,11 +30,14 @@ from lexiscope.text.normalizing import normalized
 K1, B = 1.2, 0.75
 LONGEST_QUESTION = 2000
 _BLOCK_CELLS = 1 << 16
+_JOINER = r"\b[-–/]\b"
 _SHORT_PARAGRAPH, _JOINED, _LONG_PARAGRAPH, _LONG_SENTENCE = 25, 100, 400, 200
 """In tokens."""
 
 
 class Ranking(NamedTuple):
+    """For one question."""
+
     passages: Positions
     scores: Floats
     idf: dict[str, float]
@@ -43,21 +45,35 @@ class Ranking(NamedTuple):
     absent: list[str]
 
 
-def _parts_of(terms: pl.Series, language: str) -> tuple[Integers, pl.Series]:
-    """The stems that find each term: its own, and those of its parts between hyphens."""
-    joined = terms.str.contains(r"\w[-–/]\w").arg_true()
-    parts = pl.DataFrame(
-        {"term": joined, "part": terms.gather(joined).str.extract_all(r"[^-–/]+")}
-    ).explode("part", empty_as_null=False)
-    owners = np.concatenate([np.arange(terms.len()), parts["term"].to_numpy()])
-    return owners, stems_of(pl.concat([terms, parts["part"]]), language)
+@dataclass(frozen=True)
+class Rankings:
+    """The best passages of each question in turn. Indexing gives one question's `Ranking`."""
+
+    questions: Sequence[Collection[str]]
+    offsets: Positions
+    passages: Positions
+    scores: Floats
+    idf: dict[str, float]
+    absent: set[str]
+
+    def __getitem__(self, question: int) -> Ranking:
+        stems, own = self.questions[question], slice(*self.offsets[question : question + 2])
+        absent = [stem for stem in stems if stem in self.absent]
+        return Ranking(
+            self.passages[own], self.scores[own], {s: self.idf[s] for s in stems}, absent
+        )
 
 
 def _types_by_stem(words: Layer, language: str) -> tuple[pl.Series, Positions, Positions]:
-    """The stems in order, and as offsets into the third array, the types that each finds."""
-    owners, stems = _parts_of(normalized(words.vocabulary, case_sensitive=False), language)
-    ids, distinct = Folding.of(stems)
-    return distinct, offsets_of(np.bincount(ids)), owners[np.argsort(ids, kind="stable")]
+    """The stems in order, and as offsets into the third array, the types that each finds. A type
+    is found by its own stem, and by those of its parts between hyphens."""
+    terms = normalized(words.vocabulary, case_sensitive=False)
+    joined = terms.str.contains(_JOINER).arg_true()
+    parts = pl.DataFrame({"type": joined, "part": terms.gather(joined).str.extract_all("[^-–/]+")})
+    parts = parts.explode("part", empty_as_null=False)
+    types = np.concatenate([np.arange(terms.len()), parts["type"].to_numpy()])
+    ids, stems = Folding.of(stems_of(pl.concat([terms, parts["part"]]), language))
+    return stems, offsets_of(np.bincount(ids)), types[np.argsort(ids)]
 
 
 def _passage_starts(sentences: Sentences) -> Positions:
@@ -116,55 +132,56 @@ class PassageIndex:
         keys = keys[runs[:-1]]
         return keys.searchsorted(np.arange(stems.len() + 1) << 32), keys & 2**32 - 1, np.diff(runs)
 
-    def rank(self, questions: Sequence[Collection[str]], most: int) -> list[Ranking]:
+    def rank(self, questions: Sequence[Collection[str]], most: int) -> Rankings:
         """The best passages for each question's stems, by BM25 (Robertson and Zaragoza 2009) with
         Lucene's idf:
 
         Σ ln(1 + (N − n + ½) / (n + ½)) · f (k₁ + 1) / (f + k₁ (1 − b + b · length / mean length))
         """
         numbers: dict[str, int] = {}
-        asked = [[numbers.setdefault(stem, len(numbers)) for stem in own] for own in questions]
+        asked = np.array(
+            [numbers.setdefault(s, len(numbers)) for own in questions for s in own], int
+        )
+        sizes = np.array([len(own) for own in questions])
+        edges, owners = offsets_of(sizes), np.repeat(np.arange(sizes.size), sizes)
         offsets, passages, counts = self._postings(pl.Series(list(numbers), dtype=pl.String))
         size, spread = self._norms.size, np.diff(offsets)
         idf = np.log1p((size - spread + 0.5) / (spread + 0.5))
         weights = np.repeat(idf, spread) * counts * (K1 + 1) / (counts + self._norms[passages])
 
-        def best_of(block: list[list[int]]) -> list[tuple[Positions, Floats]]:
-            stems = np.array([stem for own in block for stem in own], dtype=np.int64)
-            rows = np.repeat(np.arange(len(block)), [len(own) for own in block])
+        step, found = max(_BLOCK_CELLS // size, 1), []
+        for first in range(0, sizes.size, step):
+            last = min(first + step, sizes.size)
+            stems, rows = (own[edges[first] : edges[last]] for own in (asked, owners))
             entries = ranges(offsets[stems], offsets[stems + 1])
-            cells = np.repeat(rows * size, spread[stems]) + passages[entries]
-            scores = np.bincount(cells, weights[entries], len(block) * size)
-            return [_highest(row, most) for row in scores.astype(float).reshape(-1, size)]
-
-        step = max(_BLOCK_CELLS // size, 1)
-        found = (own for k in range(0, len(asked), step) for own in best_of(asked[k : k + step]))
+            cells = np.repeat((rows - first) * size, spread[stems]) + passages[entries]
+            sums = np.bincount(cells, weights[entries], (last - first) * size)
+            found.append(_highest(sums.astype(float, copy=False).reshape(-1, size), most))
+        lengths, best, scores = map(np.concatenate, zip(*found, strict=True))
         idf_of = dict(zip(numbers, idf.tolist(), strict=True))
-        absent = {stem for stem, n in zip(numbers, spread.tolist(), strict=True) if not n}
-        return [
-            Ranking(*best, {stem: idf_of[stem] for stem in own}, [s for s in own if s in absent])
-            for best, own in zip(found, questions, strict=True)
-        ]
+        absent = set(compress(numbers, spread == 0))
+        return Rankings(questions, offsets_of(lengths), best, scores, idf_of, absent)
 
 
-def _highest(scores: Floats, most: int) -> tuple[Positions, Floats]:
-    """Those above 0; of equals, the earlier."""
-    found = (scores > 0).nonzero()[0]
-    if found.size > 20 * most:
-        found = found[scores[found] >= np.partition(scores[found], -most)[-most]]
-    best = found[(-scores[found]).argsort(kind="stable")[:most]]
-    return best, scores[best]
-
-
-_indexes: WeakKeyDictionary[Corpus, dict[str | None, PassageIndex]] = WeakKeyDictionary()
+def _highest(scores: Floats, most: int) -> tuple[Counts, Positions, Floats]:
+    """Row by row, the columns of the highest scores above 0, and of equals the earlier: how many,
+    which, and their scores."""
+    # Of `most` stretches of a row each has a score as high as this, so no lower one is wanted.
+    stretches = np.linspace(0, scores.shape[1], min(most, scores.shape[1]), False, dtype=int)
+    least = np.maximum.reduceat(scores, stretches, axis=1).min(axis=1, keepdims=True)
+    cells = np.flatnonzero(scores >= np.maximum(least, 1e-300))
+    values, (rows, columns) = scores.ravel()[cells], np.divmod(cells, scores.shape[1])
+    counts = np.bincount(rows, minlength=len(scores))
+    starts, counts = offsets_of(counts)[:-1], np.minimum(counts, stretches.size)
+    best = np.lexsort((-values, rows))[ranges(starts, starts + counts)]
+    return counts, columns[best], values[best]
 
 
 def index_of(corpus: Corpus, language: str | None) -> PassageIndex:
     """Kept with the corpus, for the next question."""
-    known = _indexes.setdefault(corpus, {})
-    if language not in known:
-        known[language] = PassageIndex(corpus, language_of(corpus, language))
-    return known[language]
+    return kept(
+        corpus, lambda: PassageIndex(corpus, language_of(corpus, language)), "passages", language
+    )
 
 
 def as_questions(question: str | Iterable[str]) -> list[str]:
@@ -173,12 +190,12 @@ def as_questions(question: str | Iterable[str]) -> list[str]:
         raise ParameterError("a question must be some text, and there must be one")
     if max(map(len, asked)) > LONGEST_QUESTION:
         raise ParameterError(f"a question may have {LONGEST_QUESTION:,} characters at most")
-    return asked
+    return [own.encode(errors="replace").decode() for own in asked]
 
 
 def asked_words(questions: list[str], language: str) -> list[dict[str, str]]:
     """The stems to search for, each with its word as typed."""
-    return content_words([re.sub(r"(?<=\w)[-–/](?=\w)", " ", own) for own in questions], language)
+    return content_words(pl.Series(questions).str.replace_all(_JOINER, " "), language)
 
 
 def retrieve(
@@ -206,17 +223,13 @@ def retrieve(
             raise ParameterError(f"{question!r} has no content word to search for")
         if found[0].absent:
             log.warning("Not in the text: %s.", listed([words[0][s] for s in found[0].absent]))
-    best = np.concatenate([own.passages for own in found])
-    sizes = np.array([own.passages.size for own in found])
-    places, (distinct, each) = (
-        index.sentences.places(index.firsts[best]),
-        np.unique(best, return_inverse=True),
-    )
+    sizes, places = np.diff(found.offsets), index.sentences.places(index.firsts[found.passages])
+    distinct, each = np.unique(found.passages, return_inverse=True)
     table = pl.DataFrame(
         {
             "question": pl.Series(questions).gather(np.repeat(np.arange(sizes.size), sizes)),
             "rank": ranges(np.ones_like(sizes), sizes + 1),
-            "score": np.concatenate([own.scores for own in found]),
+            "score": found.scores,
             "document": places["document"],
             "passage": spelt(corpus, index.offsets[distinct], index.offsets[distinct + 1])[each],
             "position": places["position"],

@@ -1,23 +1,19 @@
 """Where the topic of a text changes."""
 
-from itertools import pairwise
-
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.terms import Terms
-from lexiscope.counts.ngrams import count_ngrams
+from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
+from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.passages.content import ENGLISH, Sentences, content_terms, language_of
-from lexiscope.runtime.arrays import Floats, Ids, Mask, Positions, containing, offsets_of
+from lexiscope.runtime.arrays import Floats, Ids, Mask, Positions, blocks, containing, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.threads import run_all
 
-LEAST_SENTENCES, LEAST_WORDS = 6, 20
+_LEAST_SENTENCES, _LEAST_WORDS = 6, 20
 _LONG_PARAGRAPH = 25
 _LONGEST_HEADING = 12
-_BATCH = 64
 _PRONOUNS = "i me my we us our you your he him his she her they them their"
 """They stand for what a passage is about, so they hold it together as nouns do."""
 
@@ -71,10 +67,17 @@ def segment(
             "tokens": np.diff(bounds),
             "strength": pl.Series(strengths, nan_to_null=True),
             "keywords": _keywords(content_terms(corpus, tongue), bounds, documents, keywords),
-            "opening": sentences.texts(starts),
+            "opening": sentences.texts(_openings(sentences, edges)),
         }
     )
-    return table.with_columns(text=corpus._texts(bounds).str.strip_chars()) if text else table
+    return table.with_columns(text=corpus.texts(bounds).str.strip_chars()) if text else table
+
+
+def _openings(sentences: Sentences, edges: Positions) -> Positions:
+    """Each segment's first sentence that has a word, and is not just a rule or a row of stars."""
+    worded = np.flatnonzero(sentences.corpus.count_words(sentences.offsets))
+    found = np.append(worded, edges[-1])[worded.searchsorted(edges[:-1])]
+    return np.where(found < edges[1:], found, edges[:-1])
 
 
 def _may_open(sentences: Sentences) -> Mask:
@@ -96,62 +99,59 @@ def _may_open(sentences: Sentences) -> Mask:
     return opens | inside
 
 
-def _words_by_sentence(sentences: Sentences, terms: Terms) -> tuple[Ids, Positions]:
+def _words_by_sentence(terms: Terms, offsets: Positions) -> tuple[Ids, Positions]:
     """Each sentence's distinct content words: to repeat one within a sentence is only grammar."""
-    grams = count_ngrams(terms, 1, sentences.offsets)
-    offsets, parts, _ = grams.by_part
-    keys = parts.astype(np.int64) << 32 | np.repeat(grams.columns[0], np.diff(offsets))
-    keys.sort()
-    return keys.astype(np.int32), offsets_of(np.bincount(parts, minlength=len(sentences)))
+    ids, numbers = terms.at(slice(offsets[0], offsets[-1])), np.arange(offsets.size) << 32
+    keys = np.sort((np.repeat(numbers[:-1], np.diff(offsets)) | ids)[ids != MASKED])
+    keys = keys[run_offsets(keys)[:-1]]
+    return keys.astype(np.int32), keys.searchsorted(numbers)
 
 
 def _cuts(
     sentences: Sentences, terms: Terms, segments: int | None, penalty: float, seed: int
 ) -> tuple[Positions, Floats]:
     """The first sentence of every segment, and the strength of its cut; NaN opens a document."""
-    words, offsets = _words_by_sentence(sentences, terms)
-    sizes, names = np.diff(sentences.firsts), sentences.corpus.documents["document"]
-    is_short = (sizes < LEAST_SENTENCES) | (np.diff(offsets[sentences.firsts]) < LEAST_WORDS)
-    need = f"{LEAST_SENTENCES} sentences and {LEAST_WORDS} content words"
-    if is_short.all():
-        raise InputError(
-            f"the text is too short to segment: that takes {need} in a document, and the longest "
-            f"has {counted(int(sizes.max(initial=0)), 'sentence')}"
-        )
-    if is_short.any():
-        short = names.filter(is_short).to_list()
-        log.warning(
-            "Left whole, as it takes %s to cut: %s (%s).",
-            *(need, counted(len(short), "document"), listed(short, 3)),
-        )
     from lexiscope.passages.cohesion import Cohesion
 
-    may_open = _may_open(sentences)
+    sizes, names = np.diff(sentences.firsts), sentences.corpus.documents["document"]
+    may_open, is_short = _may_open(sentences), sizes < _LEAST_SENTENCES
 
     def cut(document: int) -> tuple[Positions, Floats]:
         first, last = sentences.firsts[document : document + 2]
+        if not is_short[document]:
+            words, offsets = _words_by_sentence(terms, sentences.offsets[first : last + 1])
+            is_short[document] = words.size < _LEAST_WORDS
         if is_short[document]:
             return np.array([first]), np.array([np.nan])
-        units = first + np.r_[0, 1 + np.flatnonzero(may_open[first + 1 : last]), last - first]
+        units = np.r_[0, 1 + np.flatnonzero(may_open[first + 1 : last]), last - first]
         if segments is not None and segments >= units.size:
-            units = np.arange(first, last + 1)
+            units = np.arange(last - first + 1)
             if segments >= units.size:
                 raise InputError(
                     f"{names[document]} has {last - first:,} sentences, too few for "
                     f"{segments:,} segments"
                 )
-        own = offsets[first : last + 1]
-        model = Cohesion(words[own[0] : own[-1]], own - own[0], units - first)
+        model = Cohesion(words, offsets, units)
         cuts = model.best(penalty) if segments is None else model.best_of_size(segments)
         if segments is None and cuts.size > 2 and model.is_chance(cuts, penalty, seed):
             cuts = cuts[[0, -1]]
-        return units[cuts[:-1]], np.append(np.nan, model.gains(cuts))
+        return first + units[cuts[:-1]], np.append(np.nan, model.gains(cuts))
 
-    filled = np.flatnonzero(sizes).tolist()
-    batches = [filled[a:b] for a, b in pairwise(range(0, len(filled) + _BATCH, _BATCH))]
-    done = run_all(lambda batch: [cut(own) for own in batch], batches, "Segmenting")
+    batches = blocks(sentences.corpus.document_offsets, BLOCK_TOKENS // 4)
+    done = run_all(lambda own: [cut(k) for k in range(*own) if sizes[k]], batches, "Segmenting")
+    need = f"{_LEAST_SENTENCES} sentences and {_LEAST_WORDS} content words"
+    if is_short.all():
+        raise InputError(
+            f"the text is too short to segment: that takes {need} in a document, and the longest "
+            f"has {counted(int(sizes.max(initial=0)), 'sentence')}"
+        )
+    if short := names.filter(is_short).to_list():
+        log.warning(
+            "Left whole, as it takes %s to cut: %s (%s).",
+            *(need, counted(len(short), "document"), listed(short, 3)),
+        )
     starts, strengths = zip(*(own for batch in done for own in batch), strict=True)
-    whole = sum(own.size == 1 for own in starts) - np.count_nonzero(is_short[filled])
+    whole = sum(own.size == 1 for own in starts) - np.count_nonzero(is_short & (sizes > 0))
     if whole and segments is None:
         log.info(
             "No change of topic beyond chance in %s; --segments forces cuts.",
@@ -163,36 +163,29 @@ def _cuts(
 def _keywords(terms: Terms, bounds: Positions, documents: Positions, most: int) -> pl.Series:
     """The words that most exceed their rate in the document, by count × ln²(count / expected), each
     in its commonest spelling. In an uncut document they are the commonest words."""
-    ids, lengths = terms.at(slice(None)), np.diff(bounds)
-    kept, words = np.flatnonzero(ids >= 0), terms.layer
-    count, size = pl.col("count"), pl.col("size")
-    share = np.maximum(np.bincount(documents, lengths)[documents] / lengths, 1.01)
-    found = (
-        pl.LazyFrame(
-            {
-                "segment": np.repeat(np.arange(lengths.size, dtype=np.uint32), lengths)[kept],
-                "type": words.ids[kept].astype(np.uint32),
-            }
-        )
-        .group_by("segment", "type")
-        .len("count")
-        .with_columns(
-            term=pl.lit(pl.Series(terms.term_of_type)).gather("type"),
-            word=pl.lit(words.vocabulary).gather("type"),
-        )
-        .sort("count", "word", descending=True)
-        .group_by("segment", "term")
-        .agg(count.sum(), pl.col("word").first())
-        .with_columns(
-            document=pl.lit(pl.Series(documents)).gather("segment"),
-            size=pl.lit(pl.Series(share)).gather("segment"),
-        )
-        .with_columns(lift=(size * count / count.sum().over("document", "term")).log())
-        .with_columns(score=count * pl.col("lift") * pl.col("lift").abs())
-        .sort("score", "term", descending=[True, False])
-        .group_by("segment")
-        .agg(pl.col("word").head(most).str.join(", "))
-        .collect()
-    )
-    empty = pl.repeat("", lengths.size, dtype=pl.String, eager=True)
-    return empty.scatter(found["segment"], found["word"])
+    words, lengths, firsts = terms.layer, np.diff(bounds), run_offsets(documents)
+    is_fit = words.vocabulary.str.contains(r"\p{L}").to_numpy() & (terms.term_of_type != MASKED)
+    parts = np.maximum(np.bincount(documents, lengths)[documents] / lengths, 1.01)
+
+    def of_documents(block: tuple[int, int]) -> pl.DataFrame:
+        first, last = firsts[list(block)]
+        types = words.ids[bounds[first] : bounds[last]]
+        kept = is_fit.take(types)
+        segments, types = np.repeat(np.arange(first, last), lengths[first:last])[kept], types[kept]
+        keys = segments << 32 | terms.term_of_type.take(types)
+        cells, counts = np.unique(keys, return_counts=True)
+        owners = cells >> 32
+        same = np.unique(documents[owners] << 32 | cells & 2**32 - 1, return_inverse=True)[1]
+        lifts = np.log(parts[owners] * counts / np.bincount(same, counts)[same])
+        order = np.lexsort((-counts * lifts * np.abs(lifts), owners))
+        best = cells[order[np.arange(order.size) - owners.searchsorted(owners) < most]]
+        tokens = pl.DataFrame({"key": keys, "segment": segments, "type": types})
+        tokens = tokens.join(pl.DataFrame({"key": best}).with_row_index("place"), on="key")
+        spelt = tokens.group_by("place", "segment", "type").len()
+        spelt = spelt.with_columns(word=words.spellings(spelt["type"].to_numpy()))
+        spelt = spelt.sort("place", "len", "word", descending=[False, True, True])
+        return spelt.filter(pl.col("place").is_first_distinct())
+
+    found = pl.concat(run_all(of_documents, blocks(bounds[firsts], BLOCK_TOKENS), "Describing"))
+    found = found.group_by("segment").agg(pl.col("word").str.join(", "))
+    return pl.repeat("", lengths.size, eager=True).scatter(found["segment"], found["word"])

@@ -8,8 +8,14 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
-from lexiscope.corpus.grouping import by_group
-from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.corpus.grouping import each_group
+from lexiscope.errors import (
+    InputError,
+    ParameterError,
+    require_at_least,
+    require_choice,
+    require_within,
+)
 from lexiscope.passages.centrality import SentenceVectors
 from lexiscope.passages.content import content_terms, content_words, language_of, language_within
 from lexiscope.runtime.arrays import Floats, Positions, containing
@@ -64,14 +70,12 @@ def summarize(
     """
     require_at_least(1, sentences=sentences, words=words)
     require_choice("method", method, METHODS)
-    if not 0 <= diversity <= 1:
-        raise ParameterError(f"diversity must be from 0 to 1, got {diversity}")
+    require_within(0, 1, diversity=diversity)
     if model is not None and method != "lexrank":
         raise ParameterError("give a method or a model, not both")
     trained = None if model is None else _opened(model)
     tongue = language_of(corpus, language)
     stems = None if query is None else _query_stems(corpus, query, tongue)
-    failures: list[tuple[str, InputError]] = []
     sizes: list[int] = []
 
     def salience(vectors: SentenceVectors) -> Floats:
@@ -80,28 +84,17 @@ def summarize(
     def summary(part: Corpus) -> pl.DataFrame:
         may_differ = part is not corpus and language is None and query is None
         vectors = SentenceVectors.of(part, language_within(part, tongue) if may_differ else tongue)
-        try:
-            most = _length(vectors, sentences, words)
-            scores = _scores(vectors, salience, stems)
-            taken = _select(vectors, scores, most, words, diversity)
-        except InputError as error:
-            if not as_list(by) or not part.n_documents:
-                raise
-            failures.append((part.documents["document"][0], error))
-            scores, taken = np.zeros(0), {}
+        most = _length(vectors, sentences, words)
+        scores = _scores(vectors, salience, stems)
+        taken = _select(vectors, scores, most, words, diversity)
         sizes.append(len(taken))
         return _links_table(vectors, taken) if links else _table(vectors, scores, taken)
 
-    of_groups: Callable[..., pl.DataFrame] = by_group(summary)
-    table = of_groups(corpus, by=by)
-    if failures:
-        names, cause = [name for name, _ in failures], f"in {failures[0][0]}, {failures[0][1]}"
-        if not any(sizes):
-            raise InputError(f"no group has a summary: {cause}")
-        log.warning(
-            "No summary of %s (%s): %s.", counted(len(names), "group"), listed(names, 3), cause
-        )
-    elif sentences is not None and words is None and max(sizes) < sentences:
+    if (fields := as_list(by)) and corpus.n_documents:
+        table = each_group(corpus, fields, summary, skip_failures=True)
+    else:
+        table = summary(corpus)
+    if sentences is not None and words is None and max(sizes) < sentences:
         reason = "repeat those" if query is None else "repeat those or lack the query's words"
         log.info("Only %s: the rest %s.", counted(max(sizes), "sentence"), reason)
     return table

@@ -16,12 +16,19 @@ _WIDTH, _HEIGHT = 600, 440
 _MOST_POINTS, _MOST_LABELS, _ALL_LABELLED, _LONGEST_LABEL = 4000, 150, 100, 28
 _LETTER, _LINE = 5.2, 11
 _COLOURS = PALETTE[:-1]
+_PROJECTIONS: dict[str | None, str] = {
+    "pca": ", on their first two principal components",
+    "t-sne": ", by t-SNE",
+}
 _SHAPES = ["circle", "triangle-up", "square", "diamond"]
 
 
-def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
+def cluster(
+    table: pl.DataFrame, *, colour: str | None = None, projection: str | None = None
+) -> Chart:
     """The map of the documents or words in a table from `cluster`, coloured by cluster or by the
-    field `colour`. Points are named where there is room. Of a `tree`, the dendrogram."""
+    field `colour`. Points are named where there is room, and the title names any `projection`.
+    Of a `tree`, the dendrogram."""
     if table.columns[0] == "node":
         leaves = table.rename({"term": "document"}, strict=False)
         title = "Words by their contexts" if "term" in table else "Documents by their words"
@@ -32,6 +39,7 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
         raise ParameterError(f"the table has no field {colour!r} to colour the map by")
     are_words, shown = table.columns[0] == "term", table.drop_nulls("x")
     title = "Map of the " + ("words" if are_words else "documents")
+    title += _PROJECTIONS.get(projection, "")
     if shown.height > _MOST_POINTS:
         title += f" (a sample of {_MOST_POINTS:,})"
         shown = shown[np.linspace(0, shown.height - 1, _MOST_POINTS).astype(int)]
@@ -51,9 +59,13 @@ def cluster(table: pl.DataFrame, *, colour: str | None = None) -> Chart:
     layers = [dots.encode(x, y, **channels)]
     if is_labelled:
         placed = _with_room(points)
+        leaders = data(placed.filter(pl.col("y") != pl.col("y2")).drop("label", "side"))
+        layers.insert(0, leaders.mark_rule(color=GREY).encode(x, y, x2="x2:Q", y2="y2:Q"))
         for side in ("left", "right"):
-            own = data(placed.filter(side=side).drop("side"))
-            text = own.mark_text(align=side, fontSize=10, color="#30343a")
+            own = data(placed.filter(side=side).select("x", "y", "label"))
+            text = own.mark_text(
+                align=side, dx=1 if side == "left" else -1, fontSize=10, color="#30343a"
+            )
             layers.append(text.encode(x, y, text="label:N"))
     # A browser's font may be wider than the one that the legend was measured in.
     chart = alt.layer(*layers, padding={"left": 15, "top": 5, "right": 35, "bottom": 5})
@@ -107,9 +119,9 @@ def _colours(table: pl.DataFrame, field: str | None) -> tuple[pl.Expr, dict[str,
 
 def _with_room(points: pl.DataFrame) -> pl.DataFrame:
     """Labels beside their points, in order, less those that would cover another label or, if there
-    are few, a point."""
+    are few, a point. `x2` and `y2` are the point's place."""
     spots = points.select("x", "y").rows() if points.height <= _ALL_LABELLED else []
-    boxes, placed = [(x - 3, x + 3, y, 7) for x, y in spots], list[tuple[float, float, str, str]]()
+    boxes, placed = [(x - 3, x + 3, y, 7) for x, y in spots], list[tuple[Any, ...]]()
     for x, y, label in points.select("x", "y", "label").head(5 * _MOST_LABELS).iter_rows():
         width = _LETTER * len(label)
         for rise, side in product((0, 8, -8, 15, -15)[: 5 if spots else 1], ("left", "right")):
@@ -120,9 +132,9 @@ def _with_room(points: pl.DataFrame) -> pl.DataFrame:
             )
             if is_free and -40 <= left <= _WIDTH - width and len(placed) < _MOST_LABELS:
                 boxes.append((left, left + width, y + rise, _LINE))
-                placed.append((left if side == "left" else x - 7, y + rise, label, side))
+                placed.append((left if side == "left" else x - 7, y + rise, x, y, label, side))
                 break
-    schema = {"x": pl.Float64, "y": pl.Float64, "label": pl.String, "side": pl.String}
+    schema = {"x": float, "y": float, "x2": float, "y2": float, "label": str, "side": str}
     return pl.DataFrame(placed, schema, orient="row")
 
 
@@ -150,6 +162,8 @@ def senses(table: pl.DataFrame, *, title: str = "Senses") -> Chart:
     counts = counts.sort(fields, maintain_order=True, nulls_last=True)
     counts = counts.select("name", "lines", group=group_label(fields))
     shown = counts.filter(pl.col("group").rle_id() < MOST_ROWS)
+    if shown.height < counts.height:
+        title += f" (the first {MOST_ROWS} groups)"
     chart = data(shown).mark_bar()
     chart = chart.encode(
         x=alt.X("lines:Q", stack="normalize", title="Share of the lines"),

@@ -13,7 +13,7 @@ import polars as pl
 
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.terms import Terms
-from lexiscope.meaning.reduction import with_values
+from lexiscope.learn.rows import inverse_frequency, rows_with, with_values
 from lexiscope.meaning.senses.uses import Uses
 from lexiscope.runtime.arrays import Floats, Integers, Mask, Positions, offsets_of
 from lexiscope.text.normalizing import is_word
@@ -85,12 +85,11 @@ class Cues:
         return self.names["kind"].to_numpy()
 
     def uses_with(self) -> Positions:
-        return np.bincount(self.strengths.indices, minlength=self.names.height)
+        return rows_with(self.strengths)
 
     def rarities(self) -> Floats:
         """Inverse document frequency, with a use as a document, for the cues of bags; else 1."""
-        rarity = 1 + np.log((1 + self.strengths.shape[0]) / (1 + self.uses_with()))
-        return np.where(_IS_BAG[self.kinds], rarity, 1)
+        return np.where(_IS_BAG[self.kinds], inverse_frequency(self.strengths), 1)
 
     def only(self, columns: Mask) -> "Cues":
         return Cues(self.strengths[:, columns], self.names.filter(columns))
@@ -121,12 +120,11 @@ class Cues:
 def _surroundings(uses: Uses) -> tuple[Positions, pl.Series]:
     """A row for each use, of the words from `REACH` before it to as many after, and their
     spellings. A match of several words is represented by its last."""
-    corpus, hits, documents = uses.corpus, uses.hits, uses.documents
+    corpus, hits, near = uses.corpus, uses.hits, uses.widened(REACH)
     terms, steps = Terms.of(corpus, punctuation=True), np.arange(-REACH, REACH + 1)
     places = np.where(steps < 0, hits.starts[:, None], hits.stops[:, None] - 1) + steps
-    first, last = (corpus.document_offsets[documents + k][:, None] for k in (0, 1))
     ids = terms.at(places.clip(0, corpus.n_tokens - 1).ravel()).reshape(places.shape)
-    ids[(places < first) | (places >= last)] = terms.size
+    ids[(places < near.starts[:, None]) | (places >= near.stops[:, None])] = terms.size
     used, rows = _renumbered(ids, terms.size + 1)
     return rows, pl.concat([terms.vocabulary, pl.Series([_BEYOND])]).gather(used)
 

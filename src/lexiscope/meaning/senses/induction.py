@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import InputError, ParameterError, require_within
 from lexiscope.learn.classifiers import softmax
+from lexiscope.learn.rows import unit_rows
 from lexiscope.meaning import groups
-from lexiscope.meaning.document_vectors import latent
-from lexiscope.meaning.reduction import unit_rows
+from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.meaning.senses.cues import KINDS, NEAR_STEMS, NEAR_WORDS, Cues
 from lexiscope.meaning.senses.model import Decisions, evidence, learned
 from lexiscope.meaning.senses.uses import Uses
 from lexiscope.query.searching import search
-from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Positions
 from lexiscope.runtime.notes import counted, listed, log, progress
 
@@ -71,15 +70,14 @@ def induce(cues: Cues, clusters: int | None, seed: int) -> Decisions:
             f"the word is too rare: it has {counted(size, 'line')}, and senses need "
             f"{FEWEST_USES} or more; give more text"
         )
-    if (clusters or 0) > MOST_SENSES:
-        raise ParameterError(f"clusters must be at most {MOST_SENSES}, got {clusters}")
+    require_within(2, MOST_SENSES, clusters=clusters)
     cues, weighted = _shared(cues)
     of_kind = np.zeros(len(KINDS), np.float32)
     of_kind[[NEAR_WORDS, NEAR_STEMS]] = 0.5, 1
     around = (weighted * of_kind[cues.kinds]).tocsr()[:, of_kind[cues.kinds] > 0]
     if not around.nnz:
         raise InputError("the word's lines have no words in common, so they cannot be grouped")
-    vectors = latent(unit_rows(around), max(_DIMENSIONS, 2 * (clusters or 0)), seed)
+    vectors = truncated_svd(unit_rows(around), max(_DIMENSIONS, 2 * (clusters or 0)), seed).places()
     most = min(_USUAL_SENSES, size // 5)
     first = groups.find_clusters(vectors, clusters, "k-means", seed, noun="line", most=most)
     start = np.eye(first.max() + 1)[first]
@@ -121,16 +119,12 @@ def seeds_of(given: Seeds) -> dict[str, list[str]]:
 
 def _seeded(uses: Uses, seeds: dict[str, list[str]]) -> tuple[Positions, pl.Series]:
     """The sense of each use that has the seeds of just one near it, or else -1; and such a seed."""
-    corpus, hits, documents = uses.corpus, uses.hits, uses.documents
-    first, last = (corpus.document_offsets[documents + k] for k in (0, 1))
-    near = Spans(
-        np.maximum(hits.starts - SEED_REACH, first), np.minimum(hits.stops + SEED_REACH, last)
-    )
+    near = uses.widened(SEED_REACH)
     has, idle = np.zeros((len(uses), len(seeds)), np.bool_), []
     reasons = pl.repeat(None, len(uses), dtype=pl.String, eager=True)
     for sense, words in enumerate(seeds.values()):
         for word in words:
-            found = near.around(search(corpus, word))
+            found = near.around(search(uses.corpus, word))
             has[:, sense] |= found
             reasons.scatter(np.flatnonzero(found), word)
             idle += [word] * (not found.any())
@@ -160,14 +154,13 @@ def bootstrap(
     """
     names, (given, sown) = pl.Series(list(seeds)), _seeded(uses, seeds)
     fixed = np.flatnonzero(given >= 0)
-    if method in (None, "naive-bayes"):
+    if method is None or method == "naive-bayes":
         cues, weighted = _shared(cues)
         start = np.eye(names.len() + 1)[given][:, :-1]
         shares, contrasts = _refined(weighted, start, fixed)
         chosen = shares.argmax(axis=1)
         reasons = sown.fill_null(evidence(weighted, contrasts, chosen, cues))
         return Decisions(names.gather(chosen), shares.max(axis=1), reasons)
-    assert method is not None
     rows, senses = fixed, names.gather(given[fixed])
     for share in (*_SHARES_TAKEN, 1):
         model = learned(cues[rows], senses, [""], method, seed, calibrate=False)

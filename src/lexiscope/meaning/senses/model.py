@@ -1,18 +1,17 @@
 """A classifier of one word's uses, learned from labelled lines."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import InputError, require_choice
+from lexiscope.errors import require_choice
 from lexiscope.learn import classifiers
 from lexiscope.learn.classifiers import LinearModel
 from lexiscope.meaning.senses.cues import KINDS, Cues
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Floats, Mask, Positions
+from lexiscope.runtime.arrays import Floats, Positions
 from lexiscope.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -126,8 +125,7 @@ def learned(
     cues: Cues, senses: pl.Series, forms: list[str], method: str, seed: int, *, calibrate: bool
 ) -> SenseModel:
     require_choice("method", method, METHODS)
-    is_met: Mask = cues.uses_with() > 0
-    cues = cues.only(is_met)
+    cues = cues.only(cues.uses_with() > 0)
     weighted = cues.weighted(rarities := cues.rarities())
     if method == DECISION_LIST:
         model = _decision_list(weighted, senses, METHODS[method])
@@ -139,8 +137,6 @@ def learned(
 
 def load_senses(path: PathLike) -> SenseModel:
     """Open a model that `SenseModel.save` stored."""
-    if not store.is_store(Path(path)):
-        raise InputError(f"{path} is not a stored sense model; `senses --save` makes one")
     stored = store.Store(path, SENSE_MODEL)
     cues, forms, method = stored.table("cues"), *map(stored.facts.get, ("forms", "method"))
     if (

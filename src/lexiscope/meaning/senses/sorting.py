@@ -19,7 +19,7 @@ from lexiscope.meaning.senses.examples import TARGET, examples_in, read_examples
 from lexiscope.meaning.senses.induction import Seeds, bootstrap, induce, seeds_of
 from lexiscope.meaning.senses.model import METHODS, Decisions, SenseModel, learned, load_senses
 from lexiscope.meaning.senses.tables import sense_table
-from lexiscope.meaning.senses.uses import Uses, words_in
+from lexiscope.meaning.senses.uses import Uses, words_in, words_of_lines
 from lexiscope.query.plain import escaped
 from lexiscope.runtime.arrays import Positions
 from lexiscope.runtime.files import PathLike
@@ -111,16 +111,21 @@ def senses(
             found = induce(cues, clusters, seed)
         if score or folds:
             return _scores(uses, found, label)
-        table = sense_table(uses, cues, found, summary, context, as_list(by))
-        return table if only is None else _of_sense(table, str(only))
+        return sense_table(uses, cues, found, summary, context, fields)
 
+    fields = as_list(by)
     if word is None and isinstance(model, SenseModel):
-        return result(_query_for(model))
-    if word is not None or len(words := words_in(corpus)) < 2:
-        return result(word)
-    with quiet():
-        tables = [result(own).insert_column(0, pl.lit(own).alias("word")) for own in words]
-    return pl.concat(tables, how="vertical_relaxed")
+        table = result(_query_for(model))
+    elif word is not None or len(words := words_in(corpus)) < 2:
+        table = result(word)
+    else:
+        if nameless := words_of_lines(corpus).null_count():
+            log.warning("Left out %s with an empty field word.", counted(nameless, "line"))
+        fields = [name for name in fields if name.lower() != "word"]
+        with quiet():
+            tables = [result(own).insert_column(0, pl.lit(own).alias("word")) for own in words]
+        table = pl.concat(tables, how="diagonal_relaxed")
+    return table if only is None else _of_sense(table, str(only))
 
 
 def train_senses(

@@ -51,10 +51,8 @@ def sense_table(
         telling = _telling(uses, cues, labels, _SUMMARY_CUES if summary else _NAME_CUES)
         lines.insert_column(1, telling.gather(labels).alias("cues" if summary else "sense_name"))
     if summary:
-        first, last = (corpus.document_offsets[uses.documents + k] for k in (0, 1))
-        reach, hits = min(context, corpus.n_tokens), uses.hits
-        edges = np.maximum(hits.starts - reach, first), np.minimum(hits.stops + reach, last)
-        lines = lines.with_columns(example=passages(corpus, *edges))
+        near = uses.widened(min(context, corpus.n_tokens))
+        lines = lines.with_columns(example=passages(corpus, near.starts, near.stops))
     if uses.known.count():
         lines = lines.with_columns(uses.known)
     taken = {*lines.columns, "lines", "share", "example"} - {"document"}

@@ -8,13 +8,13 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.passages import passages
-from lexiscope.documents.labels import are_gaps, plain
+from lexiscope.documents.labels import field_of_documents, plain, tidied
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.meaning.senses.examples import TARGET
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing
-from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.runtime.notes import listed
 from lexiscope.text.normalizing import normalized
 
 MOST_USES = 100_000
@@ -59,6 +59,14 @@ class Uses:
     def is_labelled(self) -> Mask:
         return self.known.is_not_null().to_numpy()
 
+    def widened(self, reach: int) -> Spans:
+        """Each with so many tokens on either side, as far as its document goes."""
+        documents, edges = self.documents, self.corpus.document_offsets
+        return Spans(
+            np.maximum(self.hits.starts - reach, edges[documents]),
+            np.minimum(self.hits.stops + reach, edges[documents + 1]),
+        )
+
     def forms(self) -> list[str]:
         """How the word is written, case aside, the commonest first."""
         written = passages(self.corpus, self.hits.starts, self.hits.stops).alias("form")
@@ -85,11 +93,18 @@ class Uses:
             )
 
 
+def words_of_lines(corpus: Corpus) -> pl.Series:
+    """The word that each labelled line says it is of, in lower case; empty if they do not say."""
+    if (
+        TARGET not in corpus.layers
+        or (field := column_named("word", corpus.documents.columns)) is None
+    ):
+        return pl.Series(dtype=pl.String)
+    return plain(corpus.documents[field].cast(pl.String)).replace("", None)
+
+
 def words_in(corpus: Corpus) -> list[str]:
-    """The words that a set of labelled lines says it is of."""
-    if TARGET not in corpus.layers or "word" not in corpus.documents:
-        return []
-    return corpus.documents["word"].cast(pl.String).drop_nulls().unique().sort().to_list()
+    return words_of_lines(corpus).drop_nulls().unique().sort().to_list()
 
 
 def _matches(corpus: Corpus, word: str | None, cql: bool) -> Spans:
@@ -100,9 +115,8 @@ def _matches(corpus: Corpus, word: str | None, cql: bool) -> Spans:
     matches = Spans(places[firsts], places[firsts] + sizes)
     if word is None:
         return matches
-    if word.strip().lower() in map(str.lower, words_in(corpus)):
-        own = corpus.documents["word"].cast(pl.String).str.to_lowercase() == word.strip().lower()
-        return matches[own.fill_null(False).to_numpy()[documents[firsts]]]
+    if (is_own := words_of_lines(corpus) == plain(pl.Series([word])).item()).any():
+        return matches[is_own.fill_null(False).to_numpy()[documents[firsts]]]
     return matches[matches.around(search(corpus, word, cql=cql))]
 
 
@@ -110,13 +124,7 @@ def _labels(corpus: Corpus, label: str) -> pl.Series:
     """Each document's sense. Those that differ only in case, spacing or a full stop are one."""
     if (field := column_named(label, corpus.documents.columns)) is None:
         return pl.repeat(None, corpus.n_documents, dtype=pl.String, eager=True).alias("known")
-    given = corpus.documents[field].cast(pl.String).str.strip_chars().to_frame("known")
-    folded = plain(given["known"]).str.strip_suffix(".")
-    usual = pl.col("known").mode().sort().first().over("folded")
-    table = given.with_columns(folded=folded, is_gap=are_gaps(given["known"]) | (folded == ""))
-    merged = table.select(pl.when(~pl.col("is_gap")).then(usual)).to_series()
-    if changed := int((merged != given["known"]).sum()):
-        log.info(
-            "Took the senses of %s as others that are spelt almost alike.", counted(changed, "line")
-        )
-    return merged
+    written = field_of_documents(corpus, field).cast(pl.String).str.strip_chars()
+    bare = written.str.strip_suffix(".")
+    is_bare_too = plain(bare).is_in([*plain(written).unique(), ""])
+    return tidied(bare.zip_with(is_bare_too, written), field).alias("known")

@@ -51,7 +51,8 @@ def _hidden(*parameters: P) -> list[P]:
 
 
 def _map(corpus: ls.Corpus, _table: pl.DataFrame, values: Values) -> Any:
-    return ls.plots.cluster(ls.cluster(corpus, **{k: v for k, v in values.items() if v}))
+    table = ls.cluster(corpus, **{k: v for k, v in values.items() if v})
+    return ls.plots.cluster(table, projection=values["projection"])
 
 
 def _of_neighbour(row: Values, values: Values) -> dict[str, Link]:
