@@ -1,7 +1,7 @@
 """Files to a corpus: each is read by its format, trimmed and cut into pieces as it streams past."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -44,25 +44,25 @@ class Part(NamedTuple):
     formats: set[str]
 
 
-def read_files(sources: Sequence[str], options: ReadOptions, not_texts: Sequence[str]) -> Corpus:
-    omissions = Omissions(stop=options.on_error == "stop")
-    files = listing(sources, options.include, omissions, not_texts)
-    return finished(read_part(options, files), omissions, sources, options)
+PartReader = Callable[[ReadOptions, list[Listed]], Part]
 
 
-def read_part(options: ReadOptions, files: Sequence[Listed]) -> Part:
+def read_part(options: ReadOptions, files: list[Listed]) -> Part:
     reader = _FileReader(options)
     builder = build(batches(reader.items(files)), reader.omissions.fail)
     return Part(builder.finish(reader.documents(), {}), reader.omissions, reader.formats)
 
 
-def finished(
-    part: Part, omissions: Omissions, sources: Sequence[str], options: ReadOptions
+def read_files(
+    sources: Sequence[str],
+    options: ReadOptions,
+    not_texts: Sequence[str],
+    reader: PartReader | None,
 ) -> Corpus:
-    """The corpus of all the files, given what was left out in listing them."""
-    corpus = replace(
-        part.corpus, settings={"source": list(sources), **options.settings(part.formats)}
-    )
+    omissions = Omissions(stop=options.on_error == "stop")
+    part = (reader or read_part)(options, listing(sources, options.include, omissions, not_texts))
+    settings = {"source": list(sources), **options.settings(part.formats)}
+    corpus = replace(part.corpus, settings=settings)
     omissions.take_in(part.omissions.as_json())
     if omissions.failures:
         whole = ~corpus.documents[_LABEL].is_in(list(omissions.failures)).to_numpy()
@@ -74,9 +74,7 @@ def finished(
         matching = f" in files named {' or '.join(options.include)}" if options.include else ""
         raise InputError(". ".join([f"found no text in {named}{matching}", *omissions.notes()]))
     omissions.tell()
-    table = corpus.documents.drop(_LABEL)
-    table = table.select(sorted(table.columns, key=lambda name: name == "encoding"))
-    documents = typed(distinct_names(table))
+    documents = typed(distinct_names(corpus.documents.drop(_LABEL)))
     return replace(corpus, documents=documents, notes=omissions.notes())
 
 

@@ -6,7 +6,7 @@ So an interrupted run goes on from the last part, and the workers of a cluster t
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,9 +17,9 @@ from lexiscope import __version__
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.joining import concatenated
 from lexiscope.corpus.storage import open_corpus, save_corpus
-from lexiscope.formats.from_files import Part, finished, read_part
+from lexiscope.formats.from_files import Part, read_part
 from lexiscope.formats.options import ReadOptions
-from lexiscope.formats.sources.listing import Listed, listing
+from lexiscope.formats.sources.listing import Listed
 from lexiscope.formats.sources.omissions import Omissions
 from lexiscope.runtime.arrays import blocks, offsets_of
 from lexiscope.runtime.cluster import cluster_threads, spread
@@ -30,15 +30,11 @@ from lexiscope.runtime.notes import log, progress
 PART_BYTES = 128 << 20
 
 
-def read_in_parts(
-    folder: Path, sources: Sequence[str], options: ReadOptions, not_texts: Sequence[str]
-) -> Corpus:
-    """As `read_files`, keeping the parts in `folder`."""
-    omissions = Omissions(stop=options.on_error == "stop")
-    files = listing(sources, options.include, omissions, not_texts)
+def read_in_parts(folder: Path, options: ReadOptions, files: list[Listed]) -> Part:
+    """As `read_part`, keeping the parts in `folder`."""
     groups = _groups(files)
     if len(groups) < 2:
-        return finished(read_part(options, files), omissions, sources, options)
+        return read_part(options, files)
     jobs = [(folder.absolute() / _name(group, options), group) for group in groups]
     waiting = [job for job in jobs if not job[0].is_dir()]
     if len(waiting) < len(jobs):
@@ -59,7 +55,7 @@ def read_in_parts(
                 yield corpus
                 advance(1)
 
-    return finished(Part(concatenated(opened()), left_out, formats), omissions, sources, options)
+    return Part(concatenated(opened()), left_out, formats)
 
 
 def _groups(files: list[Listed]) -> list[list[Listed]]:

@@ -16,7 +16,7 @@ from lexiscope.corpus.storage import CORPUS, open_corpus
 from lexiscope.corpus.views import view
 from lexiscope.errors import InputError
 from lexiscope.formats.options import LINE_FORMATS
-from lexiscope.formats.reading import Source, file_reader, is_stored, read, source_paths
+from lexiscope.formats.reading import Source, is_stored, read_with, source_paths
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, blocks, offsets_of
 from lexiscope.runtime.cluster import Scheduler, resources
@@ -60,11 +60,8 @@ def index(
             log.warning("There is no corpus at %s to add to, so this makes a new one.", target)
         if old is not None and not any(map(is_stored, source_paths(source))):
             read_options |= _inherited(old.settings, read_options)
-        token = file_reader.set(partial(read_in_parts, target / store.UNFINISHED))
-        try:
-            corpus = read(source, **read_options)
-        finally:
-            file_reader.reset(token)
+        reader = partial(read_in_parts, target / store.UNFINISHED)
+        corpus = read_with(reader, source, **read_options)
         if (whole := corpus if old is None else _appended(old, corpus)) is not old:
             whole.save(target)
         shutil.rmtree(target / store.UNFINISHED, ignore_errors=True)

@@ -27,8 +27,7 @@ def _paths(documents: pl.DataFrame) -> pl.Series:
 
 
 def _with(corpus: Corpus, fields: pl.DataFrame, notes: list[str]) -> Corpus:
-    """The corpus with more fields. Where it has one already, a new value takes the old
-    one's place."""
+    """The corpus with more fields. A new value of a field takes the old one's place."""
     for note in notes:
         log.warning("%s", note)
     table = corpus.documents
@@ -36,7 +35,6 @@ def _with(corpus: Corpus, fields: pl.DataFrame, notes: list[str]) -> Corpus:
         if old := column_named(column.name, table.columns):
             column = pl.select(pl.coalesce(column, table[old]).alias(old)).to_series()
         table = table.with_columns(column)
-    table = table.select(sorted(table.columns, key=lambda name: name == "encoding"))
     return replace(corpus, documents=table, notes=(*corpus.notes, *notes))
 
 
@@ -90,8 +88,7 @@ def with_name_fields(corpus: Corpus, pattern: str) -> Corpus:
 
 
 def _keys(values: pl.Series, looseness: int) -> pl.Series:
-    """Names as they are compared: whole (0), less their endings (1), their folders (2) or
-    both (3)."""
+    """Names to compare: whole (0), less their endings (1), their folders (2) or both (3)."""
     keys = values.cast(pl.String).str.strip_chars().str.replace_all("\\", "/", literal=True)
     keys = keys.str.normalize("NFC").str.to_lowercase().str.strip_prefix("./")
     if looseness in (1, 3):
@@ -144,25 +141,15 @@ def with_table(corpus: Corpus, metadata: Any) -> Corpus:
     written = table[column].cast(pl.String)
     fields = table.drop(column, "document", strict=False)
     rows = fields.with_columns(theirs.alias(_KEY)).unique(maintain_order=True).drop_nulls(_KEY)
-    if (
-        twice := rows.filter(pl.col(_KEY).is_duplicated() & pl.col(_KEY).is_in(ours.implode()))
-    ).height:
+    twice = rows.filter(pl.col(_KEY).is_duplicated() & pl.col(_KEY).is_in(ours.implode()))
+    if twice.height:
         raise InputError(f"{label} has rows that disagree for {twice[_KEY][0]}; keep one of them")
     joined = ours.to_frame(_KEY).join(rows, on=_KEY, how="left", maintain_order="left")
-    idle = (
-        written.filter(~theirs.is_in(ours.implode()).fill_null(False))
-        .fill_null("(empty)")
-        .to_list()
-    )
-    bare = (
-        corpus.documents["document"]
-        .filter(~ours.is_in(rows[_KEY].implode()).fill_null(False))
-        .to_list()
-    )
-    notes = [f"{label} has no row for {counted(len(bare), 'document')}: {listed(bare)}"] * bool(
-        bare
-    )
-    notes += [f"No document matches {counted(len(idle), 'row')} of {label}: {listed(idle)}"] * bool(
-        idle
-    )
+    has_row = ours.is_in(rows[_KEY].implode()).fill_null(False)
+    has_document = theirs.is_in(ours.implode()).fill_null(False)
+    notes = []
+    if bare := corpus.documents["document"].filter(~has_row).to_list():
+        notes.append(f"{label} has no row for {counted(len(bare), 'document')}: {listed(bare)}")
+    if idle := written.filter(~has_document).fill_null("(empty)").to_list():
+        notes.append(f"No document matches {counted(len(idle), 'row')} of {label}: {listed(idle)}")
     return _with(corpus, typed(joined.drop(_KEY)), notes)

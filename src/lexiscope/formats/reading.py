@@ -1,8 +1,7 @@
 """`read` and `from_texts`: the ways to get a `Corpus`."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -18,12 +17,10 @@ from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 
 if TYPE_CHECKING:
+    from lexiscope.formats.from_files import PartReader
     from lexiscope.text.custom import Tokenizer
 
 Source: TypeAlias = PathLike | Sequence[PathLike]
-
-file_reader: ContextVar[Callable[..., Corpus] | None] = ContextVar("file_reader", default=None)
-"""What `index` puts in the place of `read_files`."""
 
 
 def read(
@@ -68,44 +65,64 @@ def read(
 
     What was left out is logged as a warning and kept in `corpus.notes`.
     """
+    return read_with(
+        None,
+        source,
+        input_format=input_format,
+        include=include,
+        split=split,
+        encoding=encoding,
+        keep_boilerplate=keep_boilerplate,
+        tokenizer=tokenizer,
+        token_pattern=token_pattern,
+        text_column=text_column,
+        columns=columns,
+        on_error=on_error,
+        metadata=metadata,
+        name_pattern=name_pattern,
+        where=where,
+        running_text=running_text,
+    )
+
+
+def read_with(
+    reader: "PartReader | None",
+    source: Source,
+    *,
+    include: str | Sequence[str] = (),
+    columns: str | Sequence[str] = (),
+    metadata: Any = None,
+    name_pattern: str | None = None,
+    where: str | Sequence[str] = (),
+    **others: Any,
+) -> Corpus:
+    """`read`, with a `reader` of the listed files if they are not to be read all at once."""
     if is_frame(source):
         raise ParameterError("read takes files; for a table in memory use from_texts")
     names = columns.replace(",", " ").split() if isinstance(columns, str) else columns
-    options = ReadOptions(
-        input_format,
-        tuple(as_list(include)),
-        split,
-        encoding,
-        keep_boilerplate,
-        tokenizer,
-        token_pattern,
-        text_column,
-        tuple(names),
-        on_error,
-        running_text,
-    )
+    options = ReadOptions(include=tuple(as_list(include)), columns=tuple(names), **others)
     side_table = [os.fspath(metadata)] if isinstance(metadata, str | os.PathLike) else []
-    corpus = _from_sources(source_paths(source), options, side_table)
+    corpus = _from_sources(source_paths(source), options, side_table, reader)
     if name_pattern is not None:
         corpus = with_name_fields(corpus, name_pattern)
     if metadata is not None:
         corpus = with_table(corpus, metadata)
     described = {"name_pattern": name_pattern, "metadata": side_table and Path(side_table[0]).name}
-    corpus = replace(
-        corpus, settings={**corpus.settings, **{k: v for k, v in described.items() if v}}
-    )
+    settings = {**corpus.settings, **{name: value for name, value in described.items() if value}}
+    encoding_last = sorted(corpus.documents.columns, key=lambda name: name == "encoding")
+    corpus = replace(corpus, documents=corpus.documents[encoding_last], settings=settings)
     return corpus.where(*as_list(where)) if where else corpus
 
 
-def _from_sources(sources: list[str], options: ReadOptions, not_texts: list[str]) -> Corpus:
+def _from_sources(
+    sources: list[str], options: ReadOptions, not_texts: list[str], reader: "PartReader | None"
+) -> Corpus:
     stored = {path: open_corpus(Path(path).expanduser()) for path in sources if is_stored(path)}
     files = [path for path in sources if path not in stored]
     if files:
         from lexiscope.formats.from_files import read_files  # a stored corpus needs no kernels
 
-        stored[" ".join(files)] = with_folders(
-            (file_reader.get() or read_files)(files, options, not_texts)
-        )
+        stored[" ".join(files)] = with_folders(read_files(files, options, not_texts, reader))
     elif given := options.given():
         raise ParameterError(
             f"{', '.join(given)} cannot change the stored corpus {sources[0]}; "

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TypeAlias
 
 from lexiscope.errors import InputError
@@ -22,7 +21,7 @@ def stop_words(given: StopWords) -> list[str]:
     languages = stop_languages()
     if isinstance(given, str) and given.lower() in languages:
         return stop_list(languages[given.lower()])
-    if not Path(given).is_file():
+    if not os.path.isfile(given):
         raise InputError(
             f"the stop list {os.fspath(given)!r} is neither a file nor one of "
             + ", ".join(sorted(set(languages.values())))
@@ -53,7 +52,7 @@ def read_tokens(path: PathLike) -> list[str]:
 
 def text_of(path: PathLike) -> str:
     from lexiscope.formats.decoding import read_text
-    from lexiscope.formats.sources.streams import STDIN, open_bytes
+    from lexiscope.formats.sources.streams import open_bytes
 
-    with open_bytes(STDIN if path == STDIN else Path(path)) as stream:
+    with open_bytes(path) as stream:
         return read_text(stream, os.fspath(path))

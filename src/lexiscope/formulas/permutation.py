@@ -29,10 +29,8 @@ def _moments(scores: Floats, zeros: int, s: float, t: float, exact: bool) -> tup
         exponent = s + t * x
         small = math.exp(-abs(exponent))
         inverse = 1 / (1 + small)
-        chance, variance = (
-            times * (inverse if exponent > 0 else small * inverse),
-            times * small * inverse**2,
-        )
+        chance = times * (inverse if exponent > 0 else small * inverse)
+        variance = times * small * inverse**2
         if exact:
             k += times * (max(exponent, 0.0) + math.log1p(small))
         ks, kt = ks + chance, kt + chance * x

@@ -135,10 +135,8 @@ def likelihood_ratio(
         raise ParameterError(f"prior must be between 0 and 1, got {prior}")
     if data is None and successes is not None and trials is not None and len(p) == 2:
         _check_trials(successes, trials, *p)
-        names, cells = (
-            ["success", "failure"],
-            np.array([[successes, *p], [trials - successes, 1 - p[0], 1 - p[1]]]),
-        )
+        names = ["success", "failure"]
+        cells = np.array([[successes, *p], [trials - successes, 1 - p[0], 1 - p[1]]])
     elif data is not None and successes is None and not p:
         names, _, cells = Data.of(data, **source).counts()
     else:
@@ -154,14 +152,10 @@ def likelihood_ratio(
     first, second = (orders + special.xlogy(counts[:, None], cells[:, 1:]).sum(axis=0)) / np.log(2)
     if first == second == -np.inf:
         raise InputError("both hypotheses give probability 0 to something that happened")
-    bits, steps = (
-        first - second,
-        Explanation("Two hypotheses", [grid("", names, ["count", "P₁", "P₂"], cells)]),
-    )
-    ratio, odds = (
-        2.0 ** min(bits, 1000) if bits < np.inf else np.inf,
-        np.log(prior / (1 - prior)) + bits * np.log(2),
-    )
+    bits = first - second
+    steps = Explanation("Two hypotheses", [grid("", names, ["count", "P₁", "P₂"], cells)])
+    ratio = 2.0 ** min(bits, 1000) if bits < np.inf else np.inf
+    odds = np.log(prior / (1 - prior)) + bits * np.log(2)
     steps.step("log₂ ratio", "Σ count × log₂(P₁ / P₂)", bits)
     steps.step(
         "posterior",

@@ -85,12 +85,10 @@ def _exact(test: str, observed: Floats, expected: Floats) -> tuple[str, float]:
         ).sum(axis=(-1, -2))
 
     least: Any
-    rng, step, beyond, least = (
-        np.random.default_rng(0),
-        max(_CELLS_AT_ONCE // counts.size, 1),
-        0,
-        extremity(counts),
-    )
+    rng = np.random.default_rng(0)
+    step = max(_CELLS_AT_ONCE // counts.size, 1)
+    beyond = 0
+    least = extremity(counts)
     draws = min(_DRAWS, max(2 * step, 1999))
     for start in range(0, draws, step):
         size = min(step, draws - start)
@@ -118,10 +116,8 @@ def _tested(
     if test.startswith("Yates") and observed.size > 2 and observed.shape != (2, 2):
         raise ParameterError("Yates's correction is for a table of 2 × 2")
     n, df = observed.sum(), (len(rows) - 1) * max(len(columns) - 1, 1)
-    terms, pearson = (
-        _terms(test if test in _FORMULAS else "Chi-square", observed, expected),
-        _terms("Chi-square", observed, expected),
-    )
+    terms = _terms(test if test in _FORMULAS else "Chi-square", observed, expected)
+    pearson = _terms("Chi-square", observed, expected)
     statistic, name, p_value = max(terms.sum(), 0), test, stats.chi2.sf(terms.sum(), df)
     # Cochran (1954), "Some methods for strengthening the common χ² tests".
     is_sparse = expected.min() < 1 or (expected < 5).mean() > 0.2

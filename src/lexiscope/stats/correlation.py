@@ -46,10 +46,8 @@ def correlate(
     r = float(np.clip(dx @ dy / np.linalg.norm(dx) / np.linalg.norm(dy), -1, 1))
     r = round(r) if abs(r) > 1 - 1e-14 else r
     t = r * ((n - 2) / (1 - r**2)) ** 0.5 if abs(r) < 1 else r * np.inf
-    p_value, name = (
-        tail(stats.t(n - 2), t, alternative),
-        "Pearson's r" if method == "pearson" else "Spearman's ρ",
-    )
+    p_value = tail(stats.t(n - 2), t, alternative)
+    name = "Pearson's r" if method == "pearson" else "Spearman's ρ"
     columns = ["x", "y", "dx", "dy"] if method == "pearson" else ["rank x", "rank y", "dx", "dy"]
     steps = Explanation(
         name, [grid("row", list(map(str, range(1, min(n, 41) + 1))), columns, np.c_[x, y, dx, dy])]

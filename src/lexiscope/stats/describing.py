@@ -34,10 +34,8 @@ def describe(data: Any, *, level: float = 0.95, **source: Any) -> Result:
     samples, rows, steps = given.samples(1, each=1), [], Explanation("Descriptive statistics")
     for name, x in samples:
         found, n, varies = summary(x), x.size, np.ptp(x) > 0
-        mean, reach = (
-            x.mean(),
-            stats.t.ppf((1 + level) / 2, n - 1) * x.std(ddof=1) / n**0.5 if n > 1 else np.nan,
-        )
+        mean = x.mean()
+        reach = stats.t.ppf((1 + level) / 2, n - 1) * x.std(ddof=1) / n**0.5 if n > 1 else np.nan
         shape = {
             "skew": stats.skew(x - mean, bias=False) if varies and n > 2 else None,
             "kurtosis": stats.kurtosis(x - mean, bias=False) if varies and n > 3 else None,

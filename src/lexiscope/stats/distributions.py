@@ -53,10 +53,8 @@ def distribution(data: Any, **source: Any) -> Result:
     `row_given_column`, `column_given_row`, and the `pmi_bits` by which it departs from
     independence."""
     rows, columns, cells = _outcomes(data, source)
-    p, steps = (
-        _shares(cells, "the table"),
-        Explanation("Probabilities from counts", [grid("Counts", rows, columns, cells)]),
-    )
+    p = _shares(cells, "the table")
+    steps = Explanation("Probabilities from counts", [grid("Counts", rows, columns, cells)])
     steps.step(
         f"P({rows[0]}, {columns[0]})" if columns[1:] else f"P({rows[0]})",
         "{count} / {N}",
@@ -116,10 +114,8 @@ def information(data: Any, **source: Any) -> Result:
         `expectation` and `variance`.
     """
     rows, columns, cells = _outcomes(data, source)
-    steps, found = (
-        Explanation("Information, in bits", [grid("", rows, columns, cells)]),
-        dict[str, float](),
-    )
+    steps = Explanation("Information, in bits", [grid("", rows, columns, cells)])
+    found = dict[str, float]()
     are_shares = len(columns) == 2 and np.allclose(cells.sum(axis=0), 1, atol=0.01)
     p = cells / cells.sum() if are_shares else _shares(cells, "the table")
     margins = (
@@ -241,10 +237,8 @@ def huffman(data: Any, **source: Any) -> Result:
     if len(columns) > 1:
         raise InputError("a code is for one column of counts; choose it with --column")
     p = _shares(cells[:, 0], columns[0])
-    lengths, steps = (
-        bits.huffman_lengths(p),
-        Explanation("A Huffman code: join the two least likely, again and again"),
-    )
+    lengths = bits.huffman_lengths(p)
+    steps = Explanation("A Huffman code: join the two least likely, again and again")
     _sum_step(
         steps, "mean length", "{p} × {length}", p @ lengths, p=p, length=lengths.astype(float)
     )

@@ -93,11 +93,9 @@ def t(
         )
     name, estimate, error, df, spread, steps = _terms(names, *figures, paired=paired, pooled=pooled)
     statistic, law, sizes = (estimate - (mu or 0)) / error, stats.t(df), figures[2]
-    p_value, reach, d = (
-        tail(law, statistic, alternative),
-        law.ppf((1 + level) / 2) * error,
-        (estimate - (mu or 0)) / spread,
-    )
+    p_value = tail(law, statistic, alternative)
+    reach = law.ppf((1 + level) / 2) * error
+    d = (estimate - (mu or 0)) / spread
     steps.step("t", "({estimate} − {μ}) / {SE}", statistic, estimate=estimate, μ=mu or 0, SE=error)
     steps.step("p", f"the {alternative} tail of t({{df}}) at {{t}}", p_value, df=df, t=statistic)
     steps.step("d", "({estimate} − {μ}) / {s}", d, estimate=estimate, μ=mu or 0, s=spread)
@@ -175,19 +173,15 @@ def anova(data: Any, *, pooled: bool = False, level: float = 0.95, **source: Any
             f"{samples[within.argmin()].name} does not vary; `stats mann-whitney` can take that"
         )
     total, n = np.concatenate(groups).var() * sizes.sum(), sizes.sum()
-    test, weights = (
-        stats.f_oneway(*groups, equal_var=pooled),
-        sizes * (sizes - 1) / within.clip(1e-300),
-    )
+    test = stats.f_oneway(*groups, equal_var=pooled)
+    weights = sizes * (sizes - 1) / within.clip(1e-300)
     df2 = (
         n - k
         if pooled
         else (k**2 - 1) / (3 * ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum())
     )
-    share, usual = (
-        1 - within.sum() / total,
-        (total - within.sum()) / (k - 1) / (within.sum() / (n - k)),
-    )
+    share = 1 - within.sum() / total
+    usual = (total - within.sum()) / (k - 1) / (within.sum() / (n - k))
     ends = noncentrality_interval(
         lambda shift: stats.ncf.cdf(usual, k - 1, n - k, shift), usual * (k - 1), level
     )

@@ -132,12 +132,9 @@ def adjust(data: Any, *, method: str = "holm", alpha: float = 0.05, **source: An
     for wrong in p_values[(p_values < 0) | (p_values > 1)][:1]:
         raise InputError(f"{names[0]} has {wrong:g}, and a p-value is from 0 to 1")
     correct, formula = CORRECTIONS[method]
-    adjusted, steps = (
-        correct(p_values),
-        Explanation(
-            f"{method.title()}'s correction; the adjusted values are "
-            "then kept in order, and at most 1"
-        ),
+    adjusted = correct(p_values)
+    steps = Explanation(
+        f"{method.title()}'s correction; the adjusted values are then kept in order, and at most 1"
     )
     for rank, k in enumerate(np.argsort(p_values, kind="stable")[:10], 1):
         steps.step(

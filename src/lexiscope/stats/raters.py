@@ -114,15 +114,11 @@ class _Coded(NamedTuple):
         often."""
         k, own, of_pairs = self.values.size, weights[self.items], self.items[self.first]
         totals = np.bincount(codes, own, k)
-        n, values = (
-            totals.sum(),
-            np.cumsum(totals) - totals / 2 if self.scale == "ordinal" else self.values,
-        )
-        a, b, share = (
-            codes[self.first],
-            codes[self.second],
-            weights[of_pairs] * 2 / (self.sizes[of_pairs] - 1),
-        )
+        n = totals.sum()
+        values = np.cumsum(totals) - totals / 2 if self.scale == "ordinal" else self.values
+        a = codes[self.first]
+        b = codes[self.second]
+        share = weights[of_pairs] * 2 / (self.sizes[of_pairs] - 1)
         if self.scale == "nominal":
             apart = n**2 - totals @ totals
         elif self.scale == "ratio":
@@ -233,12 +229,10 @@ def agreement(
         log.warning("Left out %s with only one rating.", counted(lone, "item"))
     (coded, codes), rng, once = _coded(long, scale, order), np.random.default_rng(seed), np.ones(n)
     found, seen = coded.disagreements(codes, once), coded.coefficients(codes, once)
-    by_rater, shuffled, redrawn, beyond = (
-        np.argsort(coded.raters, kind="stable"),
-        codes.copy(),
-        [],
-        np.zeros(seen.size),
-    )
+    by_rater = np.argsort(coded.raters, kind="stable")
+    shuffled = codes.copy()
+    redrawn = []
+    beyond = np.zeros(seen.size)
     for _ in range(resamples):
         redrawn.append(
             coded.coefficients(

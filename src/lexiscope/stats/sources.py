@@ -87,10 +87,8 @@ class Data:
         decimal: str | None = None,
     ) -> "Data":
         if isinstance(data, Corpus):
-            table, chosen = (
-                by_document(data, query=query, cql=cql, measure=measure),
-                as_list(column),
-            )
+            table = by_document(data, query=query, cql=cql, measure=measure)
+            chosen = as_list(column)
             if by is not None:
                 groups = grouping_column(data, by)
                 if groups.name not in data.documents:
@@ -127,10 +125,8 @@ class Data:
     @cached_property
     def measured(self) -> list[str]:
         """The chosen columns, or else those of numbers, less one that numbers the rows."""
-        table, names = (
-            self.figures.table,
-            [name for name in self.figures.numeric if name != self.by],
-        )
+        table = self.figures.table
+        names = [name for name in self.figures.numeric if name != self.by]
         if self.chosen or not names:
             return self.chosen or [self.figures.numbers(table.columns[-1]).name]
         if (

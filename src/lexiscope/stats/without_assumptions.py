@@ -65,10 +65,8 @@ def mann_whitney(
     check_options(level, alternative)
     given = Data.of(data, **source)
     samples, gaps = differences(given) if paired else (given.samples(2), None)
-    everything, sizes = (
-        np.concatenate([x for _, x in samples]),
-        np.array([x.size for _, x in samples]),
-    )
+    everything = np.concatenate([x for _, x in samples])
+    sizes = np.array([x.size for _, x in samples])
     require_variation("the groups", everything)
     ranks, n = np.split(stats.rankdata(everything), offsets_of(sizes)[1:-1]), everything.size
     steps = Explanation("", [summaries(samples)])
@@ -185,12 +183,10 @@ def _redrawn(
 ) -> tuple[tuple[Any, ...], Floats]:
     """The estimate with its interval, and the draws. The percentiles are widened for small samples,
     as in Hesterberg (2015), "What teachers should know about the bootstrap"."""
-    rng, measure, draws, observed = (
-        np.random.default_rng(seed),
-        STATISTICS[statistic],
-        np.zeros(resamples),
-        0.0,
-    )
+    rng = np.random.default_rng(seed)
+    measure = STATISTICS[statistic]
+    draws = np.zeros(resamples)
+    observed = 0.0
     for sign, (_, x) in zip((1, -1), samples, strict=False):
         observed += sign * measure(x, axis=0)
         for start in range(0, resamples, step := max(_CELLS_AT_ONCE // x.size, 1)):
@@ -273,10 +269,8 @@ def permutation(
             f"there is one sample, {samples[0].name}; give --mu to test "
             "it against, or a second sample"
         )
-    groups, measure = (
-        [samples[0].values - (mu or 0), *(x for _, x in samples[1:])],
-        STATISTICS[statistic],
-    )
+    groups = [samples[0].values - (mu or 0), *(x for _, x in samples[1:])]
+    measure = STATISTICS[statistic]
     scale = np.concatenate(groups).std() or 1
 
     def compared(*own: Floats, axis: int) -> Floats:
@@ -302,13 +296,11 @@ def permutation(
     estimate, _ = _redrawn(samples, statistic, min(resamples, 2000), seed, level)
     spread = (sum(x.var() * x.size for x in groups) / (n - len(groups))) ** 0.5
     effect = [(own - (mu or 0)) / spread if spread else None for own in estimate[1:]]
-    steps, seen = (
-        Explanation(
-            f"A permutation test, by {test.null_distribution.size:,} rearrangements",
-            [summaries(samples)],
-        ),
-        test.statistic,
+    steps = Explanation(
+        f"A permutation test, by {test.null_distribution.size:,} rearrangements",
+        [summaries(samples)],
     )
+    seen = test.statistic
     steps.step(
         "statistic",
         "Welch's t" if len(groups) > 1 and statistic == "mean" else f"the observed {statistic}",

@@ -75,11 +75,9 @@ def making(request: Request) -> Response:
 
 
 def page(request: Request) -> Response:
-    answers, question, found = (
-        _answers(request),
-        _question(request, as_typed=True),
-        dict[str, Any](),
-    )
+    answers = _answers(request)
+    question = _question(request, as_typed=True)
+    found = dict[str, Any]()
     entry = answers.shelf.entry(question.corpus)
     try:
         question, number = _question(request), max(_PAGE.read(request.query_params), 1)
@@ -171,10 +169,10 @@ def api(request: Request) -> Response:
 
 
 def _failed(request: Request, error: Exception) -> Response:
-    status, message = (
-        404 if isinstance(error, NotFound) else 413 if isinstance(error, uploads.TooLarge) else 400,
-        str(error),
+    status = (
+        404 if isinstance(error, NotFound) else 413 if isinstance(error, uploads.TooLarge) else 400
     )
+    message = str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     if request.url.path.startswith("/api"):

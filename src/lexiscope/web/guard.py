@@ -42,10 +42,8 @@ class Guard:
         headers = request.headers
         host, origin = headers.get("host", ""), headers.get("origin")
         try:
-            is_local, is_own = (
-                urlsplit(f"//{host}").hostname in LOOPBACK,
-                origin is None or urlsplit(origin).netloc == host,
-            )
+            is_local = urlsplit(f"//{host}").hostname in LOOPBACK
+            is_own = origin is None or urlsplit(origin).netloc == host
         except ValueError:
             is_local = is_own = False
         if not is_local and self.token is None:

@@ -35,10 +35,8 @@ def _options(options: Mapping[str, Any]) -> Iterator[str]:
 def command_line(entry: Entry, question: Question) -> str | None:
     if question.view.command is None:
         return None
-    (arguments, options, reading), (name, *flag) = (
-        _parts(entry, question),
-        question.view.command.split(),
-    )
+    (arguments, options, reading) = _parts(entry, question)
+    (name, *flag) = question.view.command.split()
     if name == "lm":
         train = [
             "lexiscope",
@@ -78,10 +76,8 @@ def python_lines(entry: Entry, question: Question) -> str:
     def call(function: str, *first: str, **named: Any) -> str:
         return f"{function}({', '.join([*first, *(f'{k}={v!r}' for k, v in named.items())])})"
 
-    source, name = (
-        entry.source[0] if len(entry.source) == 1 else entry.source,
-        question.view.function,
-    )
+    source = entry.source[0] if len(entry.source) == 1 else entry.source
+    name = question.view.function
     lines = ["import lexiscope as ls", f"corpus = {call('ls.read', repr(source), **reading)}"]
     if name.startswith("model."):
         lines += [

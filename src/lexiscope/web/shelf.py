@@ -56,11 +56,9 @@ class Shelf:
 
     def __init__(self, given: Entry | None, home: Path | None) -> None:
         self.home, self.jobs = home, dict[str, Job]()
-        self._open, self._lock, self._turn = (
-            {given.name: given} if given else {},
-            threading.Lock(),
-            threading.Lock(),
-        )
+        self._open = {given.name: given} if given else {}
+        self._lock = threading.Lock()
+        self._turn = threading.Lock()
         self.subcorpus = lru_cache(16)(self._subcorpus)
 
     def names(self) -> list[str]:

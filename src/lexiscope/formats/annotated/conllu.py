@@ -6,12 +6,12 @@ the word that follows them, or after the last word of a sentence.
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.builder import CodedBlock, Column, Section
-from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.multiword import WRITTEN, Multiword
 from lexiscope.corpus.passages import passages
 from lexiscope.formats.annotated import misc_spans, vertical
@@ -41,9 +41,8 @@ def _ids(fields: Fields, lines: Lines, rows: Positions) -> tuple[Positions, Posi
         raise Malformed(lines.starts[rows[row]], f"this is not CoNLL-U: {cause}")
     numbers = [(int(found[1] or 0), int(found[2] or 0)) for found in parsed if found]
     first, last = np.array(numbers, dtype=np.int64).reshape(-1, 2).T
-    return (first * (last == 0))[column.ids], np.maximum(last - first + 1, 0)[column.ids] * (
-        last > 0
-    )[column.ids]
+    widths = np.maximum(last - first + 1, 0) * (last > 0)
+    return (first * (last == 0))[column.ids], widths[column.ids]
 
 
 def _has_no_space(misc: Column) -> Mask:
@@ -76,13 +75,15 @@ def _written(fields: Fields, is_word: Mask, widths: Positions) -> Column:
 
 
 def _sections(lines: Lines, sentence_lines: Positions) -> list[Section]:
+    comments = np.flatnonzero(lines.begin_with(b"# newdoc") | lines.begin_with(b"# meta::"))
     sections: list[Section] = []
-    for line in np.flatnonzero(lines.begin_with(b"# newdoc") | lines.begin_with(b"# meta::")):
+    for line, here in zip(
+        comments, lines.sections(comments, sentence_lines, repeat({})), strict=True
+    ):
         key, _, value = (part.strip() for part in lines.text(line)[2:].partition("="))
-        sentence, piece = int(np.searchsorted(sentence_lines, line)), lines.piece(line)
         if key.startswith("newdoc"):
-            sections.append(Section(sentence, piece, {"document": value or None}))
-        elif sections and sections[-1][:2] == (sentence, piece) and key != "meta::document":
+            sections.append(here._replace(facts={"document": value or None}))
+        elif sections and sections[-1][:2] == here[:2] and key != "meta::document":
             sections[-1].facts[key.removeprefix("meta::")] = value
     return sections
 
@@ -94,7 +95,7 @@ def _code(block: TextBlock) -> CodedBlock:
     numbers, widths = _ids(fields, lines, rows)
     is_word = numbers > 0
     word_lines = rows[is_word]
-    sentences = vertical.after_blank_lines(lines, word_lines)
+    sentences = np.flatnonzero(np.diff(np.cumsum(lines.blank)[word_lines], prepend=0))
     lengths = np.diff(sentences, append=word_lines.size)
     expected = np.arange(word_lines.size) - np.repeat(sentences, lengths) + 1
     if (wrong := np.flatnonzero(numbers[is_word] != expected)).size:
@@ -190,21 +191,17 @@ def _with_ranges(table: pl.DataFrame, rows: TokenRows) -> pl.DataFrame:
             .then(pl.lit("_"))
             .otherwise(pl.lit(_NO_SPACE))
         )
-        numbers, forms = (
-            map(table["number"].gather, (starts, lasts)),
-            found.forms.gather(ids[starts]),
-        )
+        numbers = map(table["number"].gather, (starts, lasts))
+        forms = found.forms.gather(ids[starts])
         line = pl.format("{}-{}\t{}" + "\t_" * 7 + "\t{}\n", *numbers, forms, misc)
-        lines, inside[ranges(starts, lasts + 1)] = (
-            lines.scatter(starts, pl.select(line).to_series()),
-            True,
-        )
+        lines = lines.scatter(starts, pl.select(line).to_series())
+        inside[ranges(starts, lasts + 1)] = True
     return table.with_columns(range=lines, in_range=inside)
 
 
 def _comments(rows: TokenRows) -> pl.Series:
     """For each token, the comments that a new file has before it."""
-    corpus: Corpus = rows.corpus
+    corpus = rows.corpus
     starts, stops = (corpus.sentence_offsets[rows.sentences + k] for k in range(2))
     documents = containing(corpus.document_offsets, starts)
     names = one_line(corpus.documents["document"].gather(documents))

@@ -10,7 +10,7 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.builder import CodedBlock, Column, Section
+from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.formats.annotated import vertical
@@ -28,21 +28,17 @@ from lexiscope.text.spans import is_span_tag, spans_of, tags_of
 _DOCUMENT_START = "-DOCSTART-"
 _COMMENT = re.compile(r"# (newdoc|newpar|[\w.:]+( id)? = )")
 """A line that starts with # is otherwise the token #."""
-IOB_LAYERS = ("word", "xpos", *SPAN_LAYERS)
 
 
 def _code(
     names: tuple[str, ...], spaces: bool, bare: frozenset[str], block: TextBlock
 ) -> CodedBlock:
     lines = Lines.of(block)
-    is_token, openings = ~lines.blank, []
-    for line in np.flatnonzero(
-        lines.begin_with(b"# ") | lines.begin_with(_DOCUMENT_START.encode())
-    ):
-        text = lines.text(line)
-        if text.startswith((_DOCUMENT_START, "# newdoc")):
-            openings.append((line, text.partition("=")[2].strip() or None))
-        is_token[line] = text[0] == "#" and not _COMMENT.match(text)
+    is_token, opens = ~lines.blank, lines.begin_with(_DOCUMENT_START.encode())
+    is_token[opens] = False
+    for line in np.flatnonzero(lines.begin_with(b"# ")):
+        if comment := _COMMENT.match(lines.text(line)):
+            is_token[line], opens[line] = False, comment[1] == "newdoc"
     rows = np.flatnonzero(is_token)
     fields = lines.fields(rows, len(names), spaces=spaces)
     if (wrong := np.flatnonzero(fields.found != len(names))).size:
@@ -52,10 +48,9 @@ def _code(
     layers = {name: fields.column(k) for k, name in enumerate(names) if name != IGNORED}
     for name in set(SPAN_LAYERS) & layers.keys():
         layers[name] = _as_iob2(layers[name], sentences, lines.starts[rows], name in bare)
-    sections = [
-        Section(int(np.searchsorted(rows[sentences], line)), lines.piece(line), {"document": name})
-        for line, name in openings
-    ]
+    openings = np.flatnonzero(opens)
+    facts = ({"document": lines.text(line).partition("=")[2].strip() or None} for line in openings)
+    sections = lines.sections(openings, rows[sentences], facts)
     pieces = np.searchsorted(sentences, lines.piece_tokens(rows))
     return CodedBlock(layers, line_spacing(rows.size, sentences), sentences, pieces, sections)
 

@@ -40,9 +40,8 @@ def as_verticals(docs: Sequence[Any]) -> tuple[list[str], TextFormat]:
                 if token.i and not doc[token.i - 1].whitespace_ and not doc[token.i - 1].is_space:
                     lines.append("<g/>")
                 fields = [token.text, *(get(token) for get in layers.values())]
-                fields += [
-                    str(0 if token.head.i == token.i else numbers.get(token.head.i, 0))
-                ] * parsed
+                if parsed:
+                    fields.append(str(numbers.get(token.head.i, 0) * (token.head.i != token.i)))
                 lines.append("\t".join(map(escaped, fields)))
         texts.append("\n".join(lines))
     return texts, vrt_format(("word", *layers, *["head"] * parsed), None, marked)

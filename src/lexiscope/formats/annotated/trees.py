@@ -24,6 +24,7 @@ TREE_LAYERS = ("word", "xpos", "tree")
 
 _OPEN, _CLOSE, _SPACE, _STAR, _NEWLINE = b"() *\n"
 _NONE = np.uint64(int.from_bytes(b"-NONE-", "little"))
+_SIX_BYTES = np.uint64((1 << 48) - 1)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
 _FAULTS = (
     "",
@@ -93,19 +94,11 @@ def _parse(
         at = _skip_space(data, word_end, end) + 1
         if data[at - 1] != _CLOSE:
             return count, used, 3, word
-        if label_end - label == 6 and load_word(data, label) << np.uint64(16) == _NONE << np.uint64(
-            16
-        ):
+        if label_end - label == 6 and load_word(data, label) & _SIX_BYTES == _NONE:
             continue
         row = tokens[count]
-        row[0], row[1], row[2], row[3], row[4], row[5] = (
-            word,
-            word_end,
-            label,
-            label_end,
-            used,
-            fresh,
-        )
+        row[0], row[1], row[2], row[3] = word, word_end, label, label_end
+        row[4], row[5] = used, fresh
         for level in range(written, depth):
             bits[used] = _OPEN
             used += labels[level, 1] > labels[level, 0]  # the outer bracket has no label

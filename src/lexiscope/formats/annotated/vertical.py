@@ -1,11 +1,12 @@
 """What the formats with a token a line share: lines and fields, found by array operations."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexiscope.corpus.builder import Column
+from lexiscope.corpus.builder import Column, Section
 from lexiscope.formats.format import interned, listed_column
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing
 from lexiscope.text.blocks import TextBlock
@@ -54,8 +55,13 @@ class Lines(NamedTuple):
     def text(self, line: int | np.intp) -> str:
         return self.block.decode(self.starts[line], self.stops[line])
 
-    def piece(self, line: int | np.intp) -> int:
-        return int(containing(self.block.starts, self.starts[line]))
+    def sections(
+        self, openings: Positions, sentence_lines: Positions, facts: Iterable[dict[str, Any]]
+    ) -> list[Section]:
+        """The documents that some lines open, given the first line of each sentence."""
+        sentences = np.searchsorted(sentence_lines, openings).tolist()
+        pieces = containing(self.block.starts, self.starts[openings]).tolist()
+        return list(map(Section, sentences, pieces, facts))
 
     def piece_tokens(self, token_lines: Positions) -> Positions:
         """The first token of each piece."""
@@ -71,10 +77,8 @@ class Lines(NamedTuple):
             first = np.searchsorted(lefts, starts)
             found = np.searchsorted(lefts, stops) - first
             places = first + np.arange(count)[:, None]
-            field_starts, field_stops = (
-                lefts.take(places, mode="clip"),
-                rights.take(places, mode="clip"),
-            )
+            field_starts = lefts.take(places, mode="clip")
+            field_stops = rights.take(places, mode="clip")
             field_stops[-1] = rights[first + found - 1]
         else:
             tabs = np.append(np.flatnonzero(data == _TAB), data.size)
@@ -111,8 +115,3 @@ def blank_line_cut(buffer: bytearray, start: int, stop: int) -> int | None:
         buffer, start, stop
     )
     return found.end() if found else None
-
-
-def after_blank_lines(lines: Lines, token_lines: Positions) -> Positions:
-    """The tokens that have a blank line between them and the token before."""
-    return np.flatnonzero(np.diff(np.cumsum(lines.blank)[token_lines], prepend=0))

@@ -11,7 +11,7 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.builder import CodedBlock, Section
+from lexiscope.corpus.builder import CodedBlock
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import NO_VALUE
 from lexiscope.formats.annotated import vertical
@@ -93,12 +93,8 @@ def _code(
     else:
         spans = TokenSpans(fields.starts[word], fields.stops[word])
         sentences = sentence_starts(block, spans, layers["word"], gaps, piece_tokens)
-    sections = [
-        Section(
-            int(np.searchsorted(rows[sentences], line)), lines.piece(line), _facts(lines.text(line))
-        )
-        for line in np.flatnonzero(kinds == _DOCUMENT)
-    ]
+    openings = np.flatnonzero(kinds == _DOCUMENT)
+    sections = lines.sections(openings, rows[sentences], map(_facts, map(lines.text, openings)))
     layers = {"word": layers["word"], **layers}
     return CodedBlock(layers, gaps, sentences, np.searchsorted(sentences, piece_tokens), sections)
 

@@ -37,10 +37,8 @@ def _dublin_core(root: Element) -> dict[str, str]:
 def _word_text(root: Element) -> str:
     for element in root.iter():  # only <w:t> holds text; the rest is layout and measurements
         name = name_of(element)
-        element.text, element.tail = (
-            "-" if name == "noBreakHyphen" else element.text if name == "t" else None,
-            None,
-        )
+        element.text = "-" if name == "noBreakHyphen" else element.text if name == "t" else None
+        element.tail = None
     return text_of(root, lambda element: _WORD_ROLES.get(name_of(element), Role.INLINE))
 
 

@@ -1,6 +1,8 @@
 """TEI, with its header, speakers and `<w>` annotation; and any other XML, as its text."""
 
+from collections import ChainMap
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from lexiscope.corpus.fields import SPEAKER
@@ -25,6 +27,7 @@ from lexiscope.text.tagsets import UD_TAGS
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _NOT_THE_TEXT = {"note", "fw", "speaker", "figDesc", "del", "rdg", "desc", "interp"}
 _SECOND_CHOICES = {"sic", "orig", "abbr", "am"}
+_MAY_BE_SKIPPED = [f"{{*}}{name}" for name in _NOT_THE_TEXT | _SECOND_CHOICES]
 _BLOCKS = {
     *("p", "ab", "head", "div", "lg", "sp", "stage", "item", "cell", "u", "front", "body", "back"),
     *("titlePart", "byline", "docAuthor", "docDate", "opener", "closer", "salute", "signed"),
@@ -45,23 +48,21 @@ def read_xml(file: Opened) -> Iterator[Document]:
         }
         yield Document([text_of(root, role).encode()], facts=facts)
         return
-    works = list(root.iter("{*}TEI", "TEI.2")) or [root]
+    works, persons = list(root.iter("{*}TEI", "TEI.2")) or [root], _persons(root)
     for number, work in enumerate(works, 1):
         facts = _header(work)
         if len(works) > 1:
-            facts |= {
-                "document": work.get(f"{_XML}id") or f"{file.name}#{number}",
-                "file": file.name,
-            }
-        for body in work.iterchildren("{*}text", "wtext", "stext"):
-            if any(
-                _role(element) is Role.SKIPPED
-                for element in body.iter(*(f"{{*}}{n}" for n in _NOT_THE_TEXT | _SECOND_CHOICES))
-            ):
+            name = work.get(f"{_XML}id") or f"{file.name}#{number}"
+            facts |= {"document": name, "file": file.name}
+        if not (bodies := list(work.iterchildren("{*}text", "wtext", "stext"))):
+            file.note("Left out TEI that has no <text> element in {}")
+        for body in bodies:
+            if any(_role(element) is Role.SKIPPED for element in body.iter(*_MAY_BE_SKIPPED)):
                 file.note(_NOTE, minor=True)
-            speakers = _Speakers(root)
             tagged = next(body.iter("{*}w"), None) is not None
-            yield (_tokens if tagged else _running_text)(body, speakers)._replace(facts=facts)
+            yield (_tokens if tagged else _running_text)(body, _Speakers(body, persons))._replace(
+                facts=facts
+            )
 
 
 def _any_role(element: Element) -> Role:
@@ -112,18 +113,25 @@ def _label(speech: Element) -> str:
     return label.title() if label.isupper() else label
 
 
+def _persons(root: Element) -> dict[str, str]:
+    """The name for each id in the lists of persons."""
+    names = {}
+    for person in root.iter("{*}person", "{*}personGrp"):
+        name = line_of(next(person.iter("{*}persName", "{*}name"), None))
+        if 0 < len(name.split()) <= 3 and "_" not in name:  # not a description, nor an id
+            names[person.get(f"{_XML}id")] = name
+    return names
+
+
 class _Speakers:
     """Follows who is speaking. Stage directions and headings have no speaker."""
 
-    def __init__(self, root: Element) -> None:
-        self._names: dict[str, str] = {}
-        for speech in root.iter("{*}sp"):
+    def __init__(self, body: Element, persons: dict[str, str]) -> None:
+        labels: dict[str, str] = {}
+        for speech in body.iter("{*}sp"):
             if len(who := speech.get("who", "").split()) == 1:
-                self._names.setdefault(who[0].removeprefix("#"), _label(speech))
-        for person in root.iter("{*}person", "{*}personGrp"):
-            name = line_of(next(person.iter("{*}persName", "{*}name"), None))
-            if 0 < len(name.split()) <= 3 and "_" not in name:  # not a description, nor an id
-                self._names[person.get(f"{_XML}id")] = name
+                labels.setdefault(who[0].removeprefix("#"), _label(speech))
+        self._names = ChainMap(persons, labels)
         self._stack, self.any = [NO_VALUE], False
 
     @property
@@ -154,6 +162,7 @@ def _running_text(body: Element, speakers: _Speakers) -> Document:
     return Document([], speeches=speeches) if speakers.any else Document([speeches[0][1].encode()])
 
 
+@lru_cache(1024)
 def _untagged(text: str | None) -> list[str]:
     """The tokens of text that stands outside any `<w>`."""
     if not text or text.isspace():
@@ -164,7 +173,7 @@ def _untagged(text: str | None) -> list[str]:
 
 def _tokens(body: Element, speakers: _Speakers) -> Document:
     def role(element: Element) -> Role:  # a <w> with others inside is their group
-        is_token = name_of(element) in _TOKENS and element.find("{*}w") is None
+        is_token = name_of(element) in _TOKENS and not (len(element) and element.findall("{*}w"))
         return Role.LINE_BREAK if is_token else _role(element)
 
     rows: list[Any] = []  # a line of markup, or a token's word, lemma, tag and speaker

@@ -88,11 +88,7 @@ class Prose:
     def take(self, element: Element, role: Role, entering: bool, *, tail: bool = True) -> None:
         if role is Role.PREFORMATTED:
             self._preformatted += 1 if entering else -1
-        text = (
-            (element.text if role is not Role.SKIPPED else "")
-            if entering
-            else tail and element.tail
-        )
+        text = (role is not Role.SKIPPED and element.text) if entering else (tail and element.tail)
         if role in _BREAKS and (entering or role is not Role.LINE_BREAK):
             self._parts.append(_BREAKS[role])
         if text:
@@ -117,6 +113,8 @@ def line_of(element: Element | None, without: tuple[str, ...] = ()) -> str:
     """An element's text on one line, for a field."""
     if element is None:
         return ""
+    if not len(element):
+        return " ".join((element.text or "").split())
     return " ".join(
         text_of(element, lambda e: Role.SKIPPED if name_of(e) in without else Role.INLINE).split()
     )

@@ -19,6 +19,7 @@ from lexiscope.formats.sources.streams import (
     STDIN,
     Meter,
     decompressed,
+    expanded,
     open_raw,
     plain_name,
     reading_errors,
@@ -100,7 +101,7 @@ class _Walk:
         self._omissions = omissions
 
     def listing(self, sources: Sequence[str], not_texts: Sequence[str]) -> list[Listed]:
-        others = {Path(path).expanduser().resolve() for path in not_texts}
+        others = {path.resolve() for path in map(expanded, not_texts) if os.path.isfile(path)}
         named = [path for source in sources for path in self._expand(source)]
         paths = list(dict.fromkeys(self._on_disk(named)))
         if names := {path.name for path in others}:
@@ -131,10 +132,10 @@ class _Walk:
     def _expand(self, source: str) -> list[Path]:
         if source == STDIN:
             return [Path(STDIN)]
-        path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on "~x.txt")
+        path = expanded(source)
         if source and os.path.exists(path):  # noqa: PTH110 (Path's raises on a long name)
             return [path]
-        if not re.search(r"[*?[]", source) or len(source) > 1000:
+        if not re.search(r"[*?[]", source) or len(source) > 1000 or "\0" in source:
             hint = "; to analyse a string, use from_texts" if "\n" in source else ""
             raise InputError(f"there is no file or folder {source[:200]!r}{hint}")
         matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (it may be absolute)

@@ -1,5 +1,4 @@
-"""The format of a file: the one named, or its ending's, or that which its first lines
-plainly are."""
+"""The format of a file: the one named, its ending's, or what its first lines plainly are."""
 
 import re
 from pathlib import PurePath

@@ -1,6 +1,7 @@
 """Opening one file as bytes: decompressed, within limits, and with errors that name it."""
 
 import io
+import os
 import re
 import signal
 import sys
@@ -16,6 +17,7 @@ from typing import IO, Any
 from xopen import xopen
 
 from lexiscope.errors import InputError
+from lexiscope.runtime.files import PathLike
 
 STDIN = "-"
 COMPRESSED = r"\.(gz|bz2|xz|zst)"
@@ -26,6 +28,11 @@ FREE_BYTES, MOST_EXPANSION = 256 << 20, 200
 def plain_name(name: str) -> str:
     """A file name without the ending of its compression."""
     return re.sub(f"{COMPRESSED}$", "", name, flags=re.IGNORECASE)
+
+
+def expanded(path: PathLike) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise at a file called `~x.txt`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager
@@ -45,7 +52,7 @@ def reading_errors(label: str) -> Iterator[None]:
 
 
 @contextmanager
-def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
+def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
     """One file, or standard input, decompressed if need be."""
     with (
         reading_errors(label := "standard input" if path == STDIN else str(path)),
@@ -55,9 +62,11 @@ def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def open_raw(path: str | Path) -> Any:
+def open_raw(path: PathLike) -> Any:
+    if "\0" in os.fspath(path):
+        raise InputError(f"cannot read {os.fspath(path)!r}: no file's name has a NUL character")
     if path != STDIN:
-        return Path(path).open("rb")
+        return expanded(path).open("rb")
     if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C
         signal.siginterrupt(signal.SIGINT, True)
     return nullcontext(sys.stdin.buffer)

@@ -60,19 +60,15 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
 def is_frequency_list(path: str) -> bool:
     """Whether a file has a word or a few and a count in nearly every row, and so is no text."""
     kind = format_by_ending(plain_name(path))
-    if (
-        kind not in (None, *TABLES)
-        or not Path(path).is_file()
-        or Path(path).stat().st_size > _LARGEST
-    ):
+    if kind not in (None, *TABLES) or not os.path.isfile(path):
+        return False
+    if Path(path).stat().st_size > _LARGEST:
         return False
     try:
         if kind is None:  # a look at its start spares a long text the table's reader
-            with open_bytes(Path(path)) as stream:
-                lines = stream.read(4000).replace(b"\0", b"").splitlines()
-            if sum(bool(re.search(rb"[0-9]", line)) for line in lines) < 0.7 * len(
-                list(filter(None, lines))
-            ):
+            with open_bytes(path) as stream:
+                lines = list(filter(None, stream.read(4000).replace(b"\0", b"").splitlines()))
+            if sum(bool(re.search(rb"[0-9]", line)) for line in lines) < 0.7 * len(lines):
                 return False
         with quiet():
             words = read_frequency_list(path)["term"].str.count_matches(" ")

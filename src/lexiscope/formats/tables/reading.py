@@ -2,14 +2,15 @@
 
 import io
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.options import format_by_ending
-from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.streams import open_bytes, plain_name
 from lexiscope.formats.tables.columns import flattened
 from lexiscope.formats.tables.grids import Grid, csv_grid, spreadsheet_grid
 from lexiscope.runtime.files import PathLike
@@ -37,6 +38,15 @@ def as_frame(table: Any) -> pl.DataFrame:
         ) from error
 
 
+@contextmanager
+def table_errors(label: str) -> Iterator[None]:
+    """Turn what Polars says of a damaged file into an error that names it."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"cannot read {label}: {str(error).splitlines()[0]}") from error
+
+
 def read_cells(source: PathLike | Any) -> Grid | pl.DataFrame:
     """A file of cells as its grid, whose header is yet to be found; any other table as it is."""
     if not isinstance(source, str | os.PathLike):
@@ -44,17 +54,15 @@ def read_cells(source: PathLike | Any) -> Grid | pl.DataFrame:
     from lexiscope.formats.decoding import read_text
 
     label, kind = os.fspath(source), format_by_ending(plain_name(os.fspath(source)))
-    with open_bytes(STDIN if source == STDIN else Path(source).expanduser()) as stream:
+    with open_bytes(source) as stream:
         if kind == "xlsx":
             return spreadsheet_grid(stream.read(), label)
         if kind == "parquet":
-            try:
+            with table_errors(label):
                 return flattened(pl.read_parquet(io.BytesIO(stream.read())))
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"cannot read {label}: {str(error).splitlines()[0]}") from error
         text = read_text(stream, label)
     if kind in ("json", "jsonl"):
-        from lexiscope.formats.tables.documents import whole_json
+        from lexiscope.formats.tables.json_shapes import whole_json
 
         return flattened(whole_json(text.encode(), label))
     return csv_grid(text, label, spaces=kind is None)

@@ -71,7 +71,7 @@ def sift(
         _sift_parquet(sieve, Path(source), output, on_batch)
         return
     label = "standard input" if source == STDIN else str(source)
-    with open_bytes(source if source == STDIN else Path(source)) as file:
+    with open_bytes(source) as file:
         pieces = cut(decode(file, label, encoding)[1], line_cut, label)
         first = next(pieces)
         if kind == "jsonl" or (kind is None and first.text.lstrip().startswith(b'{"')):

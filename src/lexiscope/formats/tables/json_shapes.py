@@ -1,0 +1,67 @@
+"""The records of a JSON file: a list of them, columns, texts by name, or a list inside another."""
+
+import json
+from typing import Any
+
+import polars as pl
+
+from lexiscope.errors import InputError
+from lexiscope.formats.pieces import cut, line_cut
+from lexiscope.formats.tables.columns import flattened
+from lexiscope.formats.tables.json_lines import json_lines_table, json_table
+
+_Record = dict[str, Any]
+
+
+def whole_json(utf8: bytes, label: str, wanted: str | None = None) -> pl.DataFrame:
+    """A row for each record. JSON Lines under the wrong ending is read too."""
+    try:
+        value = json.loads(utf8.decode(), strict=False)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            tables = [flattened(json_lines_table(piece)) for piece in cut([utf8], line_cut, label)]
+            return pl.concat(tables, how="diagonal_relaxed")
+        raise InputError(f"{label}, line {error.lineno:,}: not valid JSON ({error.msg})") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"cannot read {label}: it is nested too deeply, or has an absurd number"
+        ) from None
+    records = _records(value)
+    while records and (key := _nested_records(records[0], wanted)) is not None:
+        records = [each for record in records for each in _inner(record, key)]
+    return json_table(records, label)
+
+
+def _records(value: Any) -> list[_Record]:
+    if isinstance(value, list):
+        return [each if isinstance(each, dict) else {"text": each} for each in value]
+    if not isinstance(value, dict):
+        return [{"text": value}]
+    parts, kinds = value.values(), set(map(type, value.values()))
+    are_columns = kinds == {list} and len(set(map(len, parts))) == 1
+    if are_columns and not any(isinstance(part[0], dict) for part in parts if part):
+        return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+    has_text = any(name.lower() in ("text", "content", "body") for name in value)
+    if kinds == {dict} and has_text:  # by column and then by row, as pandas writes it
+        rows = dict.fromkeys(row for column in parts for row in column)
+        return [{name: column.get(row) for name, column in value.items()} for row in rows]
+    if kinds == {str} and not has_text:
+        return [{"text": text, "document": name} for name, text in value.items()]
+    if kinds == {dict} and len(value) > 1:
+        return [{**record, "document": name} for name, record in value.items()]
+    return [value]
+
+
+def _nested_records(record: _Record, wanted: str | None) -> str | None:
+    """The field that holds the real records, if this one has no text of its own."""
+    texts = [k for k, v in record.items() if isinstance(v, str) and (k == "text" or len(v) > 100)]
+    lists = [k for k, v in record.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    has_text = wanted in record if wanted else bool(texts)
+    return lists[0] if len(lists) == 1 and not has_text else None
+
+
+def _inner(record: _Record, key: str) -> list[_Record]:
+    """The records under a key, each with the outer one's fields. One that has none stays itself."""
+    outer = {name: value for name, value in record.items() if name != key}
+    inner = record.get(key) or {}
+    return [{**outer, **each} for each in _records(inner if isinstance(inner, list) else [inner])]
