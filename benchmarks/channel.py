@@ -14,7 +14,7 @@ from symspellpy import SymSpell, Verbosity
 import lexiscope as ls
 from benchmarks import inputs
 from benchmarks.harness import LEXISCOPE, command, megabytes, race, scratch, seconds
-from lexiscope.spelling.channel import read_pairs
+from lexiscope.spelling.misspellings import read_misspellings
 
 WORDS = str(files("symspellpy") / "frequency_dictionary_en_82_765.txt")
 MOBY = inputs.NOVELS / "melville_moby-dick_2701-0.txt"
@@ -58,9 +58,9 @@ def compression():
 
 def misspellings():
     folder = inputs.DATA / "spelling"
-    wanted = read_pairs(folder / "wikipedia.dat")
+    wanted = read_misspellings(folder / "wikipedia.dat")
     typed, meant = wanted["typed"].to_list(), wanted["meant"]
-    errors = read_pairs(folder / "missp.dat").join(wanted, on=["typed", "meant"], how="anti")
+    errors = read_misspellings(folder / "missp.dat").join(wanted, on=["typed", "meant"], how="anti")
     peer = SymSpell()
     peer.load_dictionary(WORDS, 0, 1)
 

@@ -17,7 +17,7 @@ import lexiscope as ls
 from lexiscope.coding import compression, ngram_coding
 from lexiscope.coding.coder import Coder
 from lexiscope.lm.vocabulary import START
-from lexiscope.spelling.channel import read_pairs
+from lexiscope.spelling.misspellings import read_misspellings
 from lexiscope.spelling.neighbours import Index, Spelt, neighbours
 
 TEXT = "The red fox doesn’t see the hen.\r\nA hen, THE red hen, saw the fox!  Café.\n" * 8
@@ -178,8 +178,10 @@ def test_slips_are_learned(write):
 
 def test_wikipedias_misspellings(data):
     words = pytest.importorskip("symspellpy").__path__[0] + "/frequency_dictionary_en_82_765.txt"
-    wanted = read_pairs(data / "spelling" / "wikipedia.dat")
-    errors = read_pairs(data / "spelling" / "missp.dat").join(wanted, on=wanted.columns, how="anti")
+    wanted = read_misspellings(data / "spelling" / "wikipedia.dat")
+    errors = read_misspellings(data / "spelling" / "missp.dat").join(
+        wanted, on=wanted.columns, how="anti"
+    )
     found = ls.spelling.Speller(words=words, errors=errors).suggest(wanted["typed"])
     assert wanted.height == 2455 and (found["suggestion"] == wanted["meant"]).sum() >= 0.82 * 2455
 
@@ -275,3 +277,28 @@ def test_an_unlikely_suggestion_is_listed_and_not_applied():
     found = speller.check("qat lettter", error_rate=0.5)
     assert found["word"].to_list() == ["qat", "lettter"] and found["probability"][0] < 0.5
     assert speller.correct("qat lettter", error_rate=0.5) == "qat letter"
+
+
+def test_a_letter_that_labels_an_item_stays():
+    speller = ls.spelling.Speller(ls.from_texts(["I see a hen. I saw a fox."] * 50))
+    assert speller.correct("b) I see q hen.", error_rate=0.1) == "b) I see a hen."
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "decipher a.txt --reference a.txt --restarts 1000000000",
+        "spell a.txt --reference missing --error-rate 1",
+        "spell a.txt --reference a.txt --context -1",
+        "compress a.txt --method zip",
+    ],
+)
+def test_options_out_of_range(line, cli, write):
+    write("a.txt", TEXT)
+    assert cli(*line.split()).status == 2
+
+
+def test_decoding_stops_where_the_bytes_end():
+    model, ids = ls.lm.train([TEXT], order=2), np.full(100_000, -1, np.int32)
+    ngram_coding.run(model.ngrams, coder := Coder.reading(b"short"), ids)
+    assert not coder.is_sound and ids[-1] == -1

@@ -14,7 +14,7 @@ from lexiscope.runtime.notes import log
 _file = click.argument("source", metavar="FILE")
 _format = o.option(
     "--format",
-    type=click.Choice(["table", "csv", "tsv", "json", "jsonl"]),
+    type=click.Choice(["table", "csv", "tsv", "json", "jsonl"], case_sensitive=False),
     help="Of the table.",
     section=o.WRITING,
 )
@@ -59,11 +59,17 @@ def decompress(source: str, output: str | None, model: str | None) -> None:
     """Get a compressed file back."""
     output = output or (_unused(source.removesuffix(".lxz")) if source.endswith(".lxz") else "-")
     ls.decompress(source, output, model=model)
+    if output != "-":
+        log.info("Wrote %s.", output)
 
 
 _reference = o.option(
     "--reference", metavar="SOURCE", multiple=True, help="Well-spelt text in the language."
 )
+
+
+def _read(reference: tuple[str, ...]) -> "ls.Corpus | None":
+    return ls.read(reference) if reference else None
 
 
 @command(
@@ -79,10 +85,8 @@ _reference = o.option(
     o.flag("--rewrite", "Give the corrected text, not a table."),
     o.reading,
     o.table,
-    example=(
-        "spell essay.txt --reference novels/\nspell essay.txt --reference novels/ --rewrite -o "
-        "corrected.txt"
-    ),
+    example="spell essay.txt --reference novels/\n"
+    "spell essay.txt --reference novels/ --rewrite -o corrected.txt",
 )
 def spell(
     source: tuple[str, ...],
@@ -95,38 +99,31 @@ def spell(
     **options: Any,
 ) -> None:
     """Find misspellings, also of real words in their context."""
-    known = ls.read(reference) if reference else None
+    from lexiscope.spelling.speller import check_error_rate
+
+    check_error_rate(options["error_rate"])
     if not rewrite:
         (out := Output(format, output, top)).check()
-        out.show(ls.spell(ls.read(source, **read_options), known, **options))
+        out.show(ls.spell(ls.read(source, **read_options), _read(reference), **options))
         return
     encoding = read_options.pop("encoding")
-    if (
-        len(source) > 1
-        or format
-        or any(value not in (None, False, (), "", "skip") for value in read_options.values())
-    ):
+    if len(source) > 1 or format or any(own and own != "skip" for own in read_options.values()):
         raise ls.ParameterError(
             "--rewrite takes one file of plain text, and of the options for reading only --encoding"
         )
-    speller = ls.spelling.Speller(
-        known, **{name: options[name] for name in ("model", "words", "errors")}
-    )
-    ls.spelling.rewrite(
-        speller,
-        source[0],
-        output or "-",
-        encoding=encoding,
-        error_rate=options["error_rate"],
-        real_words=options["real_words"],
-    )
+    learning = {name: options[name] for name in ("model", "words", "errors")}
+    judging = {name: options[name] for name in ("error_rate", "real_words")}
+    speller = ls.spelling.Speller(_read(reference), **learning)
+    ls.spelling.rewrite(speller, source[0], output or "-", encoding=encoding, **judging)
+    if output not in (None, "-"):
+        log.info("Wrote %s.", output)
 
 
 @command(
     _file,
     _reference,
     o.option("--model", metavar="MODEL", help="A language model of characters, in its place."),
-    o.number("--restarts", 16, "Searches from a random key."),
+    o.number("--restarts", 16, "Searches from a random key, up to 1,000."),
     o.seed,
     o.flag("--key", "Give the key as a table, not the text."),
     o.target("By default standard output."),
@@ -145,7 +142,7 @@ def decipher(
     from lexiscope.formats.targets import writing_bytes
     from lexiscope.formats.word_lists import text_of
 
-    found = ls.decipher(text_of(source), ls.read(reference) if reference else None, **options)
+    found = ls.decipher(text_of(source), _read(reference), **options)
     log.info("The model gives it %.2f bits a letter.", found.bits_per_letter)
     if key or format:
         Output(format, output).show(found.key, whole=True)
@@ -154,6 +151,7 @@ def decipher(
     else:
         with writing_bytes(str(output)) as file:
             file.write(found.text.encode())
+        log.info("Wrote %s.", output)
 
 
 COMMANDS = [spell, compress, decompress, decipher]

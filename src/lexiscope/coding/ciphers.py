@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, ParameterError, require_at_least, require_within
 from lexiscope.formats.reading import from_texts
 from lexiscope.lm.loading import as_ngram_model
 from lexiscope.lm.model import LanguageModel
@@ -25,7 +25,7 @@ from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.threads import run_all
 
-MOST_LETTERS = 100
+MOST_LETTERS, _MOST_RESTARTS = 100, 1000
 _MOST_CELLS, _LONGEST_SAMPLE, _ENOUGH_TEXT, _SHORT = 4_000_000, 2000, 3_000_000, 100
 _RARE = 1e-4
 _SHAKES, _SWAPS_A_SHAKE = 12, 5
@@ -33,8 +33,7 @@ _SHAKES, _SWAPS_A_SHAKE = 12, 5
 
 class Deciphered(NamedTuple):
     """The plain `text`; the `key`, with each `cipher` sign's `plain` letter and `count`; and the
-    model's
-    `bits_per_letter` for the text."""
+    model's `bits_per_letter` for the text."""
 
     text: str
     key: pl.DataFrame
@@ -91,12 +90,9 @@ def _table(model: NgramModel, n_signs: int, spaces: bool) -> tuple[list[str], We
     if SPACE in words and not spaces:
         log.warning("The cipher shows no spaces and the model has them; --reference does better.")
     letters = [word for word in words if len(word) == 1 and word.isalpha() and word == word.lower()]
-    ranked = (
-        sorted(letters, key=lambda letter: -model.ngrams.probabilities[words.index(letter)])
-        if len(letters) <= 10 * MOST_LETTERS
-        else letters
-    )
-    usual = sum(model.ngrams.probabilities[model.vocabulary.ids(ranked)] > np.log10(_RARE))
+    alone = model.ngrams.probabilities[model.vocabulary.ids(letters)]
+    ranked = [letters[k] for k in np.argsort(-alone, kind="stable")]
+    usual = int((alone > np.log10(_RARE)).sum())
     if not n_signs <= min(len(ranked), MOST_LETTERS) or usual > MOST_LETTERS:
         raise InputError(
             f"the cipher has {n_signs} signs and the language {len(ranked)} letters; each "
@@ -137,14 +133,12 @@ def decipher(
     Args:
         reference: Text in the language, from which a model is learned; or give a `model` of
             characters.
-        restarts: Searches from a random key, of which the best is kept.
+        restarts: Searches from a random key, up to 1,000, of which the best is kept.
     """
-    require_at_least(1, restarts=restarts)
+    require_within(1, _MOST_RESTARTS, restarts=restarts)
     require_at_least(0, seed=seed)
     if (reference is None) == (model is None):
-        raise ParameterError(
-            "give either a reference text in the language, or a model of its characters"
-        )
+        raise ParameterError("give either a reference text or a model of the language's characters")
     stream, spaces = _signs(cipher)
     counts = Counter(sign for sign in stream if sign != " ")
     if counts.total() < 4:

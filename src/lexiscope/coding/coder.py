@@ -31,15 +31,24 @@ class Coder(NamedTuple):
     @classmethod
     def reading(cls, coded: bytes) -> "Coder":
         data = np.frombuffer(bytearray(coded + bytes(4)), np.uint8)
-        return cls(
-            data, np.array([0, _ALL, int.from_bytes(data[:4].tobytes()), 4]), True, np.zeros(1)
-        )
+        window = int.from_bytes(data[:4].tobytes())
+        return cls(data, np.array([0, _ALL, window, 4]), True, np.zeros(1))
+
+    @property
+    def is_sound(self) -> bool:
+        """False if it ran out of room, or if damage led it past the end of what it reads."""
+        return bool(self.state[_AT] < self.data.size)
 
     def written(self) -> bytes | None:
         """None if it ran out of room."""
-        if (size := int(self.state[_AT])) >= self.data.size:
-            return None
-        return self.data[:size].tobytes() + bytes([int(self.state[_HIGH]) >> 24])
+        last = bytes([int(self.state[_HIGH]) >> 24])
+        return self.data[: self.state[_AT]].tobytes() + last if self.is_sound else None
+
+
+@inline
+def has_overrun(coder: Coder) -> bool:
+    """Not `is_sound`, for kernels."""
+    return coder.state[_AT] >= coder.data.size
 
 
 @inline

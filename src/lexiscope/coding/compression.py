@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,8 +17,8 @@ from lexiscope.coding import huffman_coding, mixing
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.sources.streams import STDIN, open_raw, reading_errors
 from lexiscope.formulas.information import code_table
-from lexiscope.runtime.files import PathLike, replacing
-from lexiscope.runtime.notes import progress
+from lexiscope.runtime.files import PathLike, as_path, replacing
+from lexiscope.runtime.notes import Advance, progress
 from lexiscope.runtime.threads import stream
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class _Codec(NamedTuple):
 
 
 def _codec(method: int, model: Model) -> _Codec:
-    if model is None:
+    if method != _WITH_MODEL or model is None:
         module = (mixing, huffman_coding)[method]
         return _Codec(0, module.encode, module.decode)
     from lexiscope.coding import with_model
@@ -57,31 +56,39 @@ def _codec(method: int, model: Model) -> _Codec:
 
 
 @contextmanager
-def _streams(
-    source: PathLike | bytes, output: PathLike | IO[bytes]
-) -> Iterator[tuple[IO[bytes], IO[bytes], Callable[[float], None]]]:
-    """A file is replaced only when all of it has been written."""
-    with reading_errors(str(source)[:200]):
-        opened = (
-            io.BytesIO(source)
-            if isinstance(source, bytes)
-            else open_raw(STDIN if source == STDIN else Path(source))
-        )
-    size = (
-        None
-        if isinstance(source, bytes) or source == STDIN
-        else Path(source).stat().st_size or None
-    )
-    with opened as given, progress("Coding", size) as advance:
-        if output == STDIN or not isinstance(output, str | os.PathLike):
-            yield (
-                given,
-                sys.stdout.buffer if isinstance(output, str | os.PathLike) else output,
-                advance,
-            )
-            return
+def _reading(source: PathLike | bytes) -> Iterator[tuple[IO[bytes], Advance]]:
+    size = None
+    with reading_errors(_label(source)):
+        if isinstance(source, bytes):
+            opened = io.BytesIO(source)
+        elif source == STDIN:
+            opened = open_raw(STDIN)
+        else:
+            size, opened = as_path(source).stat().st_size, open_raw(as_path(source))
+    with opened as given, progress("Coding", size or None) as advance:
+        yield given, advance
+
+
+@contextmanager
+def _writing(output: PathLike | IO[bytes]) -> Iterator[IO[bytes]]:
+    """The bytes as they are, whatever the name. A file is replaced only once it is whole."""
+    if not isinstance(output, str | os.PathLike):
+        yield output
+    elif output == "-":
+        yield sys.stdout.buffer
+    else:
         with replacing(output) as draft, draft.open("wb") as file:
-            yield given, file, advance
+            yield file
+
+
+def _label(source: PathLike | bytes) -> str:
+    if isinstance(source, bytes):
+        return "the data"
+    return "standard input" if source == STDIN else os.fspath(source)
+
+
+def _blocks(given: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(given.read, BLOCK_BYTES), b"")
 
 
 def compress(
@@ -105,24 +112,13 @@ def compress(
     require_choice("method", method, METHODS)
     if model is not None and method != METHODS[0]:
         raise ParameterError("a model goes with the method arithmetic")
-    codec, size, bits, check = _codec(METHODS.index(method), model), 0, 0.0, 0
-    with _streams(source, output) as (given, file, advance):
-        written = file.write(
-            _HEADER.pack(
-                _MAGIC,
-                _VERSION,
-                METHODS.index(method) if model is None else _WITH_MODEL,
-                codec.fingerprint,
-            )
-        )
-        for data, (coded, own) in stream(
-            lambda data: (data, codec.encode(data)), iter(partial(given.read, BLOCK_BYTES), b"")
-        ):
-            size, bits, check = (
-                size + len(data),
-                bits + (8 * len(data) if coded is None else own),
-                zlib.crc32(data, check),
-            )
+    number = METHODS.index(method) if model is None else _WITH_MODEL
+    codec, size, bits, check = _codec(number, model), 0, 0.0, 0
+    with _reading(source) as (given, advance), _writing(output) as file:
+        written = file.write(_HEADER.pack(_MAGIC, _VERSION, number, codec.fingerprint))
+        for data, (coded, own) in stream(lambda data: (data, codec.encode(data)), _blocks(given)):
+            size, check = size + len(data), zlib.crc32(data, check)
+            bits += 8 * len(data) if coded is None else own
             kept = coded if coded is not None and len(coded) < len(data) else data
             written += file.write(_BLOCK.pack(len(data), len(kept), check) + kept)
             advance(len(data))
@@ -143,9 +139,9 @@ def decompress(
     source: PathLike | bytes, output: PathLike | IO[bytes], *, model: Model = None
 ) -> None:
     """Get back exactly what `compress` was given. A damaged file or the wrong model is an error."""
-    label = "the data" if isinstance(source, bytes) else os.fspath(source)
+    label = _label(source)
     damaged = InputError(f"{label} is damaged or cut short")
-    with _streams(source, output) as (given, file, advance):
+    with _reading(source) as (given, advance), _writing(output) as file:
 
         def read(size: int) -> bytes:
             if len(data := given.read(size)) != size:
@@ -185,7 +181,7 @@ def _stored_codec(header: bytes, label: str, model: Model) -> _Codec:
         raise InputError(
             f"{label} was compressed with a language model; give the same with --model"
         )
-    codec = _codec(method % _WITH_MODEL, model if method == _WITH_MODEL else None)
+    codec = _codec(method, model)
     if codec.fingerprint != fingerprint:
         raise InputError(f"{label} was compressed with another model, or is damaged")
     return codec
@@ -194,8 +190,8 @@ def _stored_codec(header: bytes, label: str, model: Model) -> _Codec:
 def byte_code(source: PathLike | bytes) -> pl.DataFrame:
     """The Huffman code of a file's bytes, as `stats.huffman` gives it."""
     counts = np.zeros(256)
-    with _streams(source, io.BytesIO()) as (given, _, _):
-        for data in iter(partial(given.read, BLOCK_BYTES), b""):
+    with _reading(source) as (given, _):
+        for data in _blocks(given):
             counts += np.bincount(np.frombuffer(data, np.uint8), minlength=256)
     names = [
         chr(byte) if 32 < byte < 127 else "space" if byte == 32 else f"0x{byte:02x}"

@@ -39,15 +39,10 @@ def encode(data: bytes) -> tuple[bytes, float]:
     text = np.frombuffer(data, np.uint8)
     counts = np.bincount(text, minlength=_SYMBOLS)
     lengths = huffman_lengths(counts.astype(float))
-    _write(
-        text,
-        np.array(canonical_codes(lengths)),
-        lengths,
-        out := np.empty(counts @ lengths // 8 + 1, np.uint8),
-    )
-    return lengths.astype(np.uint8).tobytes() + out.tobytes(), entropy(
-        counts / text.size
-    ) * text.size
+    out = np.empty(counts @ lengths // 8 + 1, np.uint8)
+    _write(text, np.array(canonical_codes(lengths)), lengths, out)
+    bits = entropy(counts / text.size) * text.size
+    return lengths.astype(np.uint8).tobytes() + out.tobytes(), bits
 
 
 def decode(coded: bytes, size: int) -> bytes:

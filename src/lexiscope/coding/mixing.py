@@ -1,9 +1,8 @@
 """The adaptive model: each bit is predicted from several contexts, and the predictions are mixed.
 
 Mahoney (2005), "Adaptive weighing of context models for lossless data compression". The contexts
-are the last 1, 2, 3, 4 and 6 bytes, the word so far, and that with the word before. Each has a slot
-of
-one cache line for every half byte: a check, and a counter for each of the 15 ways to be within it.
+are the last 1, 2, 3, 4 and 6 bytes, the word so far, and that with the word before. For every half
+byte, each has one cache line: a check, and a counter for each of the 15 ways to be within it.
 """
 
 from functools import cache
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.coding.coder import ONE, Coder, code
+from lexiscope.coding.coder import ONE, Coder, code, has_overrun
 from lexiscope.learn.features import mixed
 from lexiscope.runtime.arrays import Bytes, Ids, Keys, Positions
 from lexiscope.runtime.kernels import i64, inline, kernel, prefetch
@@ -41,16 +40,11 @@ class _Model(NamedTuple):
 def _tables() -> tuple[Ids, ...]:
     """The logistic function and its inverse; and by count, a counter's weight and its step."""
     falling = np.cumprod(np.full(_RANGE, _STEP))
-    squash = (
-        (ONE / (1 + np.concatenate([1 / falling[::-1], [1], falling])))
-        .astype(np.int32)
-        .clip(1, ONE - 1)
-    )
+    odds = np.concatenate([1 / falling[::-1], [1], falling])
+    squash = (ONE / (1 + odds)).astype(np.int32).clip(1, ONE - 1)
     stretch, counts = np.searchsorted(squash, np.arange(8, ONE, 16)) - _RANGE, np.arange(_COUNTS)
-    return tuple(
-        own.astype(np.int32)
-        for own in (squash, stretch, 64 * counts // (counts + 1), 2 * ONE // (2 * counts + 3))
-    )
+    trust, steps = 64 * counts // (counts + 1), 2 * ONE // (2 * counts + 3)
+    return tuple(own.astype(np.int32) for own in (squash, stretch, trust, steps))
 
 
 @inline
@@ -94,6 +88,8 @@ def _code_bit(model: _Model, coder: Coder, node: int, bit: int) -> int:
 def _run(model: _Model, coder: Coder, text: Bytes) -> None:
     keys, recent, word, before = model.keys, np.uint64(0), np.uint64(0), np.uint64(0)
     for at in range(text.size):
+        if has_overrun(coder):
+            return
         for k, size in enumerate((1, 2, 3, 4, 6)):
             keys[k] = mixed(recent << np.uint64(64 - 8 * size) >> np.uint64(8), np.uint64(k))
         keys[5] = mixed(word + (recent & np.uint64(255)), np.uint64(5))
@@ -119,10 +115,8 @@ def run(coder: Coder, text: Bytes) -> None:
     size = 1 << min(max(text.size.bit_length() + 5, 16), 25)
     room = np.zeros(size + _SLOT, np.int32)
     counters = room[-room.ctypes.data // 4 % _SLOT :][:size]
-    weights, inputs = (
-        np.full((1 << _CONTEXTS, _INPUTS), ONE // 4, np.int32),
-        np.full(_INPUTS, 64, np.int32),
-    )
+    weights = np.full((1 << _CONTEXTS, _INPUTS), ONE // 4, np.int32)
+    inputs = np.full(_INPUTS, 64, np.int32)
     work = np.zeros(_CONTEXTS, np.uint64), np.zeros(_CONTEXTS, np.int64), inputs
     _run(_Model(counters, weights, *_tables(), *work), coder, text)  # type: ignore[call-arg, arg-type]
 

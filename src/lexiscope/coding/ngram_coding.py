@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.coding.coder import ONE, Coder, code
+from lexiscope.coding.coder import ONE, Coder, code, has_overrun
 from lexiscope.lm.trie import ABSENT, BackoffTrie, descend
 from lexiscope.lm.vocabulary import END, START, UNKNOWN
 from lexiscope.runtime.arrays import Floats, Ids, Integers, Positions, Weights
@@ -65,20 +65,15 @@ def _code_word(work: _Work, coder: Coder, n_words: int, word: int, stamp: int) -
             for k in range(size):
                 own = work.words[start + k]
                 is_new, work.offered[own] = work.offered[own] != stamp, stamp
-                totals[k + 1] = totals[k] + is_new * weight * _power(
-                    work, work.probabilities[start + k]
-                )
+                chance = _power(work, work.probabilities[start + k])
+                totals[k + 1] = totals[k] + is_new * weight * chance
                 place = k if own == word else place
             if totals[size] > 0 and _choose(coder, totals[size], left, place >= 0):
                 low, high = 0, size
                 while high - low > 1:
                     middle = low + high >> 1
-                    is_below = _choose(
-                        coder,
-                        totals[middle] - totals[low],
-                        totals[high] - totals[low],
-                        place < middle,
-                    )
+                    lower, both = totals[middle] - totals[low], totals[high] - totals[low]
+                    is_below = _choose(coder, lower, both, place < middle)
                     low, high = (low, middle) if is_below else (middle, high)
                 return i64(work.words[start + low])
             left, start, size = left - totals[size], start + size, 4 * size
@@ -90,6 +85,8 @@ def _code_word(work: _Work, coder: Coder, n_words: int, word: int, stamp: int) -
 def _run(work: _Work, coder: Coder, n_words: int, ids: Ids) -> None:
     contexts, search, word = work.contexts, work.search, END
     for at in range(ids.size):
+        if has_overrun(coder):
+            return
         if word == END:
             contexts[:], word = ABSENT, START
         for k in range(contexts.size - 1):
@@ -103,10 +100,6 @@ def _run(work: _Work, coder: Coder, n_words: int, ids: Ids) -> None:
 def run(ngrams: BackoffTrie, coder: Coder, ids: Ids) -> None:
     """Write sentences that have their end marks and no start marks, or read them into `ids`."""
     n_words, longest = ngrams.trie.levels[1], max(ngrams.order - 1, 1)
-    work = (
-        np.zeros(n_words, np.int64),
-        np.zeros(n_words + 1),
-        np.zeros(longest, np.int64),
-        np.zeros((4, longest), np.int64),
-    )
-    _run(_Work(*ngrams.arrays, _powers(), *work), coder, n_words, ids)  # type: ignore[call-arg]
+    work = np.zeros(n_words, np.int64), np.zeros(n_words + 1)
+    places = np.zeros(longest, np.int64), np.zeros((4, longest), np.int64)
+    _run(_Work(*ngrams.arrays, _powers(), *work, *places), coder, n_words, ids)  # type: ignore[call-arg]

@@ -23,6 +23,8 @@ _SIZES = struct.Struct("<III")
 _SPELT, _GAP, _ESCAPE = "\x04", "\x05", "\x06"
 _TEXT = r"(?:[^\x00-\x06]|\x06.)*"
 _RECORD = re.compile(rf"(?s)(\x05{_TEXT})?(?:([\x00-\x03])|\x04({_TEXT})\x04|\Z)")
+_UNKNOWN = "?!"
+"""Stands for an unknown word where the usual gap is worked out."""
 _REACH, _MOST_RECORDS = 2000, 16
 
 
@@ -55,11 +57,9 @@ def _unescaped(text: str) -> str:
 
 def _records(model: NgramModel, text: str) -> Iterator[tuple[int, str]]:
     """Each id with its record, and last what is left of the text. A token that preparing has
-    changed
-    beyond finding is passed over, and so stays in the gap."""
-    tokens = model.preparation.tokens(
-        model.preparation.corpus([re.sub("[\udc80-\udcff]", "\ufffd", text)])
-    )
+    changed beyond finding is passed over, and so stays in the gap."""
+    readable = re.sub("[\udc80-\udcff]", "\ufffd", text)
+    tokens = model.preparation.tokens(model.preparation.corpus([readable]))
     spellings, ids = tokens.spellings.to_list(), model.vocabulary.ids(tokens.spellings).tolist()
     ends, at, before = set(tokens.sentence_offsets.tolist()), 0, ""
 
@@ -69,18 +69,17 @@ def _records(model: NgramModel, text: str) -> Iterator[tuple[int, str]]:
         return _forms(spellings[kind]) * (ids[kind] != UNKNOWN), re.compile(loosely, re.IGNORECASE)
 
     for number, kind in enumerate(tokens.types.tolist(), 1):
-        spelling = spellings[kind] if ids[kind] != UNKNOWN else "?!"
+        spelling = spellings[kind] if ids[kind] != UNKNOWN else _UNKNOWN
         usual = _usual_gap(model, before, spelling)
         if ids[kind] != UNKNOWN and text.startswith(usual + spelling, at) and SPACE not in spelling:
             at, before = at + len(usual) + len(spelling), spelling
             yield ids[kind], "\0"
         elif found := ways(kind)[1].search(text, at, at + _REACH):
             forms, gap, at, before = ways(kind)[0], text[at : found.start()], found.end(), spelling
-            form = (
-                chr(forms.index(found[0]))
-                if found[0] in forms
-                else _SPELT + _escaped(found[0]) + _SPELT
-            )
+            if found[0] in forms:
+                form = chr(forms.index(found[0]))
+            else:
+                form = _SPELT + _escaped(found[0]) + _SPELT
             yield ids[kind], (_GAP + _escaped(gap)) * (gap != usual) + form
         if number in ends:
             yield END, ""
@@ -98,24 +97,24 @@ def encode(model: NgramModel, data: bytes) -> tuple[bytes | None, float]:
     (coded_side, bits), coded = mixing.encode(side), coder.written()
     if coded is None or coded_side is None or max(len(side), ids.size) > _MOST_RECORDS * len(data):
         return None, 0
-    log10 = model.ngrams.score(
-        np.insert(ids, np.append(0, np.flatnonzero(ids == END) + 1), START)
-    ).log10
-    bits -= log10.clip(-12).sum(dtype=float) / np.log10(2)
+    marked = np.insert(ids, np.append(0, np.flatnonzero(ids == END) + 1), START)
+    bits -= model.ngrams.score(marked).log10.clip(-12).sum(dtype=float) / np.log10(2)
     return _SIZES.pack(ids.size, len(side), len(coded)) + coded + coded_side, float(bits)
 
 
 def decode(model: NgramModel, coded: bytes, size: int) -> bytes:
+    """Damage gives nothing, or other bytes, which the file's checksum then refuses."""
     n_ids, n_side, n_coded = _SIZES.unpack_from(coded.ljust(_SIZES.size))
     if max(n_ids, n_side) > _MOST_RECORDS * size:
         return b""
     ids, rest = np.zeros(n_ids, np.int32), coded[_SIZES.size :]
-    ngram_coding.run(model.ngrams, Coder.reading(rest[:n_coded]), ids)
+    ngram_coding.run(model.ngrams, coder := Coder.reading(rest[:n_coded]), ids)
+    if not coder.is_sound:
+        return b""
     side = mixing.decode(rest[n_coded:], n_side).decode(errors="surrogateescape")
     ids, pieces, before, at = ids[ids != END], [], "", 0
-    for spelling in model.vocabulary.words.gather(ids).scatter(
-        np.flatnonzero(ids == UNKNOWN), "?!"
-    ):
+    spellings = model.vocabulary.words.gather(ids).scatter(np.flatnonzero(ids == UNKNOWN), _UNKNOWN)
+    for spelling in spellings:
         if (record := _RECORD.match(side, at)) is None:
             return b""
         (gap, form, spelt), at = record.groups(), record.end()

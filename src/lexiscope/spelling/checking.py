@@ -8,7 +8,8 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.formats.targets import writing_bytes
 from lexiscope.runtime.files import PathLike
-from lexiscope.spelling.speller import Speller
+from lexiscope.spelling.rewriting import read_exactly
+from lexiscope.spelling.speller import Speller, check_error_rate
 
 
 def spell(
@@ -24,6 +25,7 @@ def spell(
     context: int = 5,
 ) -> pl.DataFrame:
     """Suggest corrections: `Speller.check`, by a `Speller` of these parameters."""
+    check_error_rate(error_rate)
     speller = Speller(reference, model=model, words=words, errors=errors)
     return speller.check(
         texts, error_rate=error_rate, real_words=real_words, unknown=unknown, context=context
@@ -39,10 +41,7 @@ def rewrite(
     error_rate: float = 0.005,
     real_words: bool = True,
 ) -> None:
-    """Write a corrected copy of a plain text file, with the same encoding, line ends and
-    spacing."""
-    from lexiscope.spelling.rewriting import read_exactly
-
+    """Write a corrected copy of a plain text file, with its encoding, line ends and spacing."""
     text, name = read_exactly(source, encoding)
     try:
         data = speller.correct(text, error_rate=error_rate, real_words=real_words).encode(name)

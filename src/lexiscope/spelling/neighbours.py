@@ -31,14 +31,17 @@ class Spelt(NamedTuple):
     def of(cls, words: pl.Series, alphabet: str) -> "Spelt":
         """Letters past the alphabet's end follow it, still apart from each other."""
         marked = ("\0" + words.str.head(LONGEST)).str.join("").item() + "\0"
-        points, own = (
-            np.frombuffer(text.encode("utf-32-le"), "<i4") for text in (marked, alphabet)
-        )
+        points = np.frombuffer(marked.encode("utf-32-le"), "<i4")
+        own = np.frombuffer(alphabet.encode("utf-32-le"), "<i4")
         number = np.arange(max(points.max(), own.max()) + 1, dtype=np.int32) + own.size
         number[own] = np.arange(own.size)
-        return cls(
-            number[points], offsets_of(words.str.len_chars().clip(0, LONGEST).to_numpy() + 1)
-        )
+        lengths = words.str.len_chars().clip(0, LONGEST).to_numpy()
+        return cls(number[points], offsets_of(lengths + 1))
+
+
+@inline
+def span(words: Spelt, number: int) -> slice:
+    return slice(words.offsets[number], words.offsets[number + 1])
 
 
 @helper
@@ -57,9 +60,7 @@ def _keys(word: Ids, edits: int, out: Keys) -> int:
 def _entries(words: Spelt, out: Keys) -> int:
     count = 0
     for k in range(words.offsets.size - 1):
-        for _ in range(
-            _keys(words.letters[words.offsets[k] : words.offsets[k + 1]], 2, out[count:])
-        ):
+        for _ in range(_keys(words.letters[span(words, k)], 2, out[count:])):
             out[count], count = out[count] | np.uint64(k), count + 1
     return count
 
@@ -79,12 +80,8 @@ class Index(NamedTuple):
         entries.sort()
         bits = max(entries.size.bit_length() - 2, 1)
         shift = np.uint64(64 - bits)
-        return cls(
-            words,
-            entries,
-            offsets_of(np.bincount((entries >> shift).astype(np.int64), minlength=1 << bits)),
-            shift,
-        )
+        sizes = np.bincount((entries >> shift).astype(np.int64), minlength=1 << bits)
+        return cls(words, entries, offsets_of(sizes), shift)
 
 
 @inline
@@ -111,26 +108,18 @@ def _find(
     """Stops at the word for which there might be no room; gives that, and the pairs found."""
     count = 0
     for k in range(first, edits.size):
-        word, begun = asked.letters[asked.offsets[k] : asked.offsets[k + 1]], count
+        word, begun = asked.letters[span(asked, k)], count
         for at in range(1, word.size):
             masks[word[at] & 1023] |= np.uint64(1) << np.uint64(at - 1)
         for key in keys[: _keys(word, edits[k], keys)]:
-            for entry in index.entries[
-                index.starts[key >> index.shift] : index.starts[i64(key >> index.shift) + 1]
-            ]:
+            bucket = i64(key >> index.shift)
+            for entry in index.entries[index.starts[bucket] : index.starts[bucket + 1]]:
                 other = i64(entry ^ key) if (entry ^ key) >> _WORD_BITS == 0 else -1
                 if other < 0 or seen[other] == k:
                     continue
-                seen[other], candidate = (
-                    k,
-                    index.words.letters[
-                        index.words.offsets[other] : index.words.offsets[other + 1]
-                    ],
-                )
-                if (
-                    abs(candidate.size - word.size) <= edits[k]
-                    and 0 < _distance(masks, word.size - 1, candidate) <= edits[k]
-                ):
+                seen[other], candidate = k, index.words.letters[span(index.words, other)]
+                is_near = abs(candidate.size - word.size) <= edits[k]
+                if is_near and 0 < _distance(masks, word.size - 1, candidate) <= edits[k]:
                     if count == len(out):
                         return k, begun
                     out[count, 0], out[count, 1], count = k, other, count + 1
@@ -144,11 +133,8 @@ def neighbours(index: Index, asked: Spelt, edits: Ids) -> Ids:
     n_words, done, parts = index.words.offsets.size, 0, [np.zeros((0, 2), np.int32)]
     while done < edits.size:
         out = np.empty((n_words + 64 * min(edits.size, 4096), 2), np.int32)
-        work = (
-            np.empty(_MOST_KEYS, np.uint64),
-            np.zeros(1024, np.uint64),
-            np.full(n_words, -1, np.int32),
-        )
-        done, count = _find(index, asked, edits, done, *work, out)
+        keys, masks = np.empty(_MOST_KEYS, np.uint64), np.zeros(1024, np.uint64)
+        seen = np.full(n_words, -1, np.int32)
+        done, count = _find(index, asked, edits, done, keys, masks, seen, out)
         parts.append(out[:count])
     return np.concatenate(parts)

@@ -40,9 +40,8 @@ class NewWords:
 
     def chances(self, terms: pl.Series) -> Floats:
         """Of each spelling, among new words."""
-        spelt = 10 ** self.letters.score(terms, per="document")[
-            "log10_probability"
-        ].to_numpy().astype(float)
+        scores = self.letters.score(terms, per="document")["log10_probability"]
+        spelt = 10 ** scores.to_numpy().astype(float)
         stems = (terms.str.strip_suffix(ending) for ending in ("", *self.endings))
         is_form = np.any([own.is_in(self.stems.implode()) for own in stems], axis=0)
         return spelt + is_form * _BY_ENDING / max(self.stems.len() * len(self.endings), 1)

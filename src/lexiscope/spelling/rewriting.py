@@ -35,8 +35,7 @@ def replaced(text: str, corpus: Corpus, corrections: pl.DataFrame) -> str:
         written = block.decode(starts[at], stops[at]) if at < starts.size else ""
         if unicodedata.normalize("NFC", written) != words.vocabulary[int(words.ids[at])]:
             raise InputError(
-                "the text has a stretch of a megabyte with no sentence "
-                "end, so it cannot be rewritten"
+                "the text has a megabyte with no sentence end, so it cannot be rewritten"
             )
         pieces += [block.decode(done, starts[at]), suggestion]
         done = stops[at]
