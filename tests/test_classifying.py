@@ -193,10 +193,10 @@ def test_movie_reviews(data):
         ("abcd", {"folds": 2}, "only one document"),
         ("aabb", {"folds": 2, "min_documents": 9}, "no feature is in 9"),
         ("aabb", {"folds": 2, "regularization": 0}, "above 0"),
-        ("aabb", {"n": 99}, "at most 8"),
+        ("aabb", {"n": 99}, "from 1 to 8"),
         ("aabb", {"model": STORED}, "no label is one of the model's"),
         ("aabb", {"model": STORED, "method": "svm"}, "trained already"),
-        ("aabb", {"model": "nowhere"}, "not a stored classifier"),
+        ("aabb", {"model": "nowhere"}, "there is no classifier"),
     ],
 )
 def test_refusals(labels, options, message):

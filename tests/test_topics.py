@@ -196,7 +196,7 @@ def test_format_1_opens_and_damage_is_noticed(tmp_path):
         (["whale ship"] * 4, {"topics": 3}, "more than the 2 distinct words"),
         (["whale ship"] * 4, {"topic": 3}, "no topic 3"),
         (["whale ship"] * 4, {"by": "year"}, "no field 'year'"),
-        (["whale ship"] * 4, {"alpha": float("inf")}, "at most"),
+        (["whale ship"] * 4, {"alpha": float("inf")}, "to 1,000"),
         (["whale ship"], {"model": STORED, "topics": 4}, "trained already"),
         (["zebra"], {"model": STORED}, "none of the topic model's words"),
         (["whale"], {"model": STORED.with_name("model-1")}, "not a topic model"),

@@ -195,10 +195,10 @@ def test_running_text():
     ("arguments", "status", "cause"),
     [
         (["--method", "ibm9"], 2, "choose from fertility"),
-        (["--max-length", "5000"], 2, "1,000 at most"),
+        (["--max-length", "5000"], 2, "from 1 to 1,000"),
         (["--threshold", "2"], 2, "between 0 and 1"),
         (["--max-length", "1"], 1, "no pair with words on both sides"),
-        (["--model", "none"], 1, "there is no none"),
+        (["--model", "none"], 1, "there is no word aligner"),
         (["--model", ROOT / "tests/stores/model-1"], 1, "not a word aligner"),
         (["--model", STORED, "--method", "hmm"], 2, "learns no more"),
         (["--pair", "999", "--plot", "p.svg"], 1, "no pair 999"),

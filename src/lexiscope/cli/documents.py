@@ -100,12 +100,14 @@ def classify(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     With --label it cross-validates; with --unknown or --model it predicts. --plot draws the
     telling features, the probabilities of predictions, or else the confusion matrix.
     """
-    is_features = options["show"] == "features"
-    table = ls.classify(corpus, top=out.top if is_features else None, **options)
-    options.update(show="confusion", save=None)
-    cells = partial(ls.classify, corpus, **options)
-    out.draw(lambda plots: plots.classify(cells() if "metric" in table else table))
-    out.show(table, whole=is_features)
+    from lexiscope.documents.classification import metrics_of, usual_table
+
+    show = options.pop("show") or usual_table(options["label"], options["unknown"])
+    is_features, of_cells = show == "features", show == "metrics" and out.plot is not None
+    top = out.top if is_features else None
+    table = ls.classify(corpus, show="confusion" if of_cells else show, top=top, **options)
+    out.draw(lambda plots: plots.classify(table))
+    out.show(metrics_of(table) if of_cells else table, whole=is_features)
 
 
 @command(
@@ -124,7 +126,7 @@ def classify(corpus: "ls.Corpus", out: Output, **options: Any) -> None:
     o.number("--min-count", None, "Leave out rarer words; by default 5, less in a small corpus."),
     o.option("--stopwords", metavar="LANGUAGE|FILE", help="More words to leave out."),
     o.flag("--keep-function-words", "And numbers and single letters."),
-    o.real("--alpha", None, "The prior of each topic in a passage; by default 5 / topics."),
+    o.real("--alpha", None, "Each topic's prior in a passage; by default 5 / topics, up to 0.25."),
     o.real("--beta", 0.01, "The prior of each word in a topic."),
     o.flag("--fixed-priors", "Do not fit the two to the corpus."),
     _stem,

@@ -14,7 +14,13 @@ from lexiscope.counts.matrix import count_matrix, with_columns_of
 from lexiscope.documents.candidates import PRONOUNS, Case
 from lexiscope.documents.labels import labels_of, usable
 from lexiscope.documents.styles import METHODS, distances_between
-from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.errors import (
+    InputError,
+    ParameterError,
+    require_at_least,
+    require_choice,
+    require_within,
+)
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.learn.dendrograms import dendrogram_table
 from lexiscope.learn.scores import Score, score_table
@@ -83,8 +89,7 @@ def attribute(
     require_at_least(2, words=words)
     require_at_least(1, n=n)
     require_at_least(10, window=window)
-    if culling is not None and not 0 <= culling <= 1:
-        raise ParameterError(f"culling is a share of the documents, from 0 to 1; got {culling}")
+    require_within(0, 1, culling=culling)
     if document is not None and show not in ("words", "rolling"):
         raise ParameterError("document goes with --show words or --show rolling")
     labels = labels_of(corpus, label, unknown)

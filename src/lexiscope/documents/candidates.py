@@ -10,6 +10,7 @@ from lexiscope.counts.matrix import count_matrix
 from lexiscope.documents.styles import Rates, Styles, least_documents
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import numbered, stratified_folds
+from lexiscope.learn.rows import rows_with
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.threads import run_all
 
@@ -50,7 +51,7 @@ class Case:
         rates = counts.astype(np.float32)
         rates.data /= np.repeat(corpus.document_words, np.diff(rates.indptr))
         own = rates[np.flatnonzero(known)]
-        spread = np.bincount(own.indices, minlength=own.shape[1])
+        spread = rows_with(own)
         # Twice as many words, and rarer ones, so that each fold can choose without its held-out.
         columns = np.flatnonzero(2 * spread >= least_documents(spread, own.shape[0], culling))
         columns = columns[np.argsort(-own.sum(axis=0)[columns], kind="stable")[: 2 * words + 1000]]

@@ -1,7 +1,5 @@
 """Sorting documents into known classes, and measuring how well that works."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,7 +100,7 @@ def classify(
     require_at_least(0, top=top)
     if label is None and (model is None or unknown is not None or show in ("metrics", "confusion")):
         raise ParameterError("give label, the field that holds the documents' classes")
-    show = show or ("metrics" if label is not None and unknown is None else "predictions")
+    show = show or usual_table(label, unknown)
     require_choice("table", show, SHOWN)
     training: dict[str, Any] = {
         **{"group": group, "method": method, "characters": characters, "n": n, "stem": stem},
@@ -123,7 +121,7 @@ def classify(
     else:
         assert labels is not None and label is not None
         if save is not None:
-            store.check_target(Path(save), KIND)
+            store.check_target(save, KIND)
         examples, features, known = _examples(corpus, label, labels, layer, seed, **training)
         is_tested = to_score is not None and show != "features"
         if is_tested:
@@ -142,8 +140,13 @@ def classify(
             to_score = to_score.set(pl.Series(~with_words(corpus, to_score)), None)
         table = _beside_labels(trained.predict(corpus), to_score, trained.classes)
     if show != "predictions":
-        table = score_table(_metrics(table)) if show == "metrics" else _confusion(table)
+        table = _confusion(table)
+        table = metrics_of(table) if show == "metrics" else table
     return table.head(row_limit(top, table.height, "rows"))
+
+
+def usual_table(label: str | None, unknown: str | None) -> str:
+    return "metrics" if label is not None and unknown is None else "predictions"
 
 
 @annotating
@@ -242,28 +245,27 @@ def _beside_labels(table: pl.DataFrame, labels: pl.Series, classes: pl.Series) -
     return table.insert_column(2, spelt.fill_null(labels).alias("actual")).drop_nulls("actual")
 
 
-def _metrics(table: pl.DataFrame) -> Iterator[Score]:
+def metrics_of(confusion: pl.DataFrame) -> pl.DataFrame:
     """Precision, recall and F1 are means over the classes. The baseline is the largest class."""
-    cells, total = _confusion(table), table.height
-    wanted, found, right = (
-        dict(rows.group_by(name).agg(pl.sum("count")).rows())
-        for rows, name in (
-            (cells, "gold"),
-            (cells, "predicted"),
-            (cells.filter(gold=pl.col("predicted")), "gold"),
-        )
-    )
+
+    def totals(cells: pl.DataFrame, name: str) -> dict[str, int]:
+        return dict(cells.group_by(name).agg(pl.sum("count")).rows())
+
+    wanted, found = totals(confusion, "gold"), totals(confusion, "predicted")
+    right, total = totals(confusion.filter(gold=pl.col("predicted")), "gold"), sum(wanted.values())
     by_class = {
         name: list(precision_recall_f1(right.get(name, 0), found.get(name, 0), wanted[name]))
         for name in sorted(wanted)
     }
-    accuracy = sum(right.values()) / total
-    yield "accuracy", accuracy, total
-    yield "baseline", max(wanted.values()) / total, total
+    rows: list[Score] = [
+        ("accuracy", sum(right.values()) / total, total),
+        ("baseline", max(wanted.values()) / total, total),
+    ]
     for scores in zip(*by_class.values(), strict=True):
-        yield scores[0][0], sum(value for _, value, _ in scores) / len(scores), total
+        rows.append((scores[0][0], sum(value for _, value, _ in scores) / len(scores), total))
     for name, own in by_class.items():
-        yield from ((f"{metric}_{name}", value, items) for metric, value, items in own)
+        rows += [(f"{metric}_{name}", value, items) for metric, value, items in own]
+    return score_table(rows)
 
 
 def _confusion(table: pl.DataFrame) -> pl.DataFrame:

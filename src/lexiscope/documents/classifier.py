@@ -23,8 +23,9 @@ from lexiscope.learn.classifiers import (
     softmax,
     stratified_folds,
 )
+from lexiscope.learn.rows import rows_with, unit_rows, with_values
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Floats, Positions, Weights, blocks, run_sums
+from lexiscope.runtime.arrays import Floats, Positions, Weights, blocks
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.threads import run_all
@@ -55,10 +56,7 @@ def _scaled(presence: "csr_array", scales: Weights | None) -> "csr_array":
     """Each feature times its scale, and each row of length 1."""
     if scales is None:
         return presence
-    values = scales.take(presence.indices)
-    lengths = np.sqrt(run_sums(values * values, presence.indptr)).astype(np.float32)
-    values /= np.repeat(np.maximum(lengths, 1e-30), np.diff(presence.indptr))
-    return type(presence)((values, presence.indices, presence.indptr), shape=presence.shape)
+    return unit_rows(with_values(presence, scales.take(presence.indices)))
 
 
 def _scales(presence: "csr_array", truth: Positions) -> Weights:
@@ -66,10 +64,10 @@ def _scales(presence: "csr_array", truth: Positions) -> Weights:
 
     The ratio is naive Bayes's, with 1 added to counts, as in Wang and Manning (2012).
     """
-    totals = np.bincount(presence.indices, minlength=presence.shape[1])
+    totals = rows_with(presence)
     greatest = np.zeros(totals.size)
     for own in (classes := np.unique(truth))[: 1 if classes.size == 2 else None]:
-        inside = np.bincount(presence[truth == own].indices, minlength=totals.size) + 1
+        inside = rows_with(presence[truth == own]) + 1
         outside = totals + 2 - inside
         ratios = np.log(inside / outside * (outside.sum() / max(inside.sum(), 1) or 1))
         np.maximum(greatest, np.abs(ratios), out=greatest)
@@ -110,8 +108,7 @@ class Examples:
 
     def _learn(self, rows: Positions) -> Learned:
         matrix, truth = self.presence.matrix[rows], self.truth[rows]
-        spread = np.bincount(matrix.indices, minlength=matrix.shape[1])
-        columns = np.flatnonzero(spread >= self.min_documents)
+        columns = np.flatnonzero(rows_with(matrix) >= self.min_documents)
         if columns.size * self.classes.len() > _MOST_WEIGHTS:
             raise InputError(
                 f"{columns.size:,} features by {self.classes.len():,} classes are too many; raise "
@@ -163,7 +160,7 @@ class Examples:
         factor = sharpness(np.vstack(scores), np.concatenate(truth)) if folds else 1.0
         linear = replace(learned.linear, classes=self.classes.to_numpy(), sharpness=factor)
         terms = self.presence.terms.gather(learned.columns)
-        spread = np.bincount(self.presence.matrix.indices)[learned.columns]
+        spread = rows_with(self.presence.matrix)[learned.columns]
         return Classifier(features, terms, spread, learned._replace(linear=linear))
 
 
@@ -254,18 +251,12 @@ class Classifier:
         return f"<Classifier of {listed(self.classes.to_list())}, by {features}>"
 
 
-def open_store(path: PathLike, kind: store.Kind) -> store.Store:
-    if not store.is_store(Path(path)):
-        raise InputError(f"{path} is not a stored {kind.name}; --save makes one")
-    return store.Store(path, kind)
-
-
 def load_classifier(path: PathLike) -> Classifier:
     """Open a stored classifier. `languages`, unless a stored one has that name, is the one that
     comes with Lexiscope: it tells which of 24 languages a text is most like."""
-    if path == LANGUAGES and not store.is_store(Path(path)):
+    if path == LANGUAGES and not store.is_store(path):
         path = Path(__file__).with_name(LANGUAGES)
-    stored = open_store(path, KIND)
+    stored = store.Store(path, KIND)
     table = stored.table("terms")
     try:
         features = Features(**{**stored.facts, "stopwords": tuple(stored.facts["stopwords"])})

@@ -10,7 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.terms import Terms
 from lexiscope.counts.matrix import count_matrix
-from lexiscope.errors import ParameterError, require_at_least
+from lexiscope.errors import require_within
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -39,9 +39,7 @@ class Features:
     punctuation: bool
 
     def __post_init__(self) -> None:
-        require_at_least(1, n=self.n)
-        if self.n > LONGEST:
-            raise ParameterError(f"n must be at most {LONGEST}, got {self.n}")
+        require_within(1, LONGEST, n=self.n)
 
     def of(self, corpus: Corpus, min_documents: int = 1) -> Presence:
         """The n-grams of every length up to `n`."""

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiscope.errors import InputError
+from lexiscope.learn.rows import unit_rows
 from lexiscope.runtime.arrays import Floats, Positions
 
 METHODS = ("adjusted", "cosine", "burrows", "cross-entropy")
@@ -50,8 +51,9 @@ def frequent_words(rates: Rates, words: int, culling: float | None) -> Positions
     return columns[np.argsort(-rates.mean(axis=0)[columns], kind="stable")[:words]]
 
 
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+def _with_the_rest(rates: Rates | Floats) -> Floats:
+    """With a column for all other words, so that each row is a distribution."""
+    return np.column_stack([rates, np.maximum(1 - rates.sum(axis=1), 1e-9)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,7 @@ class Styles:
 
     @cached_property
     def _directions(self) -> Floats:
-        return unit(self.adjusted(self.profiles))
+        return unit_rows(self.adjusted(self.profiles))
 
     def _pair(self, rates: Rates, method: str) -> tuple[Floats, Floats]:
         """Texts and authors as vectors. Unless it is Burrows's, a distance is −(their product)."""
@@ -103,14 +105,11 @@ class Styles:
         if method == "burrows":
             return self.scores(chosen), self.scores(self.profiles)
         if method == "cross-entropy":
-            texts, authors = (
-                np.column_stack([part, np.maximum(1 - part.sum(axis=1), 1e-9)])
-                for part in (chosen, self.profiles)
-            )
+            texts, authors = _with_the_rest(chosen), _with_the_rest(self.profiles)
             return texts, np.log2((1 - _BACKGROUND) * authors + _BACKGROUND * authors.mean(axis=0))
         if method == "cosine":
-            return unit(self.scores(chosen)), unit(self.scores(self.profiles))
-        return unit(self.adjusted(chosen)), self._directions
+            return unit_rows(self.scores(chosen)), unit_rows(self.scores(self.profiles))
+        return unit_rows(self.adjusted(chosen)), self._directions
 
     def distances(self, rates: Rates, method: str) -> Floats:
         """A row for each text and a column for each author."""
@@ -142,10 +141,9 @@ def distances_between(rates: Rates, method: str, words: int, culling: float | No
 
     chosen = rates.take(frequent_words(rates, words, culling), axis=1).astype(np.float64)
     if method == "cross-entropy":
-        whole = np.column_stack([chosen, np.maximum(1 - chosen.sum(axis=1), 1e-9)])
-        return np.nan_to_num(pdist(whole, "jensenshannon")) / np.sqrt(np.log(2))
+        return np.nan_to_num(pdist(_with_the_rest(chosen), "jensenshannon")) / np.sqrt(np.log(2))
     scores = (chosen - chosen.mean(axis=0)) / chosen.std(axis=0, ddof=1)
     if method == "burrows":
         return pdist(scores, "cityblock") / scores.shape[1]
-    directions = unit(scores)
+    directions = unit_rows(scores)
     return np.maximum(1 - directions @ directions.T, 0)[np.triu_indices(len(scores), 1)]

@@ -8,9 +8,8 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.documents.classifier import open_store
 from lexiscope.documents.topic_text import Bags, Preparation, function_words
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, require_at_least, require_within
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Positions, Weights
@@ -94,7 +93,7 @@ class Analysis(NamedTuple):
 
 def load_topics(path: PathLike) -> TopicModel:
     """Open a stored topic model."""
-    stored = open_store(path, KIND)
+    stored = store.Store(path, KIND)
     facts, cells, alpha = stored.facts, stored.table("counts"), stored.array("alpha")
     try:
         vocabulary = stored.table("vocabulary")["term"].cast(pl.String)
@@ -133,14 +132,11 @@ def analysed(
     case_sensitive: bool = False,
     seed: int = 0,
 ) -> Analysis:
-    require_at_least(2, topics=topics)
-    require_at_least(1, sweeps=sweeps, min_count=min_count)
+    require_within(2, _MOST_TOPICS, topics=topics)
+    require_within(1, _MOST_SWEEPS, sweeps=sweeps)
+    require_within(1e-6, 1000, alpha=alpha, beta=beta)
+    require_at_least(1, min_count=min_count)
     require_at_least(0, passage_words=passage_words, seed=seed)
-    require_at_least(1e-6, alpha=alpha, beta=beta)
-    limits = {"topics": _MOST_TOPICS, "sweeps": _MOST_SWEEPS, "alpha": 1000, "beta": 1000}
-    for (name, most), value in zip(limits.items(), (topics, sweeps, alpha, beta), strict=True):
-        if (value or 0) > most:
-            raise ParameterError(f"{name} must be at most {most:,}, got {value}")
     stops = stop_words(stopwords) + ([] if keep_function_words else function_words(corpus, layer))
     preparation = Preparation(passage_words, stem, layer, case_sensitive, stops)
     bags, vocabulary = preparation.with_own_vocabulary(corpus, min_count, keep_function_words)

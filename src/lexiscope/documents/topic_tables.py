@@ -2,7 +2,6 @@
 
 from functools import partial
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from lexiscope.corpus.passages import passages
 from lexiscope.documents.coherence import coherence
 from lexiscope.documents.labels import field_of_documents
 from lexiscope.documents.topic_model import KIND, Analysis, TopicModel, analysed, load_topics
-from lexiscope.errors import ParameterError, require_at_least, require_choice
+from lexiscope.errors import ParameterError, require_at_least, require_choice, require_within
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Positions, run_offsets
@@ -94,13 +93,12 @@ def topics(
     require_choice("table", show, SHOWN)
     require_at_least(1, words=words, passages=passages, topic=topic)
     require_at_least(0, seed=seed)
-    if not 0 <= relevance <= 1:
-        raise ParameterError(f"relevance must be from 0 to 1, got {relevance}")
+    require_within(0, 1, relevance=relevance)
     fields = [field_of_documents(corpus, name) for name in dict.fromkeys(as_list(by))]
     if show != "topics" and (fields or reference is not None):
         raise ParameterError(f"by and reference go with the table of topics, not that of {show}")
     if save is not None:
-        store.check_target(Path(save), KIND)
+        store.check_target(save, KIND)
     training: dict[str, Any] = {
         **{"topics": topics, "sweeps": sweeps, "passage_words": passage_words, "stem": stem},
         **{"min_count": min_count, "stopwords": stop_words(stopwords) or None, "layer": layer},

@@ -35,11 +35,14 @@ class Bags:
         corpus, with_masked = terms.corpus, np.append(word_of_term, MASKED).astype(np.int32)
         cuts, document_of = _passages(corpus, passage_words)
         parts, offsets = [np.zeros(0, dtype=np.int32)], np.zeros(cuts.size, dtype=np.int64)
+        so_far = 0
         for start in range(0, corpus.n_tokens, _BLOCK):
             words = with_masked.take(terms.at(slice(start, start + _BLOCK)))
             kept = np.flatnonzero(words != MASKED)
             parts.append(words.take(kept))
-            offsets += np.searchsorted(kept, cuts - start)
+            inside = slice(*np.searchsorted(cuts, [start, start + _BLOCK], side="right"))
+            offsets[inside] = so_far + np.searchsorted(kept, cuts[inside] - start)
+            so_far += kept.size
         return cls(np.concatenate(parts), offsets, cuts, document_of)
 
     @property

@@ -9,7 +9,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.passages import passages
-from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.errors import InputError, require_choice, require_within
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import is_stored, read
 from lexiscope.formats.sources.streams import plain_name
@@ -59,8 +59,7 @@ def align_sentences(
     """
     require_choice("method", method, ("lexical", "length"))
     require_choice("unit", unit or "lines", ("lines", "sentences"))
-    if not 0 <= (min_probability or 0) <= 1:
-        raise ParameterError(f"min_probability must be from 0 to 1, got {min_probability}")
+    require_within(0, 1, min_probability=min_probability)
     cuts = _cuts((source, target), unit, encoding)
     sentences = cuts[0].texts, cuts[1].texts
     if method == "length":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import ParameterError
+from lexiscope.errors import require_within
 from lexiscope.formats.parallel.reading import Pairs, read_pairs
 from lexiscope.formats.parallel.writing import write_lines
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Positions, blocks, offsets_of, ranges
@@ -92,11 +92,6 @@ def _lexical_sums(side: Side, other: Side, own_ends: Positions, other_ends: Posi
     weights = np.bincount(own_ends, counts[entry] / totals[partners], side.ids.size)
     weights[loose] = np.bincount(side.ids[loose])[side.ids[loose]] / max(loose.sum(), 1)
     return np.append(0, np.cumsum(np.log(weights / n_links.clip(1))))
-
-
-def check_longest(max_phrase: int) -> None:
-    if not 1 <= max_phrase <= LONGEST_PHRASE:
-        raise ParameterError(f"max_phrase must be from 1 to {LONGEST_PHRASE}, got {max_phrase}")
 
 
 def scored_phrases(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:
@@ -201,7 +196,7 @@ def phrase_table(
         `lexical_source`, the same word by word; `p_target` and `lexical_target`; the `links`
         inside; and `target_count`, `source_count` and `count`.
     """
-    check_longest(max_phrase)
+    require_within(1, LONGEST_PHRASE, max_phrase=max_phrase)
     texts = read_pairs(pairs, languages=languages, encoding=encoding)
     bitext = bitext_of(texts, tokenize=tokenize or is_unspaced(texts))
     found = default_links(bitext.alignable()) if links is None else links_for(links, bitext)

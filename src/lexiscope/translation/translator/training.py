@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import InputError, require_within
 from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs
 from lexiscope.lm.loading import as_ngram_model
 from lexiscope.lm.model import LanguageModel
@@ -22,10 +21,9 @@ from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.translation.bitext import Bitext, Links, tokenized
 from lexiscope.translation.translator import tokens
 from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
-from lexiscope.translation.translator.phrases import SCORES, check_longest, scored_phrases, spelt
+from lexiscope.translation.translator.phrases import LONGEST_PHRASE, SCORES, scored_phrases, spelt
 from lexiscope.translation.translator.search import MOST_DISTORTION
 from lexiscope.translation.translator.tuning import tuned
-from lexiscope.translation.words.aligner import opened
 from lexiscope.translation.words.aligning import default_links
 
 TRANSLATOR = store.Kind("translator", 1, "train it again with `train translator`", 1 << 40)
@@ -74,12 +72,11 @@ class Translator:
 
 def load_translator(path: PathLike) -> Translator:
     """Open a translator that `train translator` or `Translator.save` stored."""
-    stored = opened(path, TRANSLATOR)
+    stored = store.Store(path, TRANSLATOR)
     try:
         facts, words = stored.facts, Vocabulary(stored.table("lm.vocabulary")["word"])
         ngrams = opened_trie(stored, "lm", facts["lm"]["levels"], words.size)
-        check_longest(facts["max_phrase"])
-        check_limit(facts["distortion_limit"])
+        _check_limits(facts["max_phrase"], facts["distortion_limit"])
         weights = {name: float(facts["weights"][name]) for name in FIRST_WEIGHTS}
         if not np.abs(list(weights.values())).sum() < 1e9:
             raise ValueError
@@ -94,9 +91,9 @@ def load_translator(path: PathLike) -> Translator:
         raise stored.damaged("its parts do not agree with its header") from error
 
 
-def check_limit(distortion_limit: int) -> None:
-    if not 0 <= distortion_limit <= MOST_DISTORTION:
-        raise ParameterError(f"distortion_limit must be from 0 to {MOST_DISTORTION}")
+def _check_limits(max_phrase: int, distortion_limit: int) -> None:
+    require_within(1, LONGEST_PHRASE, max_phrase=max_phrase)
+    require_within(0, MOST_DISTORTION, distortion_limit=distortion_limit)
 
 
 def train_translator(
@@ -129,10 +126,9 @@ def train_translator(
         no_tuning: Keep the first weights.
     """
     check_order(order)
-    check_longest(max_phrase)
-    check_limit(distortion_limit)
+    _check_limits(max_phrase, distortion_limit)
     if output is not None:
-        store.check_target(Path(output), TRANSLATOR)
+        store.check_target(output, TRANSLATOR)
     given = None if lm is None else as_ngram_model(lm, "used to translate")
     if given is not None and (given.preparation.unit, given.preparation.layer) != ("words", "word"):
         raise InputError("the language model must be one of words")

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import InputError, require_within
 from lexiscope.formats.from_strings import as_column
 from lexiscope.formats.parallel.reading import file_text, lines_of
 from lexiscope.runtime.arrays import blocks
@@ -17,7 +17,8 @@ from lexiscope.runtime.notes import counted, log
 from lexiscope.translation.bitext import LONGEST, Side, warn_of
 from lexiscope.translation.translator import tokens
 from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
-from lexiscope.translation.translator.training import Translator, check_limit, load_translator
+from lexiscope.translation.translator.search import MOST_DISTORTION
+from lexiscope.translation.translator.training import Translator, load_translator
 
 Lines: TypeAlias = os.PathLike[str] | str | Iterable[str | None]
 """A `Path` with a sentence a line, a string of such lines, or a list of sentences."""
@@ -50,11 +51,11 @@ def translate(
         A row for each line, or each of its best: `line`, `rank`, `translation`, `score`, and how
         many words were `unknown` and so passed through.
     """
-    for name, value, most in (("beam", beam, _MOST_BEAM), ("n_best", n_best, _MOST_BEST)):
-        if not 1 <= value <= most:
-            raise ParameterError(f"{name} must be from 1 to {most:,}, got {value}")
+    require_within(1, _MOST_BEAM, beam=beam)
+    require_within(1, _MOST_BEST, n_best=n_best)
+    require_within(0, MOST_DISTORTION, distortion_limit=distortion_limit)
     model = model if isinstance(model, Translator) else load_translator(model)
-    check_limit(limit := model.distortion_limit if distortion_limit is None else distortion_limit)
+    limit = model.distortion_limit if distortion_limit is None else distortion_limit
     if (lines := _lines(source, encoding)).is_empty():
         raise InputError("there is no text to translate")
     side = tokens.cut(lines if model.tokenize else tokens.spaced(lines), tokenize=model.tokenize)[0]

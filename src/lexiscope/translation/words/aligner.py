@@ -1,14 +1,13 @@
 """A trained model of word alignment, which can be stored and can align new pairs."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.layer import Folding
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import InputError, ParameterError, require_within
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Ids, Positions, blocks, offsets_of
 from lexiscope.runtime.files import PathLike
@@ -61,8 +60,7 @@ class Aligner:
             word: Only this word's translations. The empty word is "".
             reverse: Translate the target's words.
         """
-        if not 0 <= min_probability <= 1:
-            raise ParameterError(f"min_probability must be from 0 to 1, got {min_probability}")
+        require_within(0, 1, min_probability=min_probability)
         self._require((direction := int(reverse),))
         lexicon, own = self._lexicon, self._counted[direction]
         given, others = lexicon.words[direction], lexicon.words[1 - direction]
@@ -187,17 +185,9 @@ def _extended(model: Aligner, bitext: Bitext, directions: tuple[int, ...]) -> Es
     return Estimation(grid, lexicon, METHODS[model.settings.method], directions, counted=counts)
 
 
-def opened(path: PathLike, kind: store.Kind) -> store.Store:
-    path = Path(path).expanduser()
-    if not store.is_store(path):
-        cause = f"{path} is not a" if path.exists() else f"there is no {path}; it should be a"
-        raise InputError(f"{cause} stored {kind.name}; {kind.remedy.replace(' again', '')}")
-    return store.Store(path, kind)
-
-
 def load_aligner(path: PathLike) -> Aligner:
     """Open a model that `Aligner.save` or `align words --save` stored."""
-    stored = opened(path, ALIGNER)
+    stored = store.Store(path, ALIGNER)
     try:
         return _checked(stored)
     except (KeyError, TypeError, ValueError, pl.exceptions.PolarsError) as error:

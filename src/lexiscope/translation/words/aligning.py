@@ -1,11 +1,15 @@
 """`align_words`: which word of each pair translates which."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
-from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.errors import (
+    InputError,
+    ParameterError,
+    require_choice,
+    require_within,
+)
 from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
@@ -81,7 +85,7 @@ def align_words(
         settings, tokenize = model.settings, tokenize or model.settings.tokenize
     symmetrize = symmetrize or settings.best_symmetrization
     if save is not None:
-        store.check_target(Path(save), ALIGNER)
+        store.check_target(save, ALIGNER)
     table = read_pairs(pairs, languages=languages, encoding=encoding)
     size = table.height
     if not tokenize and is_unspaced(table):
@@ -155,8 +159,5 @@ def _bitext(table: pl.DataFrame, tokenize: bool) -> Bitext:
 def _check(settings: Settings, symmetrize: str | None, max_length: int) -> None:
     require_choice("method", settings.method, METHODS)
     require_choice("symmetrization", symmetrize or GROWN, SYMMETRIZATIONS)
-    require_at_least(1, iterations=settings.iterations, max_length=max_length)
-    if max_length > LONGEST:
-        raise ParameterError(f"max_length can be {LONGEST:,} at most; `align sentences` cuts texts")
-    if (settings.iterations or 0) > _MOST_ITERATIONS:
-        raise ParameterError(f"iterations can be {_MOST_ITERATIONS:,} at most")
+    require_within(1, _MOST_ITERATIONS, iterations=settings.iterations)
+    require_within(1, LONGEST, max_length=max_length)
