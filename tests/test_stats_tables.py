@@ -20,7 +20,10 @@ TWO, THREE = [[10, 20], [30, 15]], [[10, 20], [30, 15], [12, 12]]
         (AGES, {}, THREE),
         (AGES, {"by": "age"}, THREE),
         (AGES, {"column": ["yes", "no"]}, THREE),
-        (AGES.replace("age,yes,no", "Alter,ja,nein"), {}, THREE),
+        (AGES.replace("age,yes,no", "age,m,f"), {}, THREE),
+        ("year,a,b\n1850,10,20\n1900,30,15\n", {}, TWO),
+        ("a,b\n1,9\n2,7\n3,4\n", {"column": ["a", "b"]}, [[1, 9], [2, 7], [3, 4]]),
+        ("x,*,^a$\nm,10,20\nf,30,15\n", {}, TWO),
         ("x,yes,no\n30,10,20\n20,30,15\n40,12,12\n", {}, THREE),
         (AGES + "Summe,52,47\n", {}, THREE),
         ("yes,no\n10,20\n30,15\n", {}, TWO),
@@ -54,6 +57,14 @@ def test_counts(write, text, options, cells):
     ("name", "text", "cause"),
     [
         ("chi_square", "k,a,b\n3,10,20\n7,30,15\n", "--by k or --column k,a,b"),
+        ("chi_square", "treatment,control\n30,10\n12,40\n", "--by treatment or"),
+        ("chi_square", "subject,object,oblique\n30,10,5\n12,40,7\n19,3,9\n", "--by subject or"),
+        ("chi_square", "men,women\n1200,900\n1500,1100\n", "--by men or"),
+        ("chi_square", "a,b,c\n10,25,5\n20,15,9\n30,12,8\n", "--by a or"),
+        ("chi_square", "unsure,yes,no\n7,25,5\n20,15,9\n11,12,8\n", "--by unsure or"),
+        ("chi_square", "No,a,b\n1,25,5\n2,15,9\n3,12,8\n", "--by No or"),
+        ("chi_square", "1,25,5\n2,15,9\n3,12,8\n", "--by column1 or"),
+        ("chi_square", "age,yes,no\n20,10,20\n20,30,15\n45,12,12\n", "--by age or"),
         ("chi_square", "x,yes,no\nm,40%,60%\nf,70%,30%\n", "percentages"),
         ("chi_square", "x,yes,no\nm,100%,0%\nf,0%,100%\n", "percentages"),
         ("chi_square", "x,yes,no\nm,10,20\nf,30,15\nTotal,41,36\n", "Total looks like a summary"),
@@ -158,3 +169,31 @@ def test_a_note_is_given_once(caplog):
     with caplog.at_level(logging.INFO, "lexiscope"):
         s.t({"id": [1, 2, 3], "a": [1, 5, 3], "b": [4, 9, 6]})
     assert caplog.text.count("as the rows' names") == 1
+
+
+def test_adjust_leaves_the_other_columns_as_they_were(write):
+    table = s.adjust(write("a.csv", "code,count,p\n007,12,0.01\n010,5,0.2\n")).table
+    assert table.write_csv().splitlines()[1] == "007,12,0.01,0.02,true"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "options"),
+    [
+        ("fit", [1e-300, 2e-300, 4e-300], {}),
+        ("t", [1, 2, 4], {"mu": 0, "level": 1 - 1e-16}),
+        ("adjust", [0.1, 0.2], {"alpha": 1}),
+        ("adjust", {"p": [0.1, 0.2], "k": ["a", "b"]}, {"by": "k"}),
+        ("likelihood_ratio", None, {"successes": 5, "trials": 3, "p": [0.5, 0.2]}),
+        ("likelihood_ratio", None, {"successes": 1, "trials": 3, "p": [0.5, 2]}),
+        ("likelihood_ratio", {"n": [0, 0], "p": [0.5, 0.5], "q": [0.2, 0.8]}, {}),
+        ("fisher", [[9e15, 9e15], [9e15, 1]], {}),
+    ],
+)
+def test_out_of_range(name, data, options):
+    with pytest.raises(ls.LexiscopeError):
+        getattr(s, name)(data, **options)
+
+
+def test_a_likelihood_ratio_too_small_for_a_float_is_not_zero():
+    found = s.likelihood_ratio(successes=0, trials=5000, p=[0.75, 0.5])
+    assert (found["ratio"], found["log2_ratio"]) == (None, approx(-5000))

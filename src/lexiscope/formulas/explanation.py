@@ -1,11 +1,16 @@
 """A result's working: the tables, the formula and the numbers that went into it."""
 
+import re
 from dataclasses import dataclass, field
 from html import escape
 
 import polars as pl
 
 from lexiscope.formulas.association import MEASURES, Contingency
+from lexiscope.runtime.arrays import Floats
+
+_PLACE = re.compile(r"\{([^{}]+)\}")
+_MOST_TERMS = 12
 
 
 def number(value: float) -> str:
@@ -13,6 +18,10 @@ def number(value: float) -> str:
     if not 100 <= abs(value) < 1e15:
         return f"{value:.6g}"
     return f"{value:,.4f}".rstrip("0").rstrip(".")
+
+
+def _filled(formula: str, terms: dict[str, float | str]) -> str:
+    return formula.format(**{k: v if isinstance(v, str) else number(v) for k, v in terms.items()})
 
 
 @dataclass
@@ -25,13 +34,26 @@ class Explanation:
     steps: list[tuple[str, str, str, float]] = field(default_factory=list)
     """Each quantity's name, its formula, the same with the numbers in, and its value."""
 
-    def step(self, name: str, formula: str, value: float, **terms: float | str) -> None:
-        shown = {
-            key: term if isinstance(term, str) else number(term) for key, term in terms.items()
-        }
-        self.steps.append(
-            (name, formula.format(**{k: k for k in terms}), formula.format(**shown), float(value))
-        )
+    def step(
+        self, name: str, formula: str, value: float, *numbers: float, **terms: float | str
+    ) -> None:
+        """The formula's `{places}` take the `numbers` in order, or the `terms` by name."""
+        terms |= zip(dict.fromkeys(_PLACE.findall(formula)), numbers, strict=False)
+        in_words = formula.format(**{key: key for key in terms})
+        self.steps.append((name, in_words, _filled(formula, terms), float(value)))
+
+    def sum_step(self, name: str, formula: str, value: float, **columns: Floats) -> None:
+        """A sum of the formula over some columns, of which the first few terms are shown."""
+        rows = list(zip(*(own.flat[: _MOST_TERMS + 1] for own in columns.values()), strict=True))
+        terms = [
+            _filled(formula, dict(zip(columns, row, strict=True)))
+            if row[0] or not re.search("ln|log", formula)
+            else "0"
+            for row in rows[:_MOST_TERMS]
+        ]
+        in_words = "Σ " + formula.format(**{key: key for key in columns})
+        working = " + ".join(terms + ["…"] * (len(rows) > _MOST_TERMS))
+        self.steps.append((name, in_words, working, float(value)))
 
     def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame(

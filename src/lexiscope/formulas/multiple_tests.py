@@ -8,8 +8,7 @@ from lexiscope.runtime.arrays import Floats
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
-    """The false-discovery rate at which each test would pass: the least m p₍ⱼ₎ / j over j ≥ its
-    rank.
+    """The false-discovery rate at which each test passes: the least m p₍ⱼ₎ / j for j ≥ its rank.
 
     Benjamini and Hochberg (1995), "Controlling the false discovery rate".
 
@@ -32,6 +31,8 @@ def holm(p_values: Floats) -> Floats:
 
 
 def benjamini_yekutieli(p_values: Floats) -> Floats:
+    """Benjamini and Hochberg's times Σ 1/j. Benjamini and Yekutieli (2001), "The control of the
+    false discovery rate in multiple testing under dependency"."""
     return np.minimum(benjamini_hochberg(p_values) * (1 / np.arange(1, p_values.size + 1)).sum(), 1)
 
 

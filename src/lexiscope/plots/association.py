@@ -8,7 +8,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.errors import InputError, ParameterError
+from lexiscope.errors import ParameterError
 from lexiscope.lexis.collocations import collocations
 from lexiscope.plots.groups import along, group_label, is_ordered, one_group
 from lexiscope.plots.style import (
@@ -18,19 +18,23 @@ from lexiscope.plots.style import (
     ORANGE,
     ROW_HEIGHT,
     Chart,
+    NothingToDraw,
     bars,
     data,
     finished,
+    intervals,
+    labels,
+    require_rows,
 )
 from lexiscope.query.plain import escaped
 from lexiscope.runtime.notes import quiet
 
-_LABELS = alt.Axis(labelLimit=300, ticks=False, grid=True)
 _NETWORK_SIZE = 620
 
 
 def hits(table: pl.DataFrame, *, title: str = "Hits") -> Chart:
     """The rate with its interval: a band over a number or a date, or else a row per group."""
+    require_rows(table)
     if "term" in table:
         one_group(table, "term")
         return bars(table, "term", "count", "Count", title)
@@ -45,17 +49,14 @@ def hits(table: pl.DataFrame, *, title: str = "Hits") -> Chart:
         )
         line = base.mark_line(color=BLUE, strokeWidth=1.6, point=shown.height <= MOST_ROWS)
         return finished(band + line.encode(y="per_million:Q"), title, width=620)
-    shown = table.select(*values, group=group_label(fields)).head(MOST_ROWS)
-    base = data(shown).encode(y=alt.Y("group:N", sort=None, title=None, axis=_LABELS))
-    rules = base.mark_rule(color=BLUE, strokeWidth=1.5).encode(
-        x=alt.X("low:Q", title=rate), x2="high:Q"
+    return intervals(
+        table.select("low", "high", label=group_label(fields), value="per_million"), rate, title
     )
-    points = base.mark_circle(color=BLUE, size=45, opacity=1).encode(x="per_million:Q")
-    return finished(rules + points, title, height=(ROW_HEIGHT + 3) * max(shown.height, 2))
 
 
 def offsets(table: pl.DataFrame, *, title: str = "Where the collocate stands") -> Chart:
     """The histogram of a collocate's offsets from its node."""
+    require_rows(table)
     chart = data(table).mark_bar(color=BLUE)
     x = alt.X(
         "offset:O", title="Tokens from the node", axis=alt.Axis(labelAngle=0, labelOverlap=True)
@@ -65,21 +66,26 @@ def offsets(table: pl.DataFrame, *, title: str = "Where the collocate stands") -
 
 def keywords(table: pl.DataFrame) -> Chart:
     """The log ratios of the leading positive and negative keywords, with their intervals."""
+    if not table["key"].is_in(["positive", "negative"]).any():
+        raise NothingToDraw("no word is key")
     one_group(table, "term")
     positive, negative = (table.filter(key=key) for key in ("positive", "negative"))
     shown = pl.concat([positive.head(20), negative.head(10)]).sort("log_ratio", descending=True)
-    if shown.is_empty():
-        raise InputError("there are no keywords to draw")
     colour = alt.Color(
         "key:N", scale=alt.Scale(domain=["positive", "negative"], range=[BLUE, ORANGE]), legend=None
     )
     base = data(shown.select("term", "key", "log_ratio", "low", "high"))
-    base = base.encode(y=alt.Y("term:N", sort=None, title=None, axis=_LABELS), color=colour)
+    base = base.encode(y=labels("term", grid=True), color=colour)
     title = "Log ratio, with its 95% interval (1 is twice as frequent, −1 half)"
     rules = base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", title=title), x2="high:Q")
     points = base.mark_circle(size=45, opacity=1).encode(x="log_ratio:Q")
     zero = data(pl.DataFrame({"x": [0]})).mark_rule(color=GREY).encode(x="x:Q")
     return finished(rules + points + zero, "Keywords", height=ROW_HEIGHT * max(shown.height, 2))
+
+
+def _neighbours(corpus: Corpus, node: str, top: int, **options: Any) -> list[tuple[str, float]]:
+    with quiet():
+        return collocations(corpus, node=node, top=top, **options).select("term", "score").rows()
 
 
 @annotating
@@ -91,28 +97,19 @@ def network(
     It takes the options of `collocations`. Brezina, McEnery and Wattam (2015), "Collocations in
     context: a new perspective on collocation networks".
     """
-    with quiet():
-        inner = (
-            collocations(corpus, node=node, top=branches, **options).select("term", "score").rows()
-        )
-        places: dict[str, tuple[float, float]] = {node.lower(): (0, 0)}
-        places |= {
-            term: (0.5, k / len(inner)) for k, (term, _) in enumerate(inner) if term not in places
-        }
-        edges = [(node.lower(), term, score) for term, score in inner]
-        for k, (term, _) in enumerate(inner):
-            found = collocations(
-                corpus, node=escaped(term), top=twigs + 1, **{**options, "cql": False}
-            )
-            outer = [row for row in found.select("term", "score").rows() if row[0] != node.lower()][
-                :twigs
-            ]
-            new = [other for other, _ in outer if other not in places]
-            for j, other in enumerate(new):
-                places[other] = 1, (k + (j - (len(new) - 1) / 2) / twigs) / len(inner)
-            edges += [(term, other, score) for other, score in outer if other != term]
-    if not inner:
-        raise InputError(f"{node} has no collocates to draw; a lower --min-count may give some")
+    if not (inner := _neighbours(corpus, node, branches, **options)):
+        raise NothingToDraw(f"{node} has no collocates; a lower --min-count may give some")
+    centre = node.lower()
+    places = {term: (0.5, k / len(inner)) for k, (term, _) in enumerate(inner)}  # radius, turn
+    places[centre] = 0, 0
+    edges = [(centre, term, score) for term, score in inner]
+    for k, (term, _) in enumerate(inner):
+        found = _neighbours(corpus, escaped(term), twigs + 1, **{**options, "cql": False})
+        outer = [row for row in found if row[0] != centre][:twigs]
+        new = [other for other, _ in outer if other not in places]
+        for j, other in enumerate(new):
+            places[other] = 1, (k + (j - (len(new) - 1) / 2) / twigs) / len(inner)
+        edges += [(term, other, score) for other, score in outer if other != term]
     at = {
         term: (r * math.sin(turn * math.tau), r * math.cos(turn * math.tau))
         for term, (r, turn) in places.items()

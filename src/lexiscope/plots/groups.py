@@ -6,14 +6,24 @@ import altair as alt
 import polars as pl
 
 from lexiscope.errors import ParameterError
-from lexiscope.plots.style import MOST_ROWS, PALETTE, ROW_HEIGHT, Chart, data, finished
+from lexiscope.plots.style import (
+    MOST_ROWS,
+    PALETTE,
+    ROW_HEIGHT,
+    Chart,
+    data,
+    finished,
+    labels,
+    require_rows,
+)
 
 _MANY_POINTS = 40
 _TREND_WIDTH = 620
 
 
 def one_group(table: pl.DataFrame, first_column: str) -> None:
-    """Refuse a table with columns of groups, for a chart that can show only one."""
+    """Refuse a table with columns of groups, for a chart that can show only one; or no rows."""
+    require_rows(table)
     if table.columns[0] != first_column:
         raise ParameterError("this chart shows one group at a time; use --where in place of --by")
 
@@ -33,9 +43,8 @@ def along(table: pl.DataFrame, field: str) -> tuple[pl.DataFrame, alt.X]:
         {"format": "d", "tickMinStep": 1} if table[field].dtype.is_integer() else {}
     )
     axis = alt.Axis(grid=False, **whole)
-    return table.with_columns(x=pl.col(field)), alt.X(
-        "x:Q", title=field, axis=axis, scale=alt.Scale(zero=False, nice=False, padding=8)
-    )
+    scale = alt.Scale(zero=False, nice=False, padding=8)
+    return table.with_columns(x=pl.col(field)), alt.X("x:Q", title=field, axis=axis, scale=scale)
 
 
 def group_label(fields: list[str]) -> pl.Expr:
@@ -45,6 +54,7 @@ def group_label(fields: list[str]) -> pl.Expr:
 
 
 def rates_by_group(table: pl.DataFrame, fields: list[str]) -> Chart:
+    require_rows(table)
     terms = table["term"].unique(maintain_order=True)
     if is_ordered(table, fields):
         return _trend(table, fields[0], terms.head(len(PALETTE)).to_list())
@@ -56,15 +66,8 @@ def rates_by_group(table: pl.DataFrame, fields: list[str]) -> Chart:
     shown = shown.with_columns(
         share=(pl.col("per_million") / pl.col("per_million").max().over("term")).fill_nan(0)
     )
-    grid = data(shown).encode(
-        x=alt.X(
-            "term:N",
-            sort=None,
-            title=None,
-            axis=alt.Axis(orient="top", labelAngle=0, ticks=False, domain=False),
-        ),
-        y=alt.Y("group:N", sort=None, title=None, axis=alt.Axis(ticks=False, domain=False)),
-    )
+    across = alt.Axis(orient="top", labelAngle=0, ticks=False, domain=False)
+    grid = data(shown).encode(alt.X("term:N", sort=None, title=None, axis=across), labels("group"))
     shade = alt.Color(
         "share:Q",
         scale=alt.Scale(domain=[0, 1], range=["#ffffff", "#8db8de"], interpolate="rgb"),

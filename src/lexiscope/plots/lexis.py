@@ -163,7 +163,8 @@ def concordance(corpus: Corpus, query: str, **search_options: Any) -> Chart:
         axis=alt.Axis(format="%", grid=False),
     )
     chart = background.encode(y=y) + marks.encode(x=x, y=y)
-    title = f"Where “{' '.join(query.split())}” occurs"
+    named = f"“{' '.join(query.split())}”"
+    title = f"Where {named} occurs" if starts.size else f"{named} does not occur"
     return finished(
         chart, title, width=_STRIP_WIDTH, height=(ROW_HEIGHT + 4) * max(labels.len(), 1)
     )

@@ -18,6 +18,8 @@ from lexiscope.plots.style import (
     bars,
     data,
     finished,
+    intervals,
+    labels,
 )
 
 if TYPE_CHECKING:
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 3000
 _FREE = alt.Scale(zero=False, nice=False, padding=12)
-_GROUPS = alt.Y("group:N", sort=None, title=None, axis=alt.Axis(ticks=False, labelLimit=300))
 
 
 def _thinned(table: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +45,7 @@ def _samples(figure: "Figure", title: str) -> Chart:
     boxes = boxes.head(MOST_ROWS)
     points = _thinned(figure.data.filter(pl.col("group").is_in(boxes["group"].implode())))
     points = points.with_columns(shift=np.random.default_rng(0).uniform(-11, 11, points.height))
-    y, base = _GROUPS.sort(boxes["group"].to_list()), data(boxes)
+    y, base = labels("group").sort(boxes["group"].to_list()), data(boxes)
     dots = data(points).mark_circle(
         size=20, opacity=0.5, color=BLUE, yOffset=alt.expr("datum.shift")
     )
@@ -126,13 +127,12 @@ def _cells(figure: "Figure", title: str) -> Chart:
         pl.col(name).is_in(figure.data[name].unique(maintain_order=True).head(most).implode())
         for name, most in (("row", MOST_ROWS), ("column", 12))
     )
-    shown, plain = figure.data.filter(*first), alt.Axis(ticks=False, domain=False, labelAngle=0)
+    shown = figure.data.filter(*first)
+    plain: dict[str, Any] = {"ticks": False, "domain": False, "labelAngle": 0}
     reach = max(np.abs(shown["residual"].to_numpy()).max(), 4)
     base = data(shown).encode(
-        alt.X("column:N", sort=None, title=None, axis=plain).axis(
-            orient="top", ticks=False, domain=False, labelAngle=0
-        ),
-        alt.Y("row:N", sort=None, title=None, axis=plain),
+        alt.X("column:N", sort=None, title=None, axis=alt.Axis(orient="top", **plain)),
+        alt.Y("row:N", sort=None, title=None, axis=alt.Axis(**plain)),
     )
     scale = alt.Scale(
         domain=[-reach, 0, reach], range=["#eda66f", "#ffffff", "#7fb0dc"], interpolate="rgb"
@@ -157,18 +157,6 @@ def _cells(figure: "Figure", title: str) -> Chart:
     )
 
 
-def _intervals(figure: "Figure", title: str) -> Chart:
-    base = data(figure.data).encode(y=_GROUPS)
-    rules = base.mark_rule(color=BLUE, strokeWidth=1.5).encode(
-        alt.X("low:Q", title=figure.x), x2="high:Q"
-    )
-    return finished(
-        rules + base.mark_circle(color=BLUE, size=50, opacity=1).encode(x="value:Q"),
-        title,
-        height=26 * figure.data.height,
-    )
-
-
 def _line(figure: "Figure", title: str) -> Chart:
     return finished(
         data(figure.data)
@@ -184,7 +172,7 @@ _KINDS: dict[str, Callable[["Figure", str], Chart]] = {
     "tails": _tails,
     "histogram": _histogram,
     "cells": _cells,
-    "intervals": _intervals,
+    "intervals": lambda figure, title: intervals(figure.data, figure.x, title),
     "line": _line,
     "bars": lambda figure, title: bars(figure.data, "group", "value", figure.x, title),
 }
@@ -236,7 +224,7 @@ def divergence(table: pl.DataFrame) -> Chart:
                 title="Share of the divergence, in percent",
                 axis=alt.Axis(labelExpr="abs(datum.value)"),
             ),
-            _GROUPS,
+            labels("group"),
             colour,
         )
     )

@@ -1,7 +1,6 @@
 """The report: one HTML file, with its charts inside, that needs no network and no script."""
 
 import math
-import unicodedata
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from lexiscope.formats.word_lists import StopWords
 from lexiscope.plots.output import svg
 from lexiscope.plots.style import Chart
 from lexiscope.reporting import sections
+from lexiscope.reporting.writing_direction import direction
 from lexiscope.runtime.files import PathLike, check_writable, replacing
 from lexiscope.runtime.notes import listed, quiet
 
@@ -78,12 +78,6 @@ def _settings(corpus: Corpus) -> dict[str, Any]:
     if "encoding" in corpus.documents:
         settings["encoding"] = sorted(corpus.documents["encoding"].drop_nulls().unique())
     return settings
-
-
-def direction(text: str) -> str:
-    return (
-        "rtl" if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text) else "ltr"
-    )
 
 
 def _number(value: Any, decimals: int = 0) -> str:

@@ -67,12 +67,10 @@ def _documents(corpus: Corpus) -> list[dict[str, Any]]:
 
 
 def _grouping(corpus: Corpus) -> list[str]:
-    """The field to compare by: one with a few values that documents share, or else the
-    documents."""
+    """The field to compare by: one with a few shared values, or else the documents."""
+    most = min(MOST_GROUPS, corpus.n_documents // 2)
     for column in corpus.documents.drop("document", "encoding", "heading", strict=False):
-        if column.dtype == pl.String and 2 <= column.n_unique() <= min(
-            MOST_GROUPS, corpus.n_documents // 2
-        ):
+        if column.dtype == pl.String and 2 <= column.n_unique() <= most:
             return [column.name]
     return ["document"] * (corpus.n_documents <= 2 * MOST_GROUPS)
 
@@ -111,5 +109,5 @@ def _as_written(corpus: Corpus, row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _example(corpus: Corpus, term: str) -> dict[str, Any]:
-    lines: pl.DataFrame = concordance(corpus, escaped(term), sample=_EXAMPLE_LINES, context=12)
+    lines = concordance(corpus, escaped(term), sample=_EXAMPLE_LINES, context=12)
     return {"term": term, "lines": lines.to_dicts()}

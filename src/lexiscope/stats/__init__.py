@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from lexiscope.stats.distributions import distribution as distribution
     from lexiscope.stats.distributions import huffman as huffman
     from lexiscope.stats.distributions import information as information
+    from lexiscope.stats.documents import by_document as by_document
     from lexiscope.stats.means import anova as anova
     from lexiscope.stats.means import t as t
     from lexiscope.stats.planning import adjust as adjust
     from lexiscope.stats.planning import power as power
     from lexiscope.stats.raters import agreement as agreement
     from lexiscope.stats.result import Result as Result
-    from lexiscope.stats.sources import by_document as by_document
     from lexiscope.stats.text_information import divergence as divergence
     from lexiscope.stats.text_information import entropy as entropy
     from lexiscope.stats.without_assumptions import bootstrap as bootstrap
@@ -48,7 +48,7 @@ _HOMES = {
     "planning": ["adjust", "power"],
     "raters": ["agreement"],
     "result": ["Result"],
-    "sources": ["by_document"],
+    "documents": ["by_document"],
     "text_information": ["divergence", "entropy"],
     "without_assumptions": ["bootstrap", "mann_whitney", "permutation"],
 }

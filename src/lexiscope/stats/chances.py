@@ -12,9 +12,11 @@ from lexiscope.formulas.explanation import Explanation
 from lexiscope.stats.result import Figure, Result, check_finite, check_options, grid, row_of_test
 from lexiscope.stats.sources import Data
 
+_MOST_TRIALS = 10**15
+
 
 def _check_trials(successes: int, trials: int, *chances: float) -> None:
-    if not 0 <= successes <= trials <= 10**15 or trials < 1 or successes % 1 or trials % 1:
+    if not 0 <= successes <= trials <= _MOST_TRIALS or trials < 1 or successes % 1 or trials % 1:
         raise ParameterError(
             f"give whole numbers, with the successes among the trials; got {successes} of {trials}"
         )
@@ -46,9 +48,7 @@ def binomial(
         "Binomial", n, float(k), None, p_value, ("Cohen's h", *h), ("share", share, low, high)
     )
     steps = Explanation(f"{k:,} successes in {n:,} trials")
-    steps.step(
-        "P(exactly)", "C({n}, {k}) × {p}^{k} × (1 − {p})^({n} − {k})", exactly, n=n, k=k, p=p
-    )
+    steps.step("P(exactly)", "C({n}, {k}) × {p}^{k} × (1 − {p})^({n} − {k})", exactly, n, k, p)
     steps.step("expected", "{n} × {p}", n * p, n=n, p=p)
     which = {"less": "this many or fewer", "greater": "this many or more"}.get(
         alternative, "every outcome that is no likelier"
@@ -59,17 +59,9 @@ def binomial(
     tail = {"less": shown <= k, "greater": shown >= k}.get(
         alternative, law.pmf(shown) <= exactly * (1 + 1e-7)
     )
-    figure = Figure(
-        "tails",
-        pl.DataFrame({"x": shown, "y": law.pmf(shown), "tail": tail}),
-        "Successes",
-        "Probability",
-    )
-    return Result.of(
-        [{**row, "exactly": exactly, "at_most": law.cdf(k), "at_least": law.sf(k - 1)}],
-        steps,
-        figure,
-    )
+    bars = pl.DataFrame({"x": shown, "y": law.pmf(shown), "tail": tail})
+    row |= {"exactly": exactly, "at_most": law.cdf(k), "at_least": law.sf(k - 1)}
+    return Result.of([row], steps, Figure("tails", bars, "Successes", "Probability"))
 
 
 def normal(
@@ -85,9 +77,8 @@ def normal(
     `between`."""
     check_finite(value=value, mean=mean, sd=sd, up_to=up_to)
     require_at_least(1e-150, sd=sd)
-    if (value is None) == (percentile is None) or not 0 < (
-        50 if percentile is None else percentile
-    ) < 100:
+    is_in_range = percentile is None or 0 < percentile < 100
+    if (value is None) == (percentile is None) or not is_in_range:
         raise ParameterError("give either a value, or a percentile between 0 and 100")
     law = stats.norm(mean, sd)
     x = float(law.ppf((percentile or 0) / 100) if value is None else value)
@@ -137,7 +128,7 @@ def likelihood_ratio(
         _check_trials(successes, trials, *p)
         names = ["success", "failure"]
         cells = np.array([[successes, *p], [trials - successes, 1 - p[0], 1 - p[1]]])
-    elif data is not None and successes is None and not p:
+    elif data is not None and successes is None and trials is None and not p:
         names, _, cells = Data.of(data, **source).counts()
     else:
         raise ParameterError("give either a table, or successes, trials and two values of p")
@@ -146,38 +137,26 @@ def likelihood_ratio(
             "the table needs a column of counts, then two of probabilities that each add up to 1"
         )
     counts = cells[:, 0]
-    if (counts % 1).any():
-        raise InputError("the first column needs counts, not shares or percentages")
-    orders = special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum()
-    first, second = (orders + special.xlogy(counts[:, None], cells[:, 1:]).sum(axis=0)) / np.log(2)
-    if first == second == -np.inf:
+    if (counts % 1).any() or not 0 < counts.sum() <= _MOST_TRIALS:
+        raise InputError("the first column needs counts, not shares, and not all of them 0")
+    sums = special.xlogy(counts[:, None], cells[:, 1:]).sum(axis=0)
+    if np.isinf(sums).all():
         raise InputError("both hypotheses give probability 0 to something that happened")
-    bits = first - second
+    orders = special.gammaln(counts.sum() + 1) - special.gammaln(counts + 1).sum()
+    first, second = (orders + sums) / np.log(2)
+    log_ratio = sums[0] - sums[1]
+    bits, posterior = log_ratio / np.log(2), special.expit(special.logit(prior) + log_ratio)
     steps = Explanation("Two hypotheses", [grid("", names, ["count", "P₁", "P₂"], cells)])
-    ratio = 2.0 ** min(bits, 1000) if bits < np.inf else np.inf
-    odds = np.log(prior / (1 - prior)) + bits * np.log(2)
     steps.step("log₂ ratio", "Σ count × log₂(P₁ / P₂)", bits)
-    steps.step(
-        "posterior",
-        "{prior} × {ratio} / ({prior} × {ratio} + 1 − {prior})",
-        special.expit(odds),
-        prior=prior,
-        ratio=ratio,
-    )
+    formula = "1 / (1 + (1 − {prior}) / {prior} / 2^{log₂ ratio})"
+    steps.step("posterior", formula, posterior, prior, bits)
     row = {
         "n": int(counts.sum()),
         "log2_likelihood": first,
         "log2_likelihood_other": second,
-        "ratio": None if 1000 < bits < np.inf else ratio,
+        "ratio": None if 1000 < abs(bits) < np.inf else 2.0**bits,  # past what a float holds
+        "log2_ratio": bits,
+        "statistic": 2 * log_ratio,
+        "posterior": posterior,
     }
-    return Result.of(
-        [
-            {
-                **row,
-                "log2_ratio": bits,
-                "statistic": 2 * np.log(2) * bits,
-                "posterior": special.expit(odds),
-            }
-        ],
-        steps,
-    )
+    return Result.of([row], steps)

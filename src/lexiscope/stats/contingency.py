@@ -1,11 +1,9 @@
-"""Whether the rows and columns of a table of counts are independent, or one row fits some
-shares."""
+"""Whether the rows and columns of a table of counts are independent, or a row fits some shares."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy import special, stats
 
 from lexiscope.errors import InputError, ParameterError
@@ -13,13 +11,15 @@ from lexiscope.formulas.explanation import Explanation, number
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import log
 from lexiscope.stats.effects import noncentrality_interval
-from lexiscope.stats.result import Figure, Result, check_options, grid, row_of_test
+from lexiscope.stats.result import Figure, Result, by_cell, check_options, grid, row_of_test
 from lexiscope.stats.sources import Data
 
 _DRAWS, _CELLS_AT_ONCE = 99_999, 1 << 22
+_MOST_EXACT = 10**9
+_YATES = "Yates's chi-square"
 _FORMULAS = {
     "Chi-square": "({O} − {E})² / {E}",
-    "Yates's chi-square": "max(|{O} − {E}| − 0.5, 0)² / {E}",
+    _YATES: "max(|{O} − {E}| − 0.5, 0)² / {E}",
     "G": "2 × {O} × ln({O} / {E})",
 }
 
@@ -27,9 +27,7 @@ _FORMULAS = {
 def _terms(test: str, observed: Floats, expected: Floats) -> Floats:
     if test == "G":
         return 2 * special.rel_entr(observed, expected)
-    return (
-        np.maximum(np.abs(observed - expected) - 0.5 * test.startswith("Yates"), 0) ** 2 / expected
-    )
+    return np.maximum(np.abs(observed - expected) - 0.5 * (test == _YATES), 0) ** 2 / expected
 
 
 def _table(
@@ -49,7 +47,7 @@ def _table(
         raise InputError("the table needs two counts or more, and not all of them 0")
     if len(columns) == 1:
         weights = np.array(shares or [1] * len(rows), float)
-        if weights.size != len(rows) or not ((weights > 0) & (weights < np.inf)).all():
+        if weights.size != len(rows) or not ((weights > 1e-60) & (weights < 1e60)).all():
             raise ParameterError(
                 f"expected takes a share above 0 for each of the {len(rows)} counts"
             )
@@ -67,15 +65,17 @@ def _table(
 
 def _exact(test: str, observed: Floats, expected: Floats) -> tuple[str, float]:
     """Fisher's test for 2 × 2; otherwise the share of random tables with the same totals that are
-    as
-    extreme, by the statistic or for Fisher's by being as unlikely."""
+    as extreme, by the statistic or for Fisher's by being as unlikely."""
+    if observed.sum() > _MOST_EXACT:
+        raise InputError(
+            f"an exact test takes a total of {_MOST_EXACT:,} at most; use chi-square --asymptotic"
+        )
     counts = observed.astype(np.int64)
     if counts.shape == (2, 2):
         return "Fisher's exact test", stats.fisher_exact(counts).pvalue
     if counts.shape == (2, 1):
-        return "the binomial test", stats.binomtest(
-            counts[0, 0], counts.sum(), expected[0, 0] / counts.sum()
-        ).pvalue
+        chance = expected[0, 0] / counts.sum()
+        return "the binomial test", stats.binomtest(counts[0, 0], counts.sum(), chance).pvalue
 
     def extremity(tables: Any) -> Floats:
         if test in _FORMULAS:
@@ -84,7 +84,6 @@ def _exact(test: str, observed: Floats, expected: Floats) -> tuple[str, float]:
             special.gammaln(tables + 1) - tables * np.log(expected) * (counts.shape[1] == 1)
         ).sum(axis=(-1, -2))
 
-    least: Any
     rng = np.random.default_rng(0)
     step = max(_CELLS_AT_ONCE // counts.size, 1)
     beyond = 0
@@ -105,102 +104,63 @@ def _exact(test: str, observed: Floats, expected: Floats) -> tuple[str, float]:
 def _tested(
     test: str,
     data: Any,
-    shares: Sequence[float],
-    cells: bool,
-    asymptotic: bool,
-    level: float,
     source: dict[str, Any],
+    level: float,
+    shares: Sequence[float] = (),
+    cells: bool = False,
+    asymptotic: bool = False,
 ) -> Result:
     check_options(level)
     rows, columns, observed, expected = _table(data, shares, source)
-    if test.startswith("Yates") and observed.size > 2 and observed.shape != (2, 2):
+    if test == _YATES and observed.size > 2 and observed.shape != (2, 2):
         raise ParameterError("Yates's correction is for a table of 2 × 2")
+    formula, is_fit = _FORMULAS.get(test), len(columns) == 1
     n, df = observed.sum(), (len(rows) - 1) * max(len(columns) - 1, 1)
-    terms = _terms(test if test in _FORMULAS else "Chi-square", observed, expected)
-    pearson = _terms("Chi-square", observed, expected)
+    terms, pearson = _terms(test, observed, expected), _terms("Chi-square", observed, expected)
     statistic, name, p_value = max(terms.sum(), 0), test, stats.chi2.sf(terms.sum(), df)
     # Cochran (1954), "Some methods for strengthening the common χ² tests".
     is_sparse = expected.min() < 1 or (expected < 5).mean() > 0.2
     how = f"the upper tail of χ²({df}) at {number(statistic)}"
-    if test not in _FORMULAS or (is_sparse and not asymptotic and not test.startswith("Yates")):
+    if not formula or (is_sparse and not asymptotic and test != _YATES):
         how, p_value = _exact(test, observed, expected)
-        name = how if test == "Fisher" and how.startswith(test) else f"{test}, with p by {how}"
-        if test in _FORMULAS:
+        name = how if how.startswith(test) else f"{test}, with p by {how}"
+        if formula:
             log.info("Expected counts are as low as %.2g, so p is by %s.", expected.min(), how)
-    steps = Explanation(
-        name,
-        [
-            grid(title, rows, columns, own)
-            for title, own in (("Observed", observed), ("Expected", expected))
-        ],
+
+    tables = [grid("Observed", rows, columns, observed), grid("Expected", rows, columns, expected)]
+    steps, chi, scale = (
+        Explanation(name, tables),
+        pearson.sum(),
+        n * max(min(observed.shape) - 1, 1),
     )
-    if len(columns) > 1:
-        steps.step(
-            "the first E",
-            "{row} × {column} / {N}",
-            expected[0, 0],
-            row=observed[0].sum(),
-            column=observed[:, 0].sum(),
-            N=n,
-        )
-    if formula := _FORMULAS.get(test):
-        each = [
-            formula.format(O=number(o), E=number(e)) if o or test != "G" else "0"
-            for o, e in zip(observed.flat[:12], expected.flat[:12], strict=True)
-        ]
-        steps.steps.append(
-            (
-                "statistic",
-                "Σ " + formula.format(O="O", E="E"),
-                " + ".join(each + ["…"] * (observed.size > 12)),
-                statistic,
-            )
-        )
+    if not is_fit:
+        margins = observed[0].sum(), observed[:, 0].sum()
+        steps.step("the first E", "{row} × {column} / {N}", expected[0, 0], *margins, n)
+    if formula:
+        steps.sum_step("statistic", formula, statistic, O=observed, E=expected)
     steps.step("p", how, p_value)
-    chi, scale = pearson.sum(), n * max(min(observed.shape) - 1, 1)
-    steps.step(
-        "effect",
-        "√({χ²} / {(N × (k − 1))})",
-        (chi / scale) ** 0.5,
-        **{"χ²": chi, "(N × (k − 1))": scale},
-    )
-    low, high = noncentrality_interval(lambda shift: stats.ncx2.cdf(chi, df, shift), chi, level)
-    sizes = np.sqrt(np.array([chi, min(low, chi), max(high + df, chi)]) / scale).clip(
-        0, 1 if len(columns) > 1 else None
-    )
-    odds = _odds_ratio(observed, level) if observed.shape == (2, 2) else None
-    row = row_of_test(
-        name,
-        n,
-        statistic,
-        df if formula else None,
-        p_value,
-        ("Cramér's V" if len(columns) > 1 else "Cohen's w", *sizes),
-        odds,
-    )
+    steps.step("effect", "√({χ²} / {(N × (k − 1))})", (chi / scale) ** 0.5, chi, scale)
+
     leverage = (1 - expected.sum(axis=1, keepdims=True) / n) * (
-        1 - expected.sum(axis=0) / n * (len(columns) > 1)
+        1 - expected.sum(axis=0) / n * (not is_fit)
     )
-    by_cell = {
-        "observed": observed,
-        "expected": expected,
-        "contribution": terms,
-        "share": pearson / (chi or 1),
-        "residual": (observed - expected) / np.sqrt(expected * leverage),
-    }
-    table = pl.DataFrame(
-        {
-            "row": np.repeat(rows, len(columns)),
-            "column": columns * len(rows),
-            **{k: v.ravel() for k, v in by_cell.items()},
-        }
+    table = by_cell(
+        rows,
+        columns,
+        observed=observed.astype(np.int64),
+        expected=expected,
+        contribution=terms,
+        share=pearson / (chi or 1),
+        residual=(observed - expected) / np.sqrt(expected * leverage.clip(1e-300)),
     )
-    figure = Figure("cells", table := table.cast({"observed": pl.Int64}))
-    return (
-        Result(table, steps, figure)
-        if cells
-        else Result.of([{**row, "least_expected": expected.min()}], steps, figure)
-    )
+    if cells:
+        return Result(table, steps, Figure("cells", table))
+    low, high = noncentrality_interval(lambda shift: stats.ncx2.cdf(chi, df, shift), chi, level)
+    sizes = np.sqrt(np.array([chi, min(low, chi), max(high + df, chi)]) / scale)
+    effect = ("Cohen's w", *sizes) if is_fit else ("Cramér's V", *sizes.clip(0, 1))
+    odds = _odds_ratio(observed, level) if observed.shape == (2, 2) else None
+    row = row_of_test(name, n, statistic, df if formula else None, p_value, effect, odds)
+    return Result.of([{**row, "least_expected": expected.min()}], steps, Figure("cells", table))
 
 
 def _odds_ratio(observed: Floats, level: float) -> tuple[str, float, float, float]:
@@ -221,8 +181,7 @@ def chi_square(
     **source: Any,
 ) -> Result:
     """Pearson's test. If any expected count is under 1, or over a fifth are under 5, p is exact or
-    by
-    simulation, unless `asymptotic`.
+    by simulation, unless `asymptotic`.
 
     Args:
         yates: Move each count a half towards its expected one, but never past it.
@@ -230,15 +189,8 @@ def chi_square(
         cells: Give each cell's `observed` and `expected` count, its `contribution`, its `share` of
             Pearson's sum, and its adjusted `residual`, which is a z.
     """
-    return _tested(
-        "Yates's chi-square" if yates else "Chi-square",
-        data,
-        expected,
-        cells,
-        asymptotic,
-        level,
-        source,
-    )
+    test = _YATES if yates else "Chi-square"
+    return _tested(test, data, source, level, expected, cells, asymptotic)
 
 
 def g(
@@ -251,9 +203,9 @@ def g(
     **source: Any,
 ) -> Result:
     """The log-likelihood test, G = 2 Σ O ln(O / E). The options are those of `chi_square`."""
-    return _tested("G", data, expected, cells, asymptotic, level, source)
+    return _tested("G", data, source, level, expected, cells, asymptotic)
 
 
 def fisher(data: Any, *, level: float = 0.95, **source: Any) -> Result:
     """Fisher's exact test, two-sided; past 2 × 2, by simulation. `statistic` is Pearson's."""
-    return _tested("Fisher", data, (), False, False, level, source)
+    return _tested("Fisher", data, source, level)

@@ -31,10 +31,9 @@ def correlate(
     level: float = 0.95,
     **source: Any,
 ) -> Result:
-    """Pearson's r of two columns, or with `spearman` that of their ranks. It is both the
-    `statistic`
-    and the effect; p is by t, or for the ranks of up to 8 rows exact. The interval is by
-    Fisher's z."""
+    """Pearson's r of two columns, or with `spearman` that of their ranks, as both the `statistic`
+    and the effect. p is by t, or exact for the ranks of up to 8 rows. The interval is Fisher's.
+    """
     check_options(level, alternative)
     require_choice("method", method := method.lower(), METHODS)
     one, other = both = Data.of(data, **source).columns()
@@ -42,7 +41,6 @@ def correlate(
         require_variation(*sample)
     x, y = (stats.rankdata(own) if method == "spearman" else own for _, own in both)
     dx, dy, n = x - x.mean(), y - y.mean(), x.size
-    sums = {"Σ dx dy": dx @ dy, "Σ dx²": dx @ dx, "Σ dy²": dy @ dy}
     r = float(np.clip(dx @ dy / np.linalg.norm(dx) / np.linalg.norm(dy), -1, 1))
     r = round(r) if abs(r) > 1 - 1e-14 else r
     t = r * ((n - 2) / (1 - r**2)) ** 0.5 if abs(r) < 1 else r * np.inf
@@ -52,7 +50,7 @@ def correlate(
     steps = Explanation(
         name, [grid("row", list(map(str, range(1, min(n, 41) + 1))), columns, np.c_[x, y, dx, dy])]
     )
-    steps.step("r", "{Σ dx dy} / √({Σ dx²} × {Σ dy²})", r, **sums)
+    steps.step("r", "{Σ dx dy} / √({Σ dx²} × {Σ dy²})", r, dx @ dy, dx @ dx, dy @ dy)
     if method == "spearman" and n <= _FEW:
         p_value = stats.permutation_test(
             [dx],
@@ -68,10 +66,8 @@ def correlate(
         steps.step("p", f"the {alternative} tail of t({{df}}) at {{t}}", p_value, df=n - 2, t=t)
     ends: Any = (-1.0, 1.0) if n == 3 else (None, None)
     if n > 3 and abs(r) < 1:  # for ranks, Bonett and Wright (2000), "Sample size requirements"
-        reach = (
-            stats.norm.ppf((1 + level) / 2)
-            * ((1 + r**2 / 2 * (method == "spearman")) / (n - 3)) ** 0.5
-        )
+        variance = (1 + r**2 / 2 * (method == "spearman")) / (n - 3)
+        reach = stats.norm.ppf((1 + level) / 2) * variance**0.5
         ends = np.tanh(np.arctanh(r) + np.array([-reach, reach]))
     figure = Figure(
         "points", pl.DataFrame({"x": one.values, "y": other.values}), one.name, other.name
@@ -113,25 +109,16 @@ def regress(data: Any, *, level: float = 0.95, **source: Any) -> Result:
     steps, law = Explanation(f"{response} on {', '.join(names)}, by least squares"), stats.t(df)
     if k == 1:
         dx = x[:, 0] - means[0]
-        steps.step(
-            "slope",
-            "{Σ dx dy} / {Σ dx²}",
-            slopes[0],
-            **{"Σ dx dy": dx @ (y - y.mean()), "Σ dx²": dx @ dx},
-        )
+        steps.step("slope", "{Σ dx dy} / {Σ dx²}", slopes[0], dx @ (y - y.mean()), dx @ dx)
         steps.step(
             "intercept",
             "{mean y} − {slope} × {mean x}",
             estimates[1],
-            slope=slopes[0],
-            **{"mean y": y.mean(), "mean x": means[0]},
+            y.mean(),
+            slopes[0],
+            means[0],
         )
-    steps.step(
-        "R²",
-        "1 − {Σ residual²} / {Σ dy²}",
-        1 - left / total,
-        **{"Σ residual²": left, "Σ dy²": total},
-    )
+    steps.step("R²", "1 − {Σ residual²} / {Σ dy²}", 1 - left / total, left, total)
     rows = []
     for name, estimate, error, sd in zip(
         [*names, "intercept"], estimates, errors, [*sds, np.nan], strict=True
@@ -150,15 +137,8 @@ def regress(data: Any, *, level: float = 0.95, **source: Any) -> Result:
                 "statistic": estimate / error,
                 "p_value": tail(law, estimate / error, "two-sided"),
             }
-            steps.step(
-                f"t of {name}", "{estimate} / {SE}", estimate / error, estimate=estimate, SE=error
-            )
+            steps.step(f"t of {name}", "{estimate} / {SE}", estimate / error, estimate, error)
         rows.append({**row, "effect_size": estimate * sd / y.std(), "r_squared": 1 - left / total})
     across, title = (x[:, 0], names[0]) if k == 1 else (y - residuals, f"Fitted {response}")
-    return Result.of(
-        rows,
-        steps,
-        Figure(
-            "points", pl.DataFrame({"x": across, "y": y, "fitted": y - residuals}), title, response
-        ),
-    )
+    points = pl.DataFrame({"x": across, "y": y, "fitted": y - residuals})
+    return Result.of(rows, steps, Figure("points", points, title, response))

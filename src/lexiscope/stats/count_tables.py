@@ -12,12 +12,14 @@ from lexiscope.formats.tables.totals import adds_up, is_total
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import listed, log
 from lexiscope.stats.labels import GROUPING, IDENTIFIER, ITEM, SCALE, complete, is_coded, labels_of
+from lexiscope.stats.result import by_cell
 
 _MOST_CELLS = 1_000_000
 _AMOUNT = re.compile(r"(?i)n|counts?|freq(uency)?|observed|weight|p|prob(ability)?")
 _OUTCOME = re.compile(
     r"(?i)yes|no|maybe|true|false|(in)?correct|success(es)?|failures?|hits?|priors?|likelihoods?"
 )
+_SURE_LABEL = re.compile(r"(?i)(.*[ _-])?id|nr\.?|no\.|#|index|year|decade|column1|unnamed: 0")
 
 
 class Counts(NamedTuple):
@@ -83,37 +85,56 @@ def _cases(figures: Figures, names: list[str], by: str | None, whole: bool) -> C
     return tallied(pl.DataFrame(map(figures.labels, texts)), next(iter(weights), None))
 
 
-def _numbers_name_rows(figures: Figures, chosen: list[str]) -> bool:
-    """Whether the first column of a table that is all numbers has the rows' labels."""
+def _are_labels(figures: Figures) -> bool | None:
+    """Whether the numbers in the first column name the rows, or None if that is in doubt.
+
+    One sign is not enough: `treatment` and `subject` head counts too, and counts can be 10, 20, 30.
+    """
     table, first = figures.table, figures.table.to_series()
-    if not figures.has_header or table.width == 1 or _has_amounts(first.name):
-        return False
-    if chosen == [first.name] or not figures.labels(first.name).is_unique().all():
-        return False
-    values = first.to_numpy()
-    if is_sequence(values) or any(
-        own.fullmatch(first.name) for own in (IDENTIFIER, GROUPING, ITEM, SCALE)
+    name, others, values = first.name, table.columns[1:], first.to_numpy()
+    steps = np.diff(values)
+    if not figures.has_header:
+        return None if steps.size > 1 and is_sequence(values) and name in figures.written else False
+    is_even = steps.size > 1 and steps[0] != 0 and not np.ptp(steps)
+    if _has_amounts(name):  # though n and No can number the rows
+        return None if is_even and steps[0] == 1 and name.lower() in ("n", "no") else False
+    is_named = any(own.fullmatch(name) for own in (IDENTIFIER, GROUPING, ITEM, SCALE))
+    if not figures.labels(name).is_unique().all():
+        return None if is_named else False
+    only_fractions = (values % 1 > 0).any() and not (table.drop(name).to_numpy() % 1 > 0).any()
+    if (
+        name in figures.faults
+        or only_fractions
+        or (values < 0).any()
+        or _SURE_LABEL.fullmatch(name)
     ):
         return True
-    if chosen:
-        return first.name not in chosen
-    if first.name in figures.faults or (table.width == 2 and _AMOUNT.fullmatch(table.columns[1])):
+    if _AMOUNT.fullmatch(others[0]) and [own.lower() for own in others[1:]] in ([], ["expected"]):
         return True
     if (values % 1 > 0).any():
-        return not (table.drop(first.name).to_numpy() % 1 > 0).any()
-    steps = np.diff(values)
-    is_ordered = (steps > 0).all() or (steps < 0).all()
-    if table.height == 1 or table.shape == (2, 2):
         return False
-    if table.width > 2 and (
-        (steps.size > 1 and not np.ptp(steps)) or all(map(_OUTCOME.fullmatch, table.columns[1:]))
-    ):
+    is_regular = is_even or is_sequence(values)
+    is_named |= len(name) == 1 < min(map(len, others))
+    signs = is_named + is_regular + all(map(_OUTCOME.fullmatch, others))
+    if signs > 1 and table.shape != (2, 2):
         return True
-    if not is_ordered and (table.width == 2 or first.name not in figures.written):
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    is_plain = not is_ordered and (table.width == 2 or name not in figures.written)
+    return False if not signs and (is_plain or table.height == 1 or table.shape == (2, 2)) else None
+
+
+def _numbers_name_rows(figures: Figures, chosen: list[str]) -> bool:
+    """Whether the first column of a table that is all numbers has the rows' labels."""
+    names = figures.table.columns
+    if len(names) == 1 or chosen == names[:1]:
         return False
+    if (verdict := _are_labels(figures)) is not None:
+        return verdict
+    if chosen:
+        return names[0] not in chosen
     raise InputError(
-        f"{figures.label}: the column {first.name} may be the rows' labels or counts; give "
-        f"--by {first.name} or --column {','.join(table.columns)}"
+        f"{figures.label}: the column {names[0]} may be the rows' labels or counts; give "
+        f"--by {names[0]} or --column {','.join(names)}"
     )
 
 
@@ -175,6 +196,5 @@ def counts_in(figures: Figures, chosen: list[str], by: str | None, *, whole: boo
         cause = "empty; write 0 for none" if np.isnan(cells[row, place]) else "below 0"
         raise InputError(f"{figures.label}: the cell of {rows[row]} and {names[place]} is {cause}")
     if by and len(set(rows)) < len(rows):
-        pairs = pl.DataFrame({"row": np.repeat(rows, len(names)), "column": names * len(rows)})
-        return tallied(pairs, pl.Series(cells.ravel()))
+        return tallied(by_cell(rows, names), pl.Series(cells.ravel()))
     return counts

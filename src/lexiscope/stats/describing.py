@@ -45,8 +45,7 @@ def describe(data: Any, *, level: float = 0.95, **source: Any) -> Result:
         rows.append({**centre, **found, **quartiles, **shape})
         steps.step(f"mean of {name}", "{Σx} / {n}", mean, Σx=x.sum(), n=n)
         if n > 1:
-            squares = {"Σ(x − mean)²": ((x - mean) ** 2).sum()}
-            steps.step("variance", "{Σ(x − mean)²} / ({n} − 1)", x.var(ddof=1), n=n, **squares)
+            steps.step("variance", "{Σ(x − mean)²} / ({n} − 1)", x.var(ddof=1), x.var() * n, n)
             steps.step("sd", "√{variance}", x.std(ddof=1), variance=x.var(ddof=1))
     return Result.of(rows, steps, samples_figure(samples, given.title()))
 
@@ -65,12 +64,7 @@ def z(data: Any, **source: Any) -> Result:
         }
         parts.append(pl.DataFrame({"name": name, "value": x, "z": scores, **shares}))
         steps.step(
-            f"first z of {name}",
-            "({x} − {mean}) / {sd}",
-            scores[0],
-            x=x[0],
-            mean=x.mean(),
-            sd=x.std(ddof=1),
+            f"first z of {name}", "({x} − {mean}) / {sd}", scores[0], x[0], x.mean(), x.std(ddof=1)
         )
     return Result(pl.concat(parts), steps, samples_figure(samples, given.title()))
 
@@ -103,9 +97,7 @@ def fit(data: Any, **source: Any) -> Result:
             "p_value": test[1],
         }
         rows.append({"distribution": kind, "n": x.size, "mu": mu, "sigma": sigma, **measures})
-        steps.step(
-            f"AIC of the {kind}", "2 × 2 − 2 × {ln L}", measures["aic"], **{"ln L": likelihood}
-        )
+        steps.step(f"AIC of the {kind}", "2 × 2 − 2 × {ln L}", measures["aic"], likelihood)
         parts.append(pl.DataFrame({"series": kind, "x": places, "y": curve.pdf(places)}))
     figure = Figure("histogram", pl.concat(parts, how="diagonal"), name, "Density")
     return Result.of(sorted(rows, key=lambda row: row["aic"]), steps, figure)

@@ -11,7 +11,7 @@ from lexiscope.formulas import information as bits
 from lexiscope.formulas.explanation import Explanation, number
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import log
-from lexiscope.stats.result import Figure, Result, grid
+from lexiscope.stats.result import Figure, Result, by_cell, grid
 from lexiscope.stats.sources import Data
 
 
@@ -30,23 +30,6 @@ def _outcomes(data: Any, source: dict[str, Any]) -> tuple[list[str], list[str], 
     return (columns, rows, cells.T) if len(rows) == 1 else (rows, columns, cells)
 
 
-def _sum_step(steps: Explanation, name: str, formula: str, value: Any, **columns: Floats) -> None:
-    rows = list(zip(*(own.flat[:9] for own in columns.values()), strict=True))
-    each = [
-        formula.format(**dict(zip(columns, map(number, row), strict=True)))
-        for row in rows[:8]
-        if row[0]
-    ]
-    steps.steps.append(
-        (
-            name,
-            "Σ " + formula.format(**{k: k for k in columns}),
-            " + ".join(each + ["…"] * (len(rows) > 8)),
-            float(value),
-        )
-    )
-
-
 def distribution(data: Any, **source: Any) -> Result:
     """The probabilities in a table of counts. For one column, each `outcome`'s `probability` and
     `surprisal_bits`. For more, each cell's `joint` one, the margins `p_row` and `p_column`,
@@ -59,18 +42,12 @@ def distribution(data: Any, **source: Any) -> Result:
         f"P({rows[0]}, {columns[0]})" if columns[1:] else f"P({rows[0]})",
         "{count} / {N}",
         p[0, 0],
-        count=cells[0, 0],
-        N=cells.sum(),
+        cells[0, 0],
+        cells.sum(),
     )
-    table = pl.DataFrame(
-        {
-            "row": np.repeat(rows, len(columns)),
-            "column": columns * len(rows),
-            "count": cells.ravel(),
-            "joint": p.ravel(),
-        }
-    )
-    table = table.cast({"count": pl.Int64}, strict=False) if not (cells % 1).any() else table
+    table = by_cell(rows, columns, count=cells, joint=p)
+    if not (cells % 1).any() and cells.max() <= 2**53:
+        table = table.cast({"count": pl.Int64})
     if len(columns) == 1:
         table = table.select(
             outcome="row",
@@ -78,11 +55,8 @@ def distribution(data: Any, **source: Any) -> Result:
             probability="joint",
             surprisal_bits=pl.col("joint").log(2).abs(),
         )
-        return Result(
-            table,
-            steps,
-            Figure("bars", table.select(group="outcome", value="probability"), "Probability"),
-        )
+        bars = table.select(group="outcome", value="probability")
+        return Result(table, steps, Figure("bars", bars, "Probability"))
     joint, of_row, of_column = pl.col("joint"), pl.col("p_row"), pl.col("p_column")
     table = table.with_columns(
         p_row=np.repeat(p.sum(axis=1), len(columns)), p_column=np.tile(p.sum(axis=0), len(rows))
@@ -97,8 +71,8 @@ def distribution(data: Any, **source: Any) -> Result:
             f"P({columns[0]} | {rows[0]})",
             "{joint} / {P(row)}",
             p[0, 0] / p[0].sum(),
-            joint=p[0, 0],
-            **{"P(row)": p[0].sum()},
+            p[0, 0],
+            p[0].sum(),
         )
     return Result(table.fill_nan(None), steps)
 
@@ -125,16 +99,12 @@ def information(data: Any, **source: Any) -> Result:
     )
     for (which, own), names in zip(margins.items(), (rows, columns), strict=False):
         found[f"entropy{which}"] = bits.entropy(own)
-        _sum_step(steps, f"entropy{which}", "{p} × log₂(1 / {p})", bits.entropy(own), p=own)
-        if (
-            not (
-                values := pl.Series(names).cast(pl.Float64, strict=False).fill_nan(None)
-            ).has_nulls()
-            and values.is_finite().all()
-        ):
+        steps.sum_step(f"entropy{which}", "{p} × log₂(1 / {p})", bits.entropy(own), p=own)
+        values = pl.Series(names).cast(pl.Float64, strict=False)
+        if (values.abs() < 1e100).fill_null(False).all():
             x = values.to_numpy()
             found |= {f"expectation{which}": own @ x, f"variance{which}": own @ (x - own @ x) ** 2}
-            _sum_step(steps, f"expectation{which}", "{p} × {x}", own @ x, p=own, x=x)
+            steps.sum_step(f"expectation{which}", "{p} × {x}", own @ x, p=own, x=x)
     if len(columns) == 1:
         found["perplexity"] = 2 ** found["entropy"]
     else:
@@ -159,18 +129,12 @@ def information(data: Any, **source: Any) -> Result:
         kl, back = (
             float(bits.relative_terms(a, b).sum()) for a, b in ((first, second), (second, first))
         )
-        found |= {
-            "entropy_p": bits.entropy(first),
-            "entropy_q": bits.entropy(second),
-            "cross_entropy": bits.entropy(first) + kl,
-        }
-        found |= {
-            "perplexity": 2 ** found["cross_entropy"],
-            "kl_divergence": kl,
-            "kl_divergence_reversed": back,
-        }
+        found["entropy_p"], found["entropy_q"] = bits.entropy(first), bits.entropy(second)
+        found["cross_entropy"] = found["entropy_p"] + kl
+        found["perplexity"] = 2 ** found["cross_entropy"]
+        found["kl_divergence"], found["kl_divergence_reversed"] = kl, back
         found["js_divergence"] = bits.jensen_shannon_terms(first, second).sum()
-        _sum_step(steps, "kl_divergence", "{p} × log₂({p} / {q})", kl, p=first, q=second)
+        steps.sum_step("kl_divergence", "{p} × log₂({p} / {q})", kl, p=first, q=second)
     return Result.of(
         [{"metric": name, "value": float(value)} for name, value in found.items()], steps
     )
@@ -206,28 +170,18 @@ def bayes(data: Any, **source: Any) -> Result:
     if not (evidence := prior @ likelihood):
         raise InputError("the evidence has probability 0 under every hypothesis")
     steps, posterior = Explanation("Bayes's rule"), prior * likelihood / evidence
-    _sum_step(
-        steps, "P(evidence)", "{prior} × {likelihood}", evidence, prior=prior, likelihood=likelihood
+    steps.sum_step(
+        "P(evidence)", "{prior} × {likelihood}", evidence, prior=prior, likelihood=likelihood
     )
     for name, a, b, c in zip(rows[:20], prior, likelihood, posterior, strict=False):
         steps.step(
-            f"P({name} | evidence)",
-            "{prior} × {likelihood} / {P(evidence)}",
-            c,
-            prior=a,
-            likelihood=b,
-            **{"P(evidence)": evidence},
+            f"P({name} | evidence)", "{prior} × {likelihood} / {P(evidence)}", c, a, b, evidence
         )
     table = pl.DataFrame(
         {"hypothesis": rows, "prior": prior, "likelihood": likelihood, "posterior": posterior}
     )
-    return Result(
-        table,
-        steps,
-        Figure(
-            "bars", table.select(group="hypothesis", value="posterior"), "Posterior probability"
-        ),
-    )
+    bars = table.select(group="hypothesis", value="posterior")
+    return Result(table, steps, Figure("bars", bars, "Posterior probability"))
 
 
 def huffman(data: Any, **source: Any) -> Result:
@@ -239,8 +193,6 @@ def huffman(data: Any, **source: Any) -> Result:
     p = _shares(cells[:, 0], columns[0])
     lengths = bits.huffman_lengths(p)
     steps = Explanation("A Huffman code: join the two least likely, again and again")
-    _sum_step(
-        steps, "mean length", "{p} × {length}", p @ lengths, p=p, length=lengths.astype(float)
-    )
-    _sum_step(steps, "entropy", "{p} × log₂(1 / {p})", bits.entropy(p), p=p)
+    steps.sum_step("mean length", "{p} × {length}", p @ lengths, p=p, length=lengths.astype(float))
+    steps.sum_step("entropy", "{p} × log₂(1 / {p})", bits.entropy(p), p=p)
     return Result(bits.code_table(rows, p), steps)

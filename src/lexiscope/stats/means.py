@@ -68,8 +68,13 @@ def t(
             "give either data, or mean, sd and n; paired needs data, and is not pooled"
         )
     if data is None:
+        _, sds, sizes = figures
         if {own.size for own in figures} not in ({1}, {2}) or not (
-            (figures[1] > 0) & (figures[2] >= 2) & (figures[2] % 1 == 0) & (np.abs(figures) < 1e150)
+            (sds > 1e-100)
+            & (sizes >= 2)
+            & (sizes <= 1e15)
+            & (sizes == sizes.round())
+            & (np.abs(figures) < 1e100)
         ).all():
             raise ParameterError(
                 "give one or two each of mean, sd above 0, and a whole n of 2 or more"
@@ -79,8 +84,7 @@ def t(
         given = Data.of(data, **source)
         shown, *tested = differences(given) if paired else [given.samples(1, 2)]
         samples: list[Any] = tested or shown
-        if not any(np.ptp(x) > 1e-12 * np.abs(x).max() for _, x in samples):
-            require_variation(*samples[0])
+        require_variation(*max(samples, key=lambda sample: np.ptp(sample.values)))
         for name, x in samples:
             if x.size > 9 and np.ptp(x) and abs(stats.skew(x - x.mean())) / x.size**0.5 > _SKEWED:
                 log.info("%s is skewed for its size; `stats permutation` assumes less.", name)
@@ -116,16 +120,12 @@ def t(
 def _terms(
     names: list[str], *figures: np.ndarray, paired: bool, pooled: bool
 ) -> tuple[str, float, float, float, float, Explanation]:
-    """The test's name, the estimate, its standard error, the degrees of freedom, and the
-    pooled sd."""
+    """The test's name, the estimate, its standard error, df, the pooled sd, and the working."""
     means, sds, sizes = figures
-    name = (
-        ("Paired t" if paired else "One-sample t")
-        if len(names) == 1
-        else "Pooled t"
-        if pooled
-        else "Welch's t"
-    )
+    if len(names) == 1:
+        name = "Paired t" if paired else "One-sample t"
+    else:
+        name = "Pooled t" if pooled else "Welch's t"
     steps = Explanation(
         name, [grid("", names, ["n", "mean", "sd"], zip(sizes, means, sds, strict=True))]
     )
@@ -135,12 +135,7 @@ def _terms(
         steps.step("SE", "{s} / √{n}", shares[0] ** 0.5, s=sds[0], n=sizes[0])
         return name, means[0], shares[0] ** 0.5, df, spread, steps
     terms = {"s₁": sds[0], "s₂": sds[1], "n₁": sizes[0], "n₂": sizes[1]}
-    steps.step(
-        "estimate",
-        "{mean₁} − {mean₂}",
-        means[0] - means[1],
-        **{"mean₁": means[0], "mean₂": means[1]},
-    )
+    steps.step("estimate", "{mean₁} − {mean₂}", means[0] - means[1], means[0], means[1])
     steps.step(
         "s", "√((({n₁} − 1) × {s₁}² + ({n₂} − 1) × {s₂}²) / ({n₁} + {n₂} − 2))", spread, **terms
     )
@@ -199,12 +194,7 @@ def anova(data: Any, *, pooled: bool = False, level: float = 0.95, **source: Any
     if not pooled:
         steps.step("F", "the same with each group weighted by n / sd²", test.statistic)
     steps.step(
-        "p",
-        "the upper tail of F({df}, {df2}) at {F}",
-        test.pvalue,
-        df=k - 1,
-        df2=df2,
-        F=test.statistic,
+        "p", "the upper tail of F({df}, {df2}) at {F}", test.pvalue, k - 1, df2, test.statistic
     )
     steps.step("η²", "{between} / ({between} + {within})", share, **terms)
     row = row_of_test(

@@ -1,5 +1,6 @@
 """Power and sample size beforehand, and allowing for many tests afterwards."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,12 @@ _EFFECTS = {
     "chi-square": "Cohen's w",
 }
 _MOST = 10**12
+_SHORT_NAMES = {
+    "fdr": "benjamini-hochberg",
+    "bh": "benjamini-hochberg",
+    "by": "benjamini-yekutieli",
+}
+_P_VALUE = re.compile(r"(?i)p([ _.-]?val(ue)?)?")
 
 
 def _power_of(test: str, effect: float, alpha: float, df: int) -> Callable[[int], float]:
@@ -52,8 +59,7 @@ def power(
     alpha: float = 0.05,
     df: int = 1,
 ) -> Result:
-    """The least `n` that has some `power`, by default 0.8, to find an effect; or the power of an
-    `n`.
+    """The least `n` with some `power`, by default 0.8, to find an effect; or the power of an `n`.
 
     Args:
         effect: Cohen's d for `t` and `paired`, h for `proportions`, r for `correlation`, and w for
@@ -62,16 +68,15 @@ def power(
     require_choice("test", test, _EFFECTS)
     least = 4 if test == "correlation" else 2
     require_at_least(least, n=n)
-    if not (0 < alpha < 1 and alpha < (0.8 if power is None else power) < 1) or (n and power):
+    wanted = 0.8 if power is None else power
+    if not 0 < alpha < 1 or (n is None and not alpha < wanted < 1) or (n and power is not None):
         raise ParameterError("give either n or power, with 0 < alpha < power < 1")
-    if not 0 < abs(effect) < (1 if test == "correlation" else 1000) or not 1 <= df <= (
-        10**6 if test == "chi-square" else 1
-    ):
-        raise ParameterError(
-            "the effect must not be 0, and a correlation is within ±1; df is for chi-square"
-        )
+    if not 0 < abs(effect) < (1 if test == "correlation" else 1000):
+        raise ParameterError("the effect must not be 0 or absurd, and a correlation is within ±1")
+    if not 1 <= df <= (10**6 if test == "chi-square" else 1):
+        raise ParameterError("df is for chi-square, and from 1 to a million")
     of = _power_of(test, effect, alpha, df)
-    size = n or bisect_left(range(_MOST), power or 0.8, lo=least, key=of)
+    size = n or bisect_left(range(_MOST), wanted, lo=least, key=of)
     if size >= _MOST:
         raise ParameterError(f"that takes an n of over {_MOST:,}")
     steps = Explanation(
@@ -91,12 +96,10 @@ def power(
         "effect_size": float(effect),
         "alpha": alpha,
         "n": size,
+        "total": size * (1 + (test in ("t", "proportions"))),
+        "power": of(size),
     }
-    return Result.of(
-        [{**row, "total": size * (1 + (test in ("t", "proportions"))), "power": of(size)}],
-        steps,
-        figure,
-    )
+    return Result.of([row], steps, figure)
 
 
 def adjust(data: Any, *, method: str = "holm", alpha: float = 0.05, **source: Any) -> Result:
@@ -106,23 +109,15 @@ def adjust(data: Any, *, method: str = "holm", alpha: float = 0.05, **source: An
         method: `holm` or `bonferroni`, for the chance of any false finding; `benjamini-hochberg`,
             or under any dependence `benjamini-yekutieli`, for their share.
     """
-    method = {
-        "fdr": "benjamini-hochberg",
-        "bh": "benjamini-hochberg",
-        "by": "benjamini-yekutieli",
-    }.get(method.lower(), method.lower())
+    method = _SHORT_NAMES.get(method.lower(), method.lower())
     require_choice("method", method, CORRECTIONS)
     if not 0 < alpha < 1:
         raise ParameterError(f"alpha must be between 0 and 1, got {alpha}")
     given = Data.of(data, **source).turned()
+    if given.by:
+        raise ParameterError("adjust corrects all the p-values together, so it takes no groups")
     names = given.measured
-    likely = [
-        name
-        for name in names
-        if name.lower().replace("-", "_").replace(" ", "_")
-        in ("p", "p_value", "pvalue", "p_val", "p.value")
-    ]
-    if len(names := names if len(names) == 1 else likely) != 1:
+    if len(names := names if len(names) == 1 else list(filter(_P_VALUE.fullmatch, names))) != 1:
         raise InputError(
             f"cannot tell which column of {given.figures.label} has the "
             "p-values; choose with --column"
@@ -141,6 +136,5 @@ def adjust(data: Any, *, method: str = "holm", alpha: float = 0.05, **source: An
             f"p of rank {rank}", formula, adjusted[k], p=p_values[k], m=p_values.size, rank=rank
         )
     filled = column.clone().scatter(column.is_not_null().arg_true(), adjusted)
-    return Result(
-        given.figures.table.with_columns(p_adjusted=filled, significant=filled <= alpha), steps
-    )
+    table = given.figures.as_given().with_columns(column)
+    return Result(table.with_columns(p_adjusted=filled, significant=filled <= alpha), steps)

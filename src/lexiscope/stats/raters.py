@@ -65,8 +65,7 @@ def _as_ratings(column: pl.Series, among_numbers: bool) -> pl.Series:
 
 
 def _ratings(given: Data) -> pl.DataFrame:
-    """A row for each `item`, `rater` and `label`, from a column for each rater or from such
-    rows."""
+    """Rows of `item`, `rater` and `label`, from such rows or from a column for each rater."""
     table = given.figures.table.select(given.chosen or pl.all())
     for name in given.figures.faults.keys() & table.columns:
         given.figures.numbers(name)
@@ -110,8 +109,7 @@ class _Coded(NamedTuple):
         return ((a - b) / (np.where(a + b > 0, a + b, 1) if self.scale == "ratio" else 1)) ** 2
 
     def disagreements(self, codes: Positions, weights: Floats) -> dict[str, tuple[float, float]]:
-        """Each coefficient's observed and expected disagreement, with each item counted so
-        often."""
+        """Each coefficient's observed and expected disagreement, with the items so weighted."""
         k, own, of_pairs = self.values.size, weights[self.items], self.items[self.first]
         totals = np.bincount(codes, own, k)
         n = totals.sum()
@@ -179,15 +177,8 @@ def _coded(long: pl.DataFrame, scale: str, order: Sequence[str]) -> tuple[_Coded
             f"there are over {_MOST_PAIRS:,} pairs of ratings; are the raters in the rows?"
         )
     ends = edges[items + 1]
-    return _Coded(
-        items,
-        raters,
-        np.diff(edges),
-        np.repeat(places_, ends - places_ - 1),
-        ranges(places_ + 1, ends),
-        values,
-        scale,
-    ), codes
+    first, second = np.repeat(places_, ends - places_ - 1), ranges(places_ + 1, ends)
+    return _Coded(items, raters, np.diff(edges), first, second, values, scale), codes
 
 
 def agreement(
@@ -247,13 +238,7 @@ def agreement(
         found.items(), seen, np.array(redrawn).T, beyond, strict=True
     ):
         low, high = interval(np.append(draws[~np.isnan(draws)], value), level)
-        steps.step(
-            name,
-            "1 − {observed disagreement} / {expected}",
-            value,
-            expected=expected,
-            **{"observed disagreement": observed},
-        )
+        steps.step(name, "1 − {observed disagreement} / {expected}", value, observed, expected)
         row = {
             "coefficient": name,
             "statistic": value,
@@ -264,13 +249,6 @@ def agreement(
         rows.append(
             {**row, "observed": observed, "expected": expected, "items": n, "raters": raters}
         )
-    result = Result.of(rows, steps)
-    return Result(
-        result.table,
-        steps,
-        Figure(
-            "intervals",
-            result.table.select("low", "high", group="coefficient", value="statistic"),
-            "Agreement beyond chance",
-        ),
-    )
+    table = Result.of(rows, steps).table
+    shown = table.select("low", "high", label="coefficient", value="statistic")
+    return Result(table, steps, Figure("intervals", shown, "Agreement beyond chance"))

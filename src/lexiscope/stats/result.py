@@ -67,8 +67,7 @@ def row_of_test(
     effect: tuple[Any, ...],
     estimate: tuple[Any, ...] | None = None,
 ) -> dict[str, Any]:
-    """The columns that all tests share. An estimate and an effect are a name, a value and an
-    interval."""
+    """The columns that tests share. An estimate or an effect is a name, a value and two ends."""
     row = {
         "test": test,
         "n": int(n),
@@ -76,17 +75,15 @@ def row_of_test(
         "df": None if df is None else float(df),
         "p_value": min(p_value, 1.0),
     }
-    row |= (
-        zip(("estimate_of", "estimate", "low", "high"), estimate, strict=True) if estimate else ()
-    )
-    return row | dict(
-        zip(("effect", "effect_size", "effect_low", "effect_high"), effect, strict=True)
-    )
+    if estimate:
+        row |= zip(("estimate_of", "estimate", "low", "high"), estimate, strict=True)
+    row |= zip(("effect", "effect_size", "effect_low", "effect_high"), effect, strict=True)
+    return row
 
 
 def check_options(level: float = 0.95, alternative: str = ALTERNATIVES[0]) -> None:
     require_choice("alternative", alternative, ALTERNATIVES)
-    if not 0 < level < 1:
+    if not 1e-6 <= level <= 1 - 1e-6:
         raise ParameterError(f"level must be between 0 and 1, as 0.95 is; got {level}")
 
 
@@ -101,9 +98,17 @@ def require_variation(name: str, values: np.ndarray) -> None:
         raise InputError(
             f"every value of {name} is {number(values[0])}, so there is no variation to go by"
         )
+    if np.ptp(values) < 1e-60:  # their squares and products would vanish
+        raise InputError(f"the values of {name} differ too little; take their logarithms")
 
 
 def grid(corner: str, rows: Sequence[str], columns: Sequence[str], cells: Any) -> list[list[str]]:
     """A table for an explanation, of its first 40 rows."""
     body = [[str(name), *map(number, own)] for name, own in zip(rows[:40], cells, strict=False)]
     return [[corner, *columns], *body, *[["…", *[""] * len(columns)]] * (len(rows) > 40)]
+
+
+def by_cell(rows: list[str], columns: list[str], **values: np.ndarray) -> pl.DataFrame:
+    """Tables of one shape as a row for each cell, with its `row` and `column`."""
+    labels = {"row": np.repeat(rows, len(columns)), "column": columns * len(rows)}
+    return pl.DataFrame(labels | {name: cells.ravel() for name, cells in values.items()})

@@ -5,65 +5,39 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list, column_named, grouping_column
-from lexiscope.corpus.on_demand import annotating
-from lexiscope.corpus.terms import Terms
-from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.tables.field_types import MISSING
 from lexiscope.formats.tables.figures import Figures, is_sequence, read_figures
-from lexiscope.lexis.overview import word_lengths
-from lexiscope.query.searching import search
-from lexiscope.runtime.arrays import Floats, containing, run_sums
+from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.stats.count_tables import Counts, counts_in, tallied
 from lexiscope.stats.labels import GROUPING, IDENTIFIER, SCALE, complete, is_coded, labels_of
 
-MEASURES = ("sentence-length", "word-length", "words")
 MOST_GROUPS = 1000
-
-
-@annotating
-def by_document(
-    corpus: Corpus, *, query: str | None = None, cql: bool = False, measure: str | None = None
-) -> pl.DataFrame:
-    """The table that a test on a corpus goes by: each document that has words, with its fields and
-    last its value: a query's hits `per_million` words, or a mean `sentence-length`, `word-length`,
-    or the number of `words`."""
-    if (query is None) == (measure is None):
-        raise ParameterError(
-            f"for a corpus give either a query or a measure: {', '.join(MEASURES)}"
-        )
-    words, offsets = corpus.document_words, corpus.document_offsets
-    if query is not None:
-        hits = np.bincount(
-            containing(offsets, search(corpus, query, cql=cql).starts), minlength=words.size
-        )
-        columns = {"hits": hits, "per_million": 1e6 * hits / words.clip(1)}
-    elif (measure := str(measure).replace("_", "-")) == "sentence-length":
-        sentences = run_sums(
-            corpus.count_words(corpus.sentence_offsets) > 0, corpus.document_sentences
-        )
-        columns = {"sentence_length": words / sentences.clip(1)}
-    elif measure == "word-length":
-        terms = Terms.of(corpus)
-        letters = np.append(word_lengths(terms), 0).astype(np.int32)[terms.at(slice(None))]
-        columns = {"word_length": run_sums(letters, offsets) / words.clip(1)}
-    else:
-        require_choice("measure", measure, MEASURES)
-        columns = {}
-    if empty := np.count_nonzero(words == 0):
-        log.warning("Left out %s with no words.", counted(int(empty), "document"))
-    added = pl.DataFrame({"words": words, **columns})
-    return corpus.documents.drop(added.columns, strict=False).hstack(added).filter(words > 0)
 
 
 class Sample(NamedTuple):
     name: str
     values: Floats
+
+
+def _of_corpus(corpus: Corpus, by: str | None, **what: Any) -> tuple[Figures, str | None]:
+    """With dates as years and their fractions; and the name of the groups' column."""
+    from lexiscope.stats.documents import by_document  # a table needs no query engine
+
+    table = by_document(corpus, **what)
+    if by is not None:
+        groups = grouping_column(corpus, by)
+        if groups.name not in corpus.documents:
+            raise ParameterError("a test goes by documents, so it cannot be by speaker")
+        table, by = table.with_columns(groups.filter(corpus.document_words > 0)), groups.name
+    dates = (pl.selectors.date() | pl.selectors.datetime()).exclude(by or []).dt
+    table = table.with_columns(dates.year() + (dates.ordinal_day() - 1) / 366)
+    return Figures(table, "the corpus", True, {}), by
 
 
 @dataclass(frozen=True)
@@ -87,21 +61,8 @@ class Data:
         decimal: str | None = None,
     ) -> "Data":
         if isinstance(data, Corpus):
-            table = by_document(data, query=query, cql=cql, measure=measure)
-            chosen = as_list(column)
-            if by is not None:
-                groups = grouping_column(data, by)
-                if groups.name not in data.documents:
-                    raise ParameterError("a test goes by documents, so it cannot be by speaker")
-                table, by = table.with_columns(groups.filter(data.document_words > 0)), groups.name
-            years = (
-                pl.selectors.temporal().dt.year()
-                + (pl.selectors.temporal().dt.ordinal_day() - 1) / 366
-            )
-            figures = Figures(
-                table.with_columns(years) if chosen else table, "the corpus", True, {}
-            )
-            chosen = [*chosen, table.columns[-1]]
+            figures, by = _of_corpus(data, by, query=query, cql=cql, measure=measure)
+            chosen = [*as_list(column), figures.table.columns[-1]]
         elif query is not None or measure is not None or cql:
             raise ParameterError("a query or a measure is for a corpus, not a table")
         else:
@@ -204,16 +165,10 @@ class Data:
                 f"choose the column to compare by {by}: one of {listed(names, 20)}"
             )
         else:
-            both = complete(
-                pl.DataFrame(
-                    [
-                        data.figures.numbers(names[0]).alias("value"),
-                        labels_of(data.figures.labels(by)).alias("group"),
-                    ]
-                )
-            )
-            groups = both.group_by("group", maintain_order=True).agg("value")
-            samples = [Sample(name, np.array(own, float)) for name, own in groups.rows()]
+            values, labels = data.figures.numbers(names[0]), labels_of(data.figures.labels(by))
+            both = complete(pl.DataFrame({"value": values, "group": labels}))
+            groups = both.cast({"value": pl.Float64}).group_by("group", maintain_order=True).all()
+            samples = [Sample(name, own.to_numpy()) for name, own in zip(*groups, strict=True)]
         if not least <= len(samples) <= most:
             remedy = (
                 "choose with --column, or with --by and --where"

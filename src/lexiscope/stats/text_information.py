@@ -34,8 +34,7 @@ def _sides(corpus: Corpus, reference: Corpus | None, target: str | Sequence[str]
 def _by_chance(
     sides: list[Corpus], terms: list[Terms], shared: list[np.ndarray], size: int, seed: int
 ) -> float:
-    """The mean divergence when the documents, or stretches of a few, are dealt to the sides at
-    random."""
+    """The mean divergence when the units of sampling are dealt to the two sides at random."""
     from scipy.sparse import coo_array, vstack
 
     parts = []
@@ -74,7 +73,7 @@ def divergence(
         target: Conditions, as for `Corpus.where`, on the documents to set against the rest.
         summary: Give one row: the whole `js_bits`; `chance_bits`, its mean when the documents are
             dealt to the two sides at random; each side's entropy; and the Kullback-Leibler
-            divergence             each way, with a half added to every count so that it is finite.
+            divergence each way, with a half added to every count so that it is finite.
 
     Returns:
         `term`, `count`, `reference_count`, its `bits`, their `share` of the whole and the
@@ -103,27 +102,22 @@ def divergence(
         a, b = _shares(counts + 0.5)
         row = {"js_bits": total, "chance_bits": _by_chance(sides, terms, shared, kept.size, seed)}
         row |= {"entropy_bits": bits.entropy(p), "reference_entropy_bits": bits.entropy(q)}
-        return pl.DataFrame(
-            {
-                **row,
-                "kl_bits": bits.relative_terms(a, b).sum(),
-                "kl_reversed_bits": bits.relative_terms(b, a).sum(),
-            }
-        )
+        row["kl_bits"] = bits.relative_terms(a, b).sum()
+        row["kl_reversed_bits"] = bits.relative_terms(b, a).sum()
+        return pl.DataFrame(row)
     log.info(
         "The divergence is %.4g bits, of at most 1; --summary tells how much of that is chance.",
         total,
     )
-    columns = {
-        "count": counts[0].astype(np.int64),
-        "reference_count": counts[1].astype(np.int64),
-        "bits": bits.jensen_shannon_terms(p, q),
-    }
     table = pl.DataFrame(
         {
             "term": vocabulary.filter(kept),
-            **columns,
-            "more_in": np.select([p > q, p < q], ["target", "reference"], ""),
+            "count": counts[0].astype(np.int64),
+            "reference_count": counts[1].astype(np.int64),
+            "bits": bits.jensen_shannon_terms(p, q),
+            "more_in": pl.Series(["reference", "", "target"]).gather(
+                np.sign(p - q).astype(int) + 1
+            ),
         }
     )
     share = pl.col("bits") / (total or 1)
@@ -149,8 +143,7 @@ def entropy(
     seed: int = 0,
 ) -> pl.DataFrame:
     """An upper bound on a text's entropy rate: the cross-entropy of held-out text under a
-    Kneser-Ney
-    model of each order.
+    Kneser-Ney model of each order.
 
     Args:
         test: By default a tenth of the corpus is held out.

@@ -79,40 +79,20 @@ def mann_whitney(
         if alternative != "two-sided":
             raise ParameterError("a test of more than two groups has no one side")
         (h, p_value), df = stats.kruskal(*(x for _, x in samples)), len(samples) - 1
-        steps.step(
-            "H", "({n} − 1) × the share of the ranks' variance that is between groups", h, n=n
-        )
+        steps.step("H", "({n} − 1) × the share of the ranks' variance that is between groups", h, n)
         ends = noncentrality_interval(lambda shift: stats.ncx2.cdf(h, df, shift), h, level) + df
-        row = row_of_test(
-            "Kruskal-Wallis",
-            n,
-            h,
-            df,
-            p_value,
-            (
-                "ε²",
-                h / (n - 1),
-                *np.clip([min(ends[0] - df, h), max(ends[1], h)], 0, n - 1) / (n - 1),
-            ),
-        )
+        ends = np.clip([min(ends[0] - df, h), max(ends[1], h)], 0, n - 1)
+        row = row_of_test("Kruskal-Wallis", n, h, df, p_value, ("ε²", h / (n - 1), *ends / (n - 1)))
     else:
         (_, x), (_, y) = samples
-        is_tied = np.unique(everything).size < n
-        method = (
-            "asymptotic"
-            if n > _FEW
-            else stats.PermutationMethod(49_999, rng=0)
-            if is_tied
-            else "exact"
-        )
+        method: Any = "asymptotic"
+        if n <= _FEW:
+            is_tied = np.unique(everything).size < n
+            method = stats.PermutationMethod(49_999, rng=0) if is_tied else "exact"
         u, p_value = stats.mannwhitneyu(x, y, alternative=alternative, method=method)
-        steps.step("U", "{R₁} − {n₁} × ({n₁} + 1) / 2", u, **{"R₁": ranks[0].sum(), "n₁": x.size})
+        steps.step("U", "{R₁} − {n₁} × ({n₁} + 1) / 2", u, ranks[0].sum(), x.size)
         steps.step(
-            "r",
-            "2 × {U} / ({n₁} × {n₂}) − 1",
-            r := 2 * u / sizes.prod() - 1,
-            U=u,
-            **{"n₁": x.size, "n₂": y.size},
+            "r", "2 × {U} / ({n₁} × {n₂}) − 1", r := 2 * u / sizes.prod() - 1, u, x.size, y.size
         )
         # DeLong, DeLong and Clarke-Pearson (1988): the variance from each value's place in the
         # other group.
@@ -120,20 +100,9 @@ def mann_whitney(
             (own - stats.rankdata(z)) / (n - z.size) for own, z in zip(ranks, (x, y), strict=True)
         ]
         error = 2 * sum(own.var(ddof=1) / own.size for own in places) ** 0.5
-        row = row_of_test(
-            "Mann-Whitney U",
-            n,
-            u,
-            None,
-            p_value,
-            _bounded(
-                f"rank-biserial r, {samples[0].name} − {samples[1].name}",
-                r,
-                error,
-                sizes.min(),
-                level,
-            ),
-        )
+        name = f"rank-biserial r, {samples[0].name} − {samples[1].name}"
+        effect = _bounded(name, r, error, sizes.min(), level)
+        row = row_of_test("Mann-Whitney U", n, u, None, p_value, effect)
     steps.title = row["test"]
     steps.step("p", "the chance of ranks so uneven if the groups are alike", row["p_value"])
     return Result.of([row], steps, samples_figure(samples, given.title()))
@@ -147,18 +116,10 @@ def _signed_ranks(
     up, total = signed[signed > 0].sum(), np.abs(signed).sum()
     p_value = stats.wilcoxon(signed, alternative=alternative).pvalue if signed.size > 1 else 1.0
     steps.step("W", "the sum of the ranks of the differences above 0", up)
-    steps.step(
-        "r", "2 × {W} / {all ranks} − 1", r := 2 * up / total - 1, W=up, **{"all ranks": total}
-    )
+    steps.step("r", "2 × {W} / {all ranks} − 1", r := 2 * up / total - 1, up, total)
     error = (signed**2).sum() ** 0.5 / total * (1 - r**2)
-    return row_of_test(
-        "Wilcoxon signed-rank",
-        gaps.size,
-        up,
-        None,
-        p_value,
-        _bounded("rank-biserial r", r, error, signed.size, level),
-    )
+    effect = _bounded("rank-biserial r", r, error, signed.size, level)
+    return row_of_test("Wilcoxon signed-rank", gaps.size, up, None, p_value, effect)
 
 
 def _tested(given: Data, paired: bool, most: int) -> list[Sample]:
@@ -168,14 +129,11 @@ def _tested(given: Data, paired: bool, most: int) -> list[Sample]:
 
 
 def _draws_figure(draws: Floats, marked: Callable[[Floats], Any], title: str) -> Figure:
-    heights, edges = np.histogram(draws, 60, (draws.min() - 1e-9, draws.max() + 1e-9))
+    margin = 1e-9 * (np.abs(draws).max() or 1)
+    heights, edges = np.histogram(draws, 60, (draws.min() - margin, draws.max() + margin))
     centres = (edges[1:] + edges[:-1]) / 2
-    return Figure(
-        "tails",
-        pl.DataFrame({"x": centres, "y": heights, "tail": marked(centres)}),
-        title,
-        "Resamples",
-    )
+    bars = pl.DataFrame({"x": centres, "y": heights, "tail": marked(centres)})
+    return Figure("tails", bars, title, "Resamples")
 
 
 def _redrawn(
@@ -194,11 +152,8 @@ def _redrawn(
             part += sign * measure(x[rng.integers(x.size, size=(part.size, x.size))], axis=1)
     n = min(x.size for _, x in samples)
     wider = 2 * stats.norm.cdf(stats.t.ppf((1 + level) / 2, n - 1) * (n / (n - 1)) ** 0.5) - 1
-    return (
-        f"{statistic}, {' − '.join(name for name, _ in samples)}",
-        observed,
-        *interval(draws, wider),
-    ), draws
+    name = f"{statistic}, {' − '.join(name for name, _ in samples)}"
+    return (name, observed, *interval(draws, wider)), draws
 
 
 def bootstrap(
@@ -223,13 +178,14 @@ def bootstrap(
     steps = Explanation(
         f"The bootstrap, by {resamples:,} draws with replacement", [summaries(samples)]
     )
-    for step in (
-        ("estimate", f"the {name}", observed),
-        ("SE", "the sd of the draws", draws.std(ddof=1)),
-        ("low", "the lower percentile of the draws", low),
-        ("high", "the upper one", high),
-    ):
-        steps.steps.append((step[0], step[1], step[1], float(step[2])))
+    steps.step(
+        "estimate",
+        f"the {statistic}" if len(samples) == 1 else f"{statistic}₁ − {statistic}₂",
+        observed,
+    )
+    steps.step("SE", "the sd of the draws", draws.std(ddof=1))
+    steps.step("low", "the lower percentile of the draws", low)
+    steps.step("high", "the upper one", high)
     row = {
         "test": "Bootstrap",
         "n": sum(x.size for _, x in samples),
@@ -253,9 +209,8 @@ def permutation(
     **source: Any,
 ) -> Result:
     """Whether two groups' `mean` or `median` differs by more than when their values are dealt out
-    at
-    random; for `paired` columns, or one against `mu`, when signs are. It is exact if there are no
-    more ways than `resamples`. The interval is the bootstrap's.
+    at random; for `paired` columns, or one against `mu`, when signs are. It is exact if there are
+    no more ways than `resamples`. The interval is the bootstrap's.
 
     Means are compared as Welch's t, so that the test holds when the groups' variances differ too.
     """
@@ -314,17 +269,7 @@ def permutation(
     beyond = {"less": lambda x: x <= seen, "greater": lambda x: x >= seen}.get(
         alternative, lambda x: abs(x) >= abs(seen)
     )
-    row = row_of_test(
-        "Permutation",
-        n,
-        seen,
-        None,
-        test.pvalue,
-        ("Cohen's d" if statistic == "mean" else "difference in sds", *effect),
-        estimate,
-    )
-    return Result.of(
-        [row],
-        steps,
-        _draws_figure(test.null_distribution, beyond, "The statistic, if chance alone is at work"),
-    )
+    name = "Cohen's d" if statistic == "mean" else "difference in sds"
+    row = row_of_test("Permutation", n, seen, None, test.pvalue, (name, *effect), estimate)
+    title = "The statistic, if chance alone is at work"
+    return Result.of([row], steps, _draws_figure(test.null_distribution, beyond, title))

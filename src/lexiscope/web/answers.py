@@ -51,7 +51,7 @@ class Question:
         return [
             own.name
             for own in self.view.parameters
-            if own.place in ("first", "required") and self.values[own.name] is None
+            if own.is_required and self.values[own.name] is None
         ]
 
 
@@ -100,8 +100,7 @@ class Answers:
             progress_display.reset(tokens[1])
 
     def rows(self, question: Question, skip: int, limit: int) -> Answer:
-        """Some rows of a view. A function that can stop early is asked for no more than it
-        takes."""
+        """Some rows of a view. A function that can stop early is asked for no more than that."""
         if question.lacks:
             raise ParameterError(f"give {question.lacks[0]}")
         corpus, name = self.shelf.subcorpus(question.corpus, question.where), question.view.function

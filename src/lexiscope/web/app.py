@@ -25,6 +25,7 @@ from lexiscope.web.views import VIEWS
 
 _PAGE, _AT = Parameter("page", "", 1), Parameter("at", "", kind=int, most=10**15)
 _SKIP, _LIMIT = Parameter("skip", "", 0, most=10**12), Parameter("limit", "", 100, most=10_000)
+_STATUSES: dict[type, int] = {NotFound: 404, uploads.TooLarge: 413}
 _TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
@@ -98,19 +99,15 @@ def page(request: Request) -> Response:
             }
     except LexiscopeError as error:
         found["error"] = str(error)
-    context = {
-        "question": question,
-        "view": question.view,
-        "url": Addresses(question),
-        "corpus": entry.corpus,
-    }
     return _html(
         "view.html",
         400 if "error" in found else 200,
-        **context,
-        **found,
+        question=question,
+        view=question.view,
+        url=Addresses(question),
+        corpus=entry.corpus,
         conditions=conditions_of(entry.corpus),
-        has_home=bool(answers.shelf.home),
+        **found,
     )
 
 
@@ -121,11 +118,8 @@ def download(request: Request) -> Response:
     if question.view.chart and ending == "svg":
         from lexiscope.plots.output import svg
 
-        table = answers.rows(
-            question,
-            0,
-            USUAL_ROWS if question.view.name in ("words", "collocations") else MOST_ROWS,
-        ).table
+        rows = USUAL_ROWS if question.view.name in ("words", "collocations") else MOST_ROWS
+        table = answers.rows(question, 0, rows).table
         with answers.limited():
             chart = question.view.chart(
                 answers.shelf.subcorpus(question.corpus, question.where), table, question.values
@@ -146,7 +140,7 @@ def api_index(request: Request) -> Response:
             own.name: {
                 "type": own.type.__name__,
                 "default": own.default,
-                "required": own.place in ("first", "required"),
+                "required": own.is_required,
             }
             for own in view.parameters
         }
@@ -169,10 +163,7 @@ def api(request: Request) -> Response:
 
 
 def _failed(request: Request, error: Exception) -> Response:
-    status = (
-        404 if isinstance(error, NotFound) else 413 if isinstance(error, uploads.TooLarge) else 400
-    )
-    message = str(error)
+    status, message = _STATUSES.get(type(error), 400), str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     if request.url.path.startswith("/api"):

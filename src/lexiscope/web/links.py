@@ -77,3 +77,14 @@ def of_listed(row: Values, values: Values) -> dict[str, Link]:
         query = {"query": cql, "cql": True, "layer": None, "case_sensitive": False}
     lines = dict.fromkeys(("term", "count", "per_million"), Link("concordance", query))
     return {**lines, "": Link("dispersion", query)}
+
+
+def of_prediction(row: Values, values: Values) -> dict[str, Link]:
+    """A word goes on with the sentence, and a number leads to the n-gram that matched."""
+    if row["word"] == "</s>":
+        return {}
+    words = [*values["context"].split(), row["word"]]
+    return {
+        "word": Link("predict", {"context": " ".join(words)}),
+        "": Link("concordance", {"query": escaped(" ".join(words[-row["order"] :]))}),
+    }

@@ -10,13 +10,17 @@ from urllib.parse import quote, urlencode
 import jinja2
 import polars as pl
 
-from lexiscope.reporting.report import direction
+from lexiscope.reporting.writing_direction import direction
+from lexiscope.translation.elision import ELISION
 from lexiscope.web.answers import Question
 from lexiscope.web.links import Link
 from lexiscope.web.views import VIEWS, View
 
 PAGE_ROWS = {"text": 3000, "panels": 2000, "surprisal": 10_000, "working": 100}
 USUAL_ROWS = 50
+_UNSPACED = r"[\u2e80-\u9fff\uff00-\uffef]"
+_CLINGS_TO_NEXT = re.compile(rf"[(\[“‘«¿¡]|{_UNSPACED}")
+_CLINGS_TO_LAST = re.compile(rf"[.,)\]”]|['’]s\b|{_UNSPACED}")
 
 
 def _shown(value: Any, column: str = "") -> str:
@@ -33,6 +37,18 @@ def _worded(message: str, view: View) -> str:
     return re.sub(r"--[a-z][a-z-]*", lambda found: labels.get(found[0], found[0]), message)
 
 
+def _gap(before: str, after: str) -> str:
+    """What goes between the parts of a line, which come without the space around them.
+
+    >>> [_gap(before, "eau") for before in ("de l'", "the dogs'", "")]
+    ['', ' ', '']
+    """
+    if not (before and after) or _CLINGS_TO_NEXT.match(before[-1]) or _CLINGS_TO_LAST.match(after):
+        return ""
+    word = re.split(r"[^\w'’]", before[-20:])[-1]
+    return "" if word.endswith(("'", "’")) and re.match(ELISION, word + after[0]) else " "
+
+
 @cache
 def templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader("lexiscope.web")
@@ -40,7 +56,7 @@ def templates() -> jinja2.Environment:
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(shown=_shown, worded=_worded, direction=direction)
-    environment.globals.update(views=VIEWS)
+    environment.globals.update(views=VIEWS, gap=_gap)
     return environment
 
 
@@ -84,30 +100,18 @@ class Addresses:
 
     def of_link(self, link: Link) -> str:
         carried = {k: v for k, v in self.question.values.items() if k != "context"}
-        if (at := link.values.get("at")) is None:
-            return self.to(link.view, {**carried, **link.values}, link.where)
-        return (
-            self.to(link.view, {**carried, **link.values}, page=at // PAGE_ROWS["text"] + 1, at=at)
-            + "#here"
+        at = link.values.get("at")
+        place = {} if at is None else {"page": at // PAGE_ROWS["text"] + 1, "at": at}
+        return self.to(link.view, {**carried, **link.values}, link.where, **place) + "#here" * bool(
+            place
         )
 
     def cells(self, table: pl.DataFrame) -> list[dict[str, tuple[Any, str | None]]]:
         """Each cell's value, with where it leads."""
-        rows, numeric = [], {own.name for own in table if own.dtype.is_numeric()}
+        own, rows = self.question, []
+        numeric = {column.name for column in table if column.dtype.is_numeric()} - {"rank"}
         for row in table.iter_rows(named=True):
-            links = {
-                name: self.of_link(link)
-                for name, link in self.question.view.links(row, self.question.values).items()
-            }
-            rows.append(
-                {
-                    name: (
-                        value,
-                        links.get(
-                            name, links.get("") if name in numeric and name != "rank" else None
-                        ),
-                    )
-                    for name, value in row.items()
-                }
-            )
+            links = {k: self.of_link(link) for k, link in own.view.links(row, own.values).items()}
+            links = dict.fromkeys(numeric, links[""]) | links if "" in links else links
+            rows.append({name: (value, links.get(name)) for name, value in row.items()})
         return rows

@@ -25,12 +25,17 @@ class Parameter:
     hints: Callable[[Corpus], Sequence[str]] | None = None
     most: int = 10**9
     place: str = "main"
-    """`first` is required and goes without a name in a command; `more` is folded away; `hidden`."""
+    """Or `required`; `first`, which is too, and has no name in a command; `more`, folded away; or
+    `hidden`."""
     example: str = ""
 
     @property
     def type(self) -> type:
         return self.kind if self.default is None else type(self.default)
+
+    @property
+    def is_required(self) -> bool:
+        return self.place in ("first", "required")
 
     def read(self, given: Mapping[str, str]) -> Any:
         if not (text := given.get(self.name, "")).strip():

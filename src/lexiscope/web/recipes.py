@@ -38,17 +38,8 @@ def command_line(entry: Entry, question: Question) -> str | None:
     (arguments, options, reading) = _parts(entry, question)
     (name, *flag) = question.view.command.split()
     if name == "lm":
-        train = [
-            "lexiscope",
-            "lm",
-            "train",
-            *entry.source,
-            *_options(reading),
-            "--order",
-            str(MODEL_ORDER),
-            "-o",
-            _MODEL,
-        ]
+        train = ["lexiscope", "lm", "train", *entry.source, *_options(reading)]
+        train += ["--order", str(MODEL_ORDER), "-o", _MODEL]
         use, piped = ["lexiscope", name, *flag, _MODEL, *_options(options)], ""
         if flag == ["score"]:
             piped, arguments = f"echo {shlex.quote(arguments[0])} | ", ["-"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import lexiscope as ls
-from lexiscope.errors import InputError, LexiscopeError
+from lexiscope.errors import LexiscopeError
 from lexiscope.runtime.notes import progress_display
 from lexiscope.runtime.store import is_store
 
@@ -105,8 +105,6 @@ class Shelf:
         try:
             with self._turn:
                 corpus = ls.read(folder / "texts", **read_options)
-                if not corpus.n_tokens:
-                    raise InputError("the files have no text")
                 replace(corpus, notes=tuple(map(as_uploaded, corpus.notes))).save(target)
             del self.jobs[target.stem]
         except Exception as error:  # the page is the only place where anyone would see it

@@ -19,8 +19,7 @@ class TooLarge(InputError):
 
 
 def _saved(upload: UploadFile, folder: Path) -> Path:
-    """Under its bare name, whatever path the browser gave; one of the same name goes in a
-    folder."""
+    """Under its bare name, whatever the browser gave; a second of that name goes in a folder."""
     name = (
         PureWindowsPath((upload.filename or "").replace("\0", "")).name.lstrip(". ")[-100:]
         or "text.txt"

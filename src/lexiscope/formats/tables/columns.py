@@ -1,5 +1,7 @@
 """Finding columns in users' tables."""
 
+from functools import partial
+
 import polars as pl
 import polars.selectors as cs
 
@@ -14,12 +16,25 @@ _CLEAR_LEAD = 3
 """A column is plainly the text if its strings have this many times the words of any other's."""
 
 
+def plain_heading(name: str) -> str:
+    """A column's name, with a space after one that Polars would take for a pattern of names."""
+    return name + " " * (name == "*" or (name.startswith("^") and name.endswith("$")))
+
+
+def _can_unnest(table: pl.DataFrame, name: str) -> bool:
+    dtype = table[name].dtype
+    return isinstance(dtype, pl.Struct) and not any(
+        f"{name}.{own.name}" in table for own in dtype.fields
+    )
+
+
 def flattened(table: pl.DataFrame) -> pl.DataFrame:
     """A table of plain values: `meta.source` for a nested field, and a list as its JSON."""
+    table = table.rename(plain_heading)
     if all(dtype == pl.String or dtype.is_integer() for dtype in table.dtypes):
         return table
-    while nested := [name for name, dtype in table.schema.items() if dtype == pl.Struct]:
-        table = table.unnest(nested, separator=".")
+    while (nested := next(filter(partial(_can_unnest, table), table.columns), None)) is not None:
+        table = table.unnest(cs.by_name(nested), separator=".")
     as_json = [
         pl.when(pl.col(name).is_not_null())
         .then(pl.struct(v=pl.col(name)).struct.json_encode().str.slice(5).str.strip_suffix("}"))

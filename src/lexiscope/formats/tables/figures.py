@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.tables.field_types import MISSING, as_numbers
+from lexiscope.formats.tables.field_types import MISSING, as_numbers, typed_column
 from lexiscope.formats.tables.grids import Grid, as_table, header_row
 from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.formats.tables.totals import summary_rows
@@ -51,6 +51,13 @@ class Figures(NamedTuple):
             text = self.faults.get(name) or repr(next(iter(column.drop_nulls()), ""))
             raise InputError(f"{self.label}: the column {name} should be numbers, and has {text}")
         return column
+
+    def as_given(self) -> pl.DataFrame:
+        """The table with its whole numbers as such, and codes such as `007` as they were typed."""
+        floats = self.table.select(pl.selectors.float())
+        whole = [own for own in floats if ((own % 1 == 0) & (own.abs() < 2**53)).all()]
+        table = self.table.with_columns(own.cast(pl.Int64) for own in whole)
+        return table.with_columns(map(typed_column, self.written.values()))
 
     @property
     def numeric(self) -> list[str]:
@@ -187,9 +194,8 @@ def _typed(
     for name in names:
         numbers = table[name].replace_strict(cells, values, default=None, return_dtype=pl.Float64)
         if name in percentages:
-            for bare in table[name].filter(~table[name].str.ends_with("%") & (numbers.abs() > 1))[
-                :1
-            ]:
+            is_bare = ~table[name].str.ends_with("%") & (numbers.abs() > 1)
+            for bare in table[name].filter(is_bare).head(1):
                 faults[name] = f"{bare!r} with no % among percentages"
         for row in (numbers.is_null() & table[name].is_not_null()).arg_true().head(1):
             faults[name] = f"{table[name][row]!r} in row {row + 1:,} of its values"

@@ -11,6 +11,7 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.sources.streams import checked_package
+from lexiscope.formats.tables.columns import plain_heading
 from lexiscope.runtime.notes import listed, log
 
 _SEPARATORS = "\t;,|"
@@ -119,7 +120,7 @@ def as_table(grid: Grid, *, header: bool = True, top: int | None = None) -> pl.D
             )
     columns: dict[str, pl.Series] = {}
     for k in range(width):
-        name = " ".join(grid.rows[top][k].split()) if header else ""
+        name = plain_heading(" ".join(grid.rows[top][k].split())) if header else ""
         cells = pl.Series([row[k] if k < len(row) else "" for row in body], dtype=pl.String)
         cells = cells.str.strip_chars().replace("", None)
         if name or cells.count():

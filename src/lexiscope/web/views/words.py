@@ -7,7 +7,6 @@ import polars as pl
 
 import lexiscope as ls
 from lexiscope.formulas.association import MEASURES
-from lexiscope.query.plain import escaped
 from lexiscope.text.stopwords import stop_languages
 from lexiscope.web import links
 from lexiscope.web.links import Link, Values
@@ -243,21 +242,7 @@ VIEWS = [
         "The likeliest next words, by a Kneser-Ney model of trigrams of the subcorpus; </s> "
         "ends the sentence. Order is the length of the n-gram that matched.",
         [P("context", "A sentence so far", place="first", example="It was a")],
-        links=lambda row, values: (
-            {
-                "word": Link("predict", {"context": f"{values['context']} {row['word']}"}),
-                "": Link(
-                    "concordance",
-                    {
-                        "query": escaped(
-                            " ".join([*values["context"].split(), row["word"]][-row["order"] :])
-                        )
-                    },
-                ),
-            }
-            if row["word"] != "</s>"
-            else {}
-        ),
+        links=links.of_prediction,
     ),
     View(
         "surprisal",
