@@ -171,3 +171,10 @@ def test_copies_do_not_give_their_author_away(caplog):
     assert "8 known documents with the same words" in caplog.text
     assert accuracy(texts + [written("b", 9)] * 2, [*authors, "x", "y"]).equals(clean)
     assert "also under another author" in caplog.text
+
+
+def test_the_plot_marks_words_that_decide_by_their_absence():
+    rows = [("on", "a", 0.2, 9, 8, 3), ("upon", "a", 0.1, 0, 1, 5), ("so", "b", -0.1, 0, 4, 1)]
+    names = ["term", "favours", "weight", "per_million", "a", "b"]
+    chart = ls.plots.attribute(pl.DataFrame(rows, schema=names, orient="row"))
+    assert [row["term"] for row in chart.data["values"]] == ["on", "upon (seldom)", "so (seldom)"]

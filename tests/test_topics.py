@@ -216,3 +216,11 @@ def test_the_command_gives_the_table_and_a_chart(corpus, cli, tmp_path, options)
     outcome = cli("topics", "c.lsx", *given, "--sweeps", 40, "--plot", "p.svg", "--format", "json")
     assert outcome.rows == ls.topics(corpus, sweeps=40, **options).to_dicts()
     assert "opic" in (tmp_path / "p.svg").read_text("utf-8")
+
+
+def test_a_plot_says_what_it_leaves_out():
+    numbers = np.arange(50)
+    documents = pl.DataFrame({"document": numbers.astype(str), "topic_1": 0.5, "topic_2": 0.5})
+    words = pl.DataFrame({"topic": numbers, "term": "a", "probability": 0.1})
+    assert "(the first 40)" in ls.plots.topics(documents).title
+    assert "(the first 40 of 50)" in ls.plots.topics(words).title

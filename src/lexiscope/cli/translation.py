@@ -99,7 +99,7 @@ def dictionary(
 ) -> None:
     """A bilingual dictionary, ranked by association."""
     corpus = _corpus(source, options, read_options)
-    out.show(table := ls.translation.dictionary(corpus, top=out.rows, **options), whole=True)
+    out.show(table := ls.translation.dictionary(corpus, **options))
     out.draw(lambda plots: plots.dictionary(table))
 
 

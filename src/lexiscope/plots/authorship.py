@@ -63,7 +63,10 @@ def dendrogram(table: pl.DataFrame) -> Chart:
 def _deciding_words(table: pl.DataFrame) -> Chart:
     authors = [name.removesuffix(" (author)") for name in table.columns[-2:]]
     shown = table.head(_MOST_WORDS).sort("weight", descending=True)
-    chart = data(shown.select("term", "weight", "favours")).mark_bar()
+    # A word speaks for the author who uses it less by being rare in the text.
+    is_seldom = (shown[:, -2] < shown[:, -1]) == (shown["favours"] == authors[0])
+    terms = (shown["term"] + " (seldom)").zip_with(is_seldom, shown["term"])
+    chart = data(shown.select("weight", "favours", term=terms)).mark_bar()
     chart = chart.encode(
         alt.X("weight:Q", title="Part of the margin", axis=alt.Axis(tickCount=6)),
         alt.Y("term:N", sort=None, title=None, axis=alt.Axis(ticks=False)),

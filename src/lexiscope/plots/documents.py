@@ -46,20 +46,18 @@ def topics(table: pl.DataFrame, *, columns: int = _COLUMNS) -> Chart:
         fields = table.columns[: table.get_column_index("topic")]
         table = table.with_columns(name=pl.format("{}  {}", "topic", "name"))
         if is_ordered(table, fields) and table[fields[0]].n_unique() > 2:
-            return _trends(
-                table.filter(pl.col("topic").rank("dense") <= _MOST_PANELS), fields[0], columns
-            )
+            return _trends(table, fields[0], columns)
         return _grid(table.select("name", "share", group=group_label(fields)), ", ".join(fields))
     if "text" in table:
         raise ParameterError("passages have no chart; draw the topics, words or documents")
-    shares = table.head(MOST_ROWS).select(pl.col("^topic_.*$"), group="document")
+    shares = table.head(MOST_ROWS + 1).select(pl.col("^topic_.*$"), group="document")
     shares = shares.unpivot(index="group", variable_name="name", value_name="share")
     return _grid(shares.with_columns(pl.col("name").str.replace("_", " ")), "document")
 
 
 def _sizes(table: pl.DataFrame) -> Chart:
     words = pl.col("words").str.split(", ").list.head(7).list.join(", ")
-    shown = table.head(MOST_ROWS).select("share", label=pl.format("{}  {}", words, "topic"))
+    shown = table.head(MOST_ROWS).select("share", label=pl.format("{} ({})", words, "topic"))
     chart = data(shown).mark_bar(color=BLUE)
     chart = chart.encode(
         alt.X("share:Q", title="Share of the words", axis=alt.Axis(format="~%", tickCount=5)),
@@ -73,9 +71,10 @@ def _panels(
     table: pl.DataFrame, panel: pl.Expr, value: str, value_title: str, title: str, columns: int
 ) -> Chart:
     shown = table.select("term", panel=panel, value=value)
-    names = shown["panel"].unique(maintain_order=True).head(_MOST_PANELS).to_list()
+    names = shown["panel"].unique(maintain_order=True).to_list()
     rows = 2 * _PANEL_ROWS if len(names) <= _COLUMNS else _PANEL_ROWS
-    shown = shown.filter(pl.col("panel").is_in(names), pl.int_range(pl.len()).over("panel") < rows)
+    is_drawn = pl.col("panel").is_in(names[:_MOST_PANELS])
+    shown = shown.filter(is_drawn, pl.int_range(pl.len()).over("panel") < rows)
     chart = data(shown).mark_bar(color=BLUE)
     chart = chart.encode(
         alt.X("value:Q", title=value_title, axis=alt.Axis(tickCount=3)),
@@ -87,15 +86,18 @@ def _panels(
 def _faceted(
     chart: alt.Chart | alt.LayerChart, field: str, names: list[str], title: str, columns: int
 ) -> Chart:
+    """The `chart` has the rows of only the first `_MOST_PANELS` names."""
+    title += f" (the first {_MOST_PANELS} of {len(names):,})" * (len(names) > _MOST_PANELS)
     header = alt.Header(
         title=None, labelAnchor="start", labelFontSize=11, labelFontWeight="bold", labelPadding=3
     )
-    panels = alt.Facet(f"{field}:N", sort=names, header=header)
+    panels = alt.Facet(f"{field}:N", sort=names[:_MOST_PANELS], header=header)
     return chart.facet(panels, columns=columns, spacing=14).properties(title=title)
 
 
 def _trends(table: pl.DataFrame, field: str, columns: int) -> Chart:
-    shown, x = along(table, field)
+    names = table.sort("topic")["name"].unique(maintain_order=True).to_list()
+    shown, x = along(table.filter(pl.col("name").is_in(names[:_MOST_PANELS])), field)
     x, title = x.title(None), f"Topics' shares by {field}"
     y = alt.Y("share:Q", title=None, axis=alt.Axis(format="~%", tickCount=3, labelFlush=True))
     if (points := shown["x"].n_unique()) > _MANY_POINTS:
@@ -113,16 +115,15 @@ def _trends(table: pl.DataFrame, field: str, columns: int) -> Chart:
         behind = base.mark_area(color=BLUE, opacity=0.2).encode(x, y="low:Q", y2="high:Q")
         title += ", with 95% intervals"
     chart = behind + base.mark_line(color=BLUE, strokeWidth=1.5).encode(x, y)
-    names = shown.sort("topic")["name"].unique(maintain_order=True).to_list()
     panels = _faceted(chart.properties(width=180, height=70), "name", names, title, columns)
     return styled(panels.resolve_scale(y="independent"))
 
 
 def _grid(table: pl.DataFrame, fields: str) -> Chart:
     title = f"Topics' shares by {fields}"
-    if table["group"].n_unique() > MOST_ROWS:
-        title += f" (the first {MOST_ROWS})"
-    for name in ("group", "name"):
+    for name, noun in (("group", ""), ("name", " topics")):
+        if table[name].n_unique() > MOST_ROWS:
+            title += f" (the first {MOST_ROWS}{noun})"
         firsts = table[name].unique(maintain_order=True).head(MOST_ROWS)
         table = table.filter(pl.col(name).is_in(firsts.implode()))
     plain: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 260}
