@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from lexiscope.annotation.models import Model, as_pipeline
 from lexiscope.annotation.pipeline import Pipeline
 from lexiscope.annotation.treebank_scores import running_text, treebank_scores
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.errors import ParameterError
+from lexiscope.errors import ParameterError, require_choice
 from lexiscope.formulas.paired import sign_flip_p
 from lexiscope.learn.scores import Score, score_table
 from lexiscope.parsing.bracket_scores import bracket_scores
@@ -18,9 +19,62 @@ from lexiscope.parsing.grammars.grammar import Grammar
 from lexiscope.parsing.grammars.reading import grammar
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.tagging.evaluation import compared, scores
+from lexiscope.tagging.evaluation import compared, tagger_scores
 
 _ENOUGH_DOCUMENTS = 20
+
+
+class Trial:
+    """A model on a gold corpus, which it annotates once for all the tables that are asked for."""
+
+    def __init__(self, model: Model, gold: Corpus, layer: str | None) -> None:
+        self.pipeline, self.gold = as_pipeline(model), gold
+        given = self.pipeline.layers
+        self.layer = layer or next((name for name in given if name in gold.layer_names), given[0])
+        require_choice("layer", self.layer, given)
+        self._predicted: Corpus | None = None
+
+    @cached_property
+    def outcomes(self) -> pl.DataFrame:
+        predicted = self._predicted or self.pipeline.tag(self.gold, [self.layer])
+        return compared(self.gold, predicted, self.layer)
+
+    def scores(self, against: Model | None) -> pl.DataFrame:
+        gold, layers = self.gold, self.pipeline.layers
+        predicted = self._predicted = self.pipeline.tag(gold)
+        tagged = [(tagger, name) for tagger in self.pipeline.taggers for name in tagger.layers]
+        tagger, name = next((own for own in tagged if own[1] in gold.layer_names), tagged[0])
+        rows = tagger_scores(tagger, name, gold, predicted)
+        if len(layers) > 1:
+            rows = [*treebank_scores(gold, predicted, layers, raw=False), *rows[1:]]
+        if against is not None:
+            rows += self._difference(as_pipeline(against))
+        return score_table(rows)
+
+    def _difference(self, other: Pipeline) -> Iterator[Score]:
+        gold, layer = self.gold, self.layer
+        if layer not in other.layers:
+            raise ParameterError(
+                f"the two models fill different layers: only the first gives {layer}"
+            )
+        ours, theirs = self.outcomes, Trial(other, gold, layer).outcomes["right"]
+        gains = ours["right"].to_numpy().astype(float) - theirs.to_numpy()
+        by_document = gold.n_documents >= _ENOUGH_DOCUMENTS
+        units = gold.document_offsets if by_document else gold.sentence_offsets
+        p = sign_flip_p(np.bincount(containing(units, ours["position"].to_numpy()), gains))
+        found = {"accuracy_against": theirs.mean(), "difference": gains.mean(), "p_value": p}
+        yield from ((name, value, ours.height) for name, value in found.items())
+
+    def confusion(self, *, errors: bool = False, top: int | None = None) -> pl.DataFrame:
+        table = (
+            self.outcomes.group_by("gold", "predicted")
+            .agg(count=pl.len().cast(pl.Int64), example=pl.col("word").mode().min())
+            .with_columns(share=pl.col("count") / pl.col("count").sum().over("gold"))
+            .select("gold", "predicted", "count", "share", "example")
+            .sort("count", "gold", "predicted", descending=[True, False, False])
+        )
+        table = table.filter(pl.col("gold") != pl.col("predicted")) if errors else table
+        return table.head(row_limit(top, table.height, "cells"))
 
 
 def evaluate(
@@ -37,7 +91,8 @@ def evaluate(
         against: A second model. Adds its accuracy, the `difference`, and the `p_value` of a paired
             test that swaps the two models' results by document, or by sentence if the documents
             are under 20.
-        layer: The one to compare, such as `head`; by default the model's first.
+        layer: The one to compare, such as `head`; by default the model's first that the corpus
+            has.
         raw: Start from a treebank's text. Adds `words` and `sentences`, and every value is an F1.
 
     Returns:
@@ -48,41 +103,18 @@ def evaluate(
         `f1` of labelled brackets, `f1_40` on sentences up to 40 words, the tags' `accuracy`, and
         the share of sentences `parsed`.
     """
-    if isinstance(model, Grammar) or (
-        isinstance(model, str | os.PathLike) and os.path.isfile(model)
-    ):
+    is_file = isinstance(model, str | os.PathLike) and os.path.isfile(model)
+    if isinstance(model, Grammar) or is_file:
         if against or layer or raw:
             raise ParameterError("against, layer and raw are not for a grammar")
-        return bracket_scores(grammar(model), gold)
-    pipeline = as_pipeline(model)
-    if raw:
-        if against is not None:
-            raise ParameterError("two models can be compared only on the same tokens, not raw")
-        predicted = pipeline.tag(running_text(gold))
-        return score_table(treebank_scores(gold, predicted, pipeline.layers, raw=True))
-    predicted = pipeline.tag(gold)
-    rows = scores(pipeline.taggers[0], gold, predicted).rows()
-    if len(pipeline.layers) > 1:
-        rows = [*treebank_scores(gold, predicted, pipeline.layers, raw=False), *rows[1:]]
+        return bracket_scores(grammar(model), gold)  # type: ignore[arg-type]
+    trial = Trial(model, gold, layer)
+    if not raw:
+        return trial.scores(against)
     if against is not None:
-        rows += _difference(pipeline, as_pipeline(against), gold, layer or pipeline.layers[0])
-    return score_table(rows)
-
-
-def _outcomes(pipeline: Pipeline, gold: Corpus, layer: str) -> pl.DataFrame:
-    return compared(gold, pipeline.tag(gold, [layer]), layer)
-
-
-def _difference(one: Pipeline, other: Pipeline, gold: Corpus, layer: str) -> Iterator[Score]:
-    if layer in one.layers and layer not in other.layers:
-        raise ParameterError(f"the two models fill different layers: only the first gives {layer}")
-    ours, theirs = _outcomes(one, gold, layer), _outcomes(other, gold, layer)["right"]
-    gains = ours["right"].to_numpy().astype(float) - theirs.to_numpy()
-    by_document = gold.n_documents >= _ENOUGH_DOCUMENTS
-    units = gold.document_offsets if by_document else gold.sentence_offsets
-    p = sign_flip_p(np.bincount(containing(units, ours["position"].to_numpy()), gains))
-    found = {"accuracy_against": theirs.mean(), "difference": gains.mean(), "p_value": p}
-    yield from ((name, value, ours.height) for name, value in found.items())
+        raise ParameterError("two models can be compared only on the same tokens, not raw")
+    predicted = trial.pipeline.tag(running_text(gold))
+    return score_table(treebank_scores(gold, predicted, trial.pipeline.layers, raw=True))
 
 
 def confusion(
@@ -98,14 +130,4 @@ def confusion(
     Returns:
         `gold`, `predicted`, `count`, its `share` of the gold tag, and the commonest `example`.
     """
-    pipeline = as_pipeline(model)
-    table = (
-        _outcomes(pipeline, gold, layer or pipeline.layers[0])
-        .group_by("gold", "predicted")
-        .agg(count=pl.len().cast(pl.Int64), example=pl.col("word").mode().min())
-        .with_columns(share=pl.col("count") / pl.col("count").sum().over("gold"))
-        .select("gold", "predicted", "count", "share", "example")
-        .sort("count", "gold", "predicted", descending=[True, False, False])
-    )
-    table = table.filter(pl.col("gold") != pl.col("predicted")) if errors else table
-    return table.head(row_limit(top, table.height, "cells"))
+    return Trial(model, gold, layer).confusion(errors=errors, top=top)

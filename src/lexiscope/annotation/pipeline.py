@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -57,11 +58,9 @@ class Pipeline:
         tagged = corpus
         for tagger in self.taggers:
             tagged = tagger.tag(tagged) if needed & {*tagger.layers} else tagged
-        made = dict(
-            (
-                self.parser.parse(tagged) if self.parser and wanted & {*TREE_LAYERS} else tagged
-            ).layers
-        )
+        if self.parser and wanted & {*TREE_LAYERS}:
+            tagged = self.parser.parse(tagged)
+        made = dict(tagged.layers)
         if self.lemmatizer and "lemma" in wanted:
             made["lemma"] = self.lemmatizer.layer(tagged)
         added = {name: made[name] for name in self.layers if name in wanted}
@@ -100,10 +99,8 @@ def stored_pipeline(stored: store.Store, layers: Collection[str] = ()) -> Pipeli
     """With `layers`, only the stages that those need."""
     facts, wanted = stored.facts, {*layers} or {"feats", "lemma", "head"}
     kept = [own for own in facts["taggers"] if own["layer"] != "feats" or "feats" in wanted]
-    by, parser = (
-        "lemma" in wanted and facts["lemmas_by"],
-        wanted & {*TREE_LAYERS} and facts["parser"],
-    )
+    by = "lemma" in wanted and facts["lemmas_by"]
+    parser = wanted & {*TREE_LAYERS} and facts["parser"]
     return Pipeline(
         [stored_tagger(stored.within(f"{own['layer']}.", own)) for own in kept],
         Splitter.load(stored.within("words.", {})) if facts["splits"] else None,
@@ -126,7 +123,9 @@ def train_pipeline(
     if filled_layers(corpus, "lemma"):
         lemmatizer = Lemmatizer.train(corpus, _layers_of(own), words)
     if filled_layers(corpus, "head"):
-        parser = _parser(corpus, own, METHODS[0], typed=True, beam=4, epochs=2 * epochs, seed=seed)
+        parser = _parser(
+            corpus, own, method=METHODS[0], typed=True, beam=4, epochs=2 * epochs, seed=seed
+        )
     return Pipeline(taggers, Splitter.train(corpus, seed), lemmatizer, parser)
 
 
@@ -154,7 +153,7 @@ def train_parser(
         raise InputError("the corpus has no heads to learn from; a parser needs a CoNLL-U treebank")
     taggers = _taggers(corpus, TAG_LAYERS, 8, seed)
     parser = _parser(
-        corpus, taggers, method, typed=not untyped, beam=beam, epochs=epochs, seed=seed
+        corpus, taggers, method=method, typed=not untyped, beam=beam, epochs=epochs, seed=seed
     )
     return Pipeline(taggers, Splitter.train(corpus, seed), None, parser)
 
@@ -164,7 +163,7 @@ def _layers_of(taggers: list[Tagger]) -> list[str]:
 
 
 def _taggers(corpus: Corpus, layers: Sequence[str], epochs: int, seed: int) -> list[Tagger]:
-    default_layer(corpus)
+    default_layer(corpus)  # which refuses a corpus without tags
     names = filled_layers(corpus, *layers)
     both = "+".join(TAG_LAYERS)
     if {*TAG_LAYERS} <= {*names} and joint_layer(corpus, both).vocabulary.len() <= _MOST_JOINT_TAGS:
@@ -174,28 +173,16 @@ def _taggers(corpus: Corpus, layers: Sequence[str], epochs: int, seed: int) -> l
     )
 
 
-def _parser(
-    corpus: Corpus,
-    taggers: list[Tagger],
-    method: str,
-    *,
-    typed: bool,
-    beam: int,
-    epochs: int,
-    seed: int,
-) -> Parser:
+def _parser(corpus: Corpus, taggers: list[Tagger], **settings: Any) -> Parser:
     corpus = learnable(corpus)
     for tagger in taggers:
         corpus = _as_on_new_text(corpus, tagger)
-    return Parser.train(
-        corpus, _layers_of(taggers), method, typed=typed, beam=beam, epochs=epochs, seed=seed
-    )
+    return Parser.train(corpus, _layers_of(taggers), **settings)
 
 
 def _as_on_new_text(corpus: Corpus, tagger: Tagger) -> Corpus:
     """With the tags that each fifth of a corpus gets from a tagger of the rest. A parser that
-    learned
-    from the right tags would trust a tagger's too far."""
+    learned from the right tags would trust a tagger's too far."""
     own, n_tags = tagger.settings, tagger.tags.len()
     if corpus.n_tokens < _LEAST_TO_FOLD:
         return tagger.tag(corpus)
@@ -207,6 +194,5 @@ def _as_on_new_text(corpus: Corpus, tagger: Tagger) -> Corpus:
         other = PerceptronTagger.train(corpus, hidden, n_tags, own["epochs"], own["seed"])
         return tag_ids_of(other, corpus, n_tags)[folds == fold]
 
-    return tagger.with_tags(
-        corpus, np.concatenate(run_all(tag_fold, range(_FOLDS), "Tagging the treebank"))
-    )
+    found = run_all(tag_fold, range(_FOLDS), "Tagging the treebank")
+    return tagger.with_tags(corpus, np.concatenate(found))

@@ -66,7 +66,7 @@ def _aligned(gold: Corpus, predicted: Corpus, both: list[Spans]) -> Positions:
 
 
 def _values(corpus: Corpus, name: str, positions: Positions) -> pl.Series:
-    layer = corpus.layers[name]
+    layer = corpus.layer(name)
     values = layer.vocabulary
     if name == "feats":
         values = (
@@ -88,10 +88,8 @@ def treebank_scores(
 
     if raw:
         both = character_spans(gold, predicted)
-        match, edges = (
-            _aligned(gold, predicted, both),
-            [np.unique(c.sentence_offsets) for c in (gold, predicted)],
-        )
+        match = _aligned(gold, predicted, both)
+        edges = [np.unique(corpus.sentence_offsets) for corpus in (gold, predicted)]
         yield score("words", np.count_nonzero(match >= 0))
         one, other = (
             Spans(s.starts[e[:-1]], s.stops[e[1:] - 1]) for s, e in zip(both, edges, strict=True)

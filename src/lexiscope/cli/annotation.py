@@ -1,6 +1,5 @@
 """Commands that train pipelines, annotate with any model, and score it."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +33,8 @@ def _save(model: "ls.annotation.Pipeline", output: str) -> None:
 def pipeline(corpus: "ls.Corpus", output: str, words: tuple[str, ...], **options: Any) -> None:
     """Learn words, tags, features, lemmas and trees from a treebank."""
     check_target(output)
-    _save(
-        ls.annotation.train_pipeline(corpus, words=ls.read(words) if words else None, **options),
-        output,
-    )
+    plain = ls.read(words) if words else None
+    _save(ls.annotation.train_pipeline(corpus, words=plain, **options), output)
 
 
 @command(
@@ -66,9 +63,8 @@ def parser(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     o.target("As for convert: .conllu, .iob, .vrt and so on; or .lsx to store it.", required=True),
     o.scheduler,
     o.reading,
-    example=(
-        "annotate novels/ -o novels.lsx\nannotate romans/ --model french.pipeline -o romans.conllu"
-    ),
+    example="annotate novels/ -o novels.lsx\n"
+    "annotate romans/ --model french.pipeline -o romans.conllu",
 )
 def annotate(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     """Add tags, lemmas and trees to a corpus."""
@@ -96,23 +92,28 @@ def annotate(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     o.reading,
     o.table,
     o.plot,
-    example=(
-        "evaluate upos.tagger dev.conllu --errors --plot confusion.svg\nevaluate "
-        "english dev.conllu --raw"
-    ),
+    example="evaluate upos.tagger dev.conllu --errors --plot confusion.svg\n"
+    "evaluate english dev.conllu --raw",
 )
 def evaluate(
     model: str, corpus: "ls.Corpus", out: Output, confusion: bool, errors: bool, **options: Any
 ) -> None:
     """Score a model or a grammar on an annotated corpus. --plot draws the confusion matrix."""
-    if (options["against"] or options["raw"]) and (confusion or errors):
-        raise ls.ParameterError("--against and --raw go with neither --confusion nor --errors")
-    matrix = partial(ls.annotation.confusion, model, corpus, layer=options["layer"])
-    out.draw(lambda plots: plots.confusion(matrix()))
-    if confusion or errors:
-        out.show(matrix(errors=errors, top=out.rows), whole=True)
-    else:
+    if not (confusion or errors or out.plot):
         out.show(ls.evaluate(model, corpus, **options))
+        return
+    from lexiscope.annotation.evaluation import Trial
+
+    if options["raw"] or (options["against"] and (confusion or errors)):
+        raise ls.ParameterError(
+            "--against and --raw go with neither --confusion nor --errors, nor --raw with --plot"
+        )
+    trial = Trial(model, corpus, options["layer"])
+    if confusion or errors:
+        out.show(trial.confusion(errors=errors, top=out.rows), whole=True)
+    else:
+        out.show(trial.scores(options["against"]))
+    out.draw(lambda plots: plots.confusion(trial.confusion()))
 
 
 train = o.group(

@@ -1,5 +1,6 @@
 """Commands for grammars, trees and word sketches."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -105,24 +106,21 @@ def parse(
     """Parse with a grammar in NLTK's notation, a sentence a line."""
     from lexiscope.parsing import parse_tables
 
-    rules = ls.parsing.grammar(grammar)
-    corpus = parse_tables.read_for(rules, source, **read_options)
     if options["count"] + draw + explain > 1:
         raise ls.ParameterError("choose one of --count, --draw and --explain")
+    if draw and (out.to_file or out.format not in (None, "table")):
+        raise ls.ParameterError("--draw gives no table for -o or --format; --plot draws in a file")
+    rules, method = ls.parsing.grammar(grammar), options["method"]
+    corpus = parse_tables.read_for(rules, source, **read_options)
+    trees = partial(parse_tables.parsed_trees, rules, corpus, method, options["best"])
     if out.plot is not None:
-        for _, tree in parse_tables.parsed_trees(rules, corpus, options["method"], options["best"]):
-            out.draw(lambda _, first=tree: first)  # type: ignore[misc]
-            break
-        else:
+        if (first := next(trees(), None)) is None:
             raise ls.InputError("no sentence has a parse, so there is nothing to draw")
+        out.draw(lambda _: first[1])
     if explain:
-        out.show(
-            parse_tables.working(rules, corpus, options["method"], out.top), whole=out.top is None
-        )
+        out.show(parse_tables.working(rules, corpus, method, out.top), whole=out.top is None)
     elif draw:
-        for heading, tree in parse_tables.parsed_trees(
-            rules, corpus, options["method"], options["best"]
-        ):
+        for heading, tree in trees():
             out.show_lines([heading, *tree.draw().split("\n"), ""])
     else:
         out.show(ls.parsing.parse(rules, corpus, **options))

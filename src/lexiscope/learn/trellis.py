@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Floats, Ids, Positions, offsets_of
+from lexiscope.runtime.arrays import Floats, Ids, Positions, offsets_of, ranges
 from lexiscope.runtime.kernels import kernel
 
 
@@ -28,6 +28,9 @@ class Lattice(NamedTuple):
     sizes: Positions
     labels: Ids
     emissions: Floats
+
+    def places(self) -> Positions:
+        return ranges(self.starts, self.starts + self.sizes)
 
     def cells(self) -> Positions:
         return offsets_of(self.sizes * np.append(1, self.sizes[:-1]))
@@ -48,12 +51,9 @@ def _forward(
     for at in range(2, starts.size):
         # Unsigned, so that no index is checked for being negative.
         n_a, n_b, n_c = np.uint64(sizes[at - 2]), np.uint64(sizes[at - 1]), np.uint64(sizes[at])
-        of_a, of_b, of_c = (
-            np.uint64(starts[at - 2]),
-            np.uint64(starts[at - 1]),
-            np.uint64(starts[at]),
-        )
-        earlier, own, total = np.uint64(cells[at - 1]), np.uint64(cells[at]), 0.0
+        of_a, of_b = np.uint64(starts[at - 2]), np.uint64(starts[at - 1])
+        of_c, earlier, own = np.uint64(starts[at]), np.uint64(cells[at - 1]), np.uint64(cells[at])
+        total = 0.0
         for b in range(n_b):
             for c in range(n_c):
                 found, likeliest, label = 0.0, np.uint64(0), np.uint32(labels[of_c + c])
@@ -103,10 +103,8 @@ def _backward(
                 after = beta[here] * emissions[starts[at] + c] / scales[at]
                 for a in range(sizes[at - 2]):
                     row = moves.rows[labels[starts[at - 2] + a], labels[starts[at - 1] + b]]
-                    cell, path = (
-                        cells[at - 1] + a * sizes[at - 1] + b,
-                        moves.table[row, label] * after,
-                    )
+                    cell = cells[at - 1] + a * sizes[at - 1] + b
+                    path = moves.table[row, label] * after
                     beta[cell] += path
                     expected[row, label] += alpha[cell] * path
 
@@ -137,7 +135,6 @@ def forward_backward(
     cells, alpha, _, scales = _forward_pass(lattice, moves, best=False)
     places = offsets_of(lattice.sizes)
     posteriors = np.zeros(places[-1])
-    _backward(
-        lattice, moves, cells, alpha, scales, np.zeros_like(alpha), places, posteriors, expected
-    )
+    beta = np.zeros_like(alpha)
+    _backward(lattice, moves, cells, alpha, scales, beta, places, posteriors, expected)
     return posteriors, float(np.log(scales[2:]).sum())

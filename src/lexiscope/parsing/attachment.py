@@ -50,11 +50,8 @@ def _has_sides(table: pl.DataFrame, name: str) -> bool:
 def _cases(source: Any, *, labelled: bool) -> pl.DataFrame:
     """Rows of an optional number, the four words and perhaps N or V, under a header or none."""
     cells = read_cells(source)
-    label, table = (
-        (cells.label, as_table(cells, header=False))
-        if isinstance(cells, Grid)
-        else ("the table", cells)
-    )
+    label = cells.label if isinstance(cells, Grid) else "the table"
+    table = as_table(cells, header=False) if isinstance(cells, Grid) else cells
     is_grid = isinstance(cells, Grid) and not table.is_empty()
     if places := _named_columns([str(own) for own in (table.row(0) if is_grid else table.columns)]):
         table, named = table[int(is_grid) :], [table.columns[k] for k in places]

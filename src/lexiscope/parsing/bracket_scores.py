@@ -43,9 +43,8 @@ def bracket_counts(gold: Tree, found: Tree | None) -> tuple[int, int, int]:
 def bracket_scores(grammar: Grammar, gold: Corpus) -> pl.DataFrame:
     def score(tree: Tree) -> tuple[int, ...]:
         words = tree.words()
-        best = (
-            None if len(words) > MAX_WORDS or grammar.unknown_words(words) else grammar.best(words)
-        )
+        can_parse = len(words) <= MAX_WORDS and not grammar.unknown_words(words)
+        best = grammar.best(words) if can_parse else None
         found = best and best[0]
         tags = sum(a == b for a, b in zip(_tags(tree), _tags(found) if found else (), strict=False))
         return len(words), found is not None, tags, *bracket_counts(tree, found)
@@ -54,10 +53,8 @@ def bracket_scores(grammar: Grammar, gold: Corpus) -> pl.DataFrame:
         raise InputError("the gold corpus has no trees")
     grammar.best([])  # so that the threads find it compiled
     counts = np.array(run_all(score, wanted, "Parsing"))
-    (words, parsed, tags, *brackets), short = (
-        counts.sum(axis=0).tolist(),
-        counts[counts[:, 0] <= _SHORT],
-    )
+    words, parsed, tags, *brackets = counts.sum(axis=0).tolist()
+    short = counts[counts[:, 0] <= _SHORT]
     if failed := len(wanted) - parsed:
         log.warning("No parse, and so no brackets, for %s.", counted(failed, "sentence"))
     *_, (_, f1, items) = precision_recall_f1(*short[:, 3:].sum(axis=0).tolist())

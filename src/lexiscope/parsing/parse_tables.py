@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -20,32 +21,28 @@ from lexiscope.parsing.grammars.reading import GrammarLike
 from lexiscope.parsing.grammars.rules import written
 from lexiscope.parsing.tree import Tree
 from lexiscope.runtime.notes import counted, listed, log, progress
+from lexiscope.runtime.threads import stream
 
 METHODS = (*CHART_METHODS, *backtracking.METHODS)
 MOST_TREES = 1_000_000
 _CLITIC = re.compile(r"(?i)(n['’]t|['’](?:s|re|ve|ll|d|m))$")
 
 
-def running_text_for(grammar: Grammar) -> str:
+def _input_format(grammar: Grammar) -> str:
     """A learned grammar is for any text, and a written one for its own sentences, one a line."""
     return "text" if isinstance(grammar, LearnedGrammar) else "tokens"
 
 
 def read_for(grammar: Grammar, source: Source, **read_options: Any) -> Corpus:
     is_given = any(map(is_stored, source_paths(source)))
-    return read(
-        source, **read_options, running_text="text" if is_given else running_text_for(grammar)
-    )
+    return read(source, **read_options, running_text="text" if is_given else _input_format(grammar))
 
 
 def sentences_for(grammar: Grammar, texts: Corpus | str | Sequence[str]) -> Iterator[list[str]]:
     """For a learned grammar, running text has its clitics and quotes as the Penn Treebank's."""
-    corpus = (
-        texts
-        if isinstance(texts, Corpus)
-        else from_texts(texts, input_format=running_text_for(grammar))
-    )
-    as_penn = running_text_for(grammar) == corpus.settings.get("input_format") == "text"
+    own_format = _input_format(grammar)
+    corpus = texts if isinstance(texts, Corpus) else from_texts(texts, input_format=own_format)
+    as_penn = own_format == corpus.settings.get("input_format") == "text"
     bounds = np.unique(corpus.sentence_offsets).tolist()
     for number, (start, stop) in enumerate(pairwise(bounds), 1):
         words = corpus.layers["word"].values(start, stop).to_list()
@@ -82,9 +79,8 @@ def _parses(
         return {}, list(filter(None, [grammar.best(words)]))
     if method in backtracking.METHODS:
         ends = [step for step, is_parse in _search(grammar, words, method) if is_parse]
-        return {"parses": len(ends)}, [
-            (grammar.finished(step.tree(words, method)), None) for step in ends[:k]
-        ]
+        trees = [grammar.finished(step.tree(words, method)) for step in ends[:k]]
+        return {"parses": len(ends)}, [(tree, None) for tree in trees]
     forest = grammar.parse(words, method=method or CHART_METHODS[0])
     inside = {"log2_sentence": forest.log2_probability()} if grammar.weighted and forest else {}
     return {"parses": forest.count(), **inside}, list(forest.best(k))
@@ -107,11 +103,8 @@ def parsed_trees(
         facts, found = _parses(grammar, words, method, k)
         if not found:
             unknown = listed(list(map(repr, grammar.unknown_words(words))))
-            log.warning(
-                "Sentence %d has no parse%s.",
-                number,
-                unknown and f"; the grammar does not have {unknown}",
-            )
+            cause = unknown and f"; the grammar does not have {unknown}"
+            log.warning("Sentence %d has no parse%s.", number, cause)
         for rank, (tree, weight) in enumerate(found, 1):
             among = f" of {facts['parses']:,}" if "parses" in facts else ""
             chance = f", log₂ P = {weight:.2f}" if grammar.weighted and weight is not None else ""
@@ -151,26 +144,21 @@ def parse(
     grammar = reading.grammar(grammar)
     k = _most_trees(grammar, method, best) * (not count)
     sentences, rows, unknown = list(sentences_for(grammar, texts)), [], dict[str, None]()
+    # Only a learned grammar's time goes to kernels, which threads can share.
+    each: Any = stream if isinstance(grammar, LearnedGrammar) else map
+    results = each(partial(_parses, grammar, method=method, k=k), sentences)
     with progress("Parsing", len(sentences)) as advance:
-        for number, words in enumerate(sentences, 1):
-            facts, found = _parses(grammar, words, method, k)
+        for number, (words, (facts, found)) in enumerate(zip(sentences, results, strict=True), 1):
             unknown |= dict.fromkeys(own := grammar.unknown_words(words))
-            row = {
-                "sentence": number,
-                **facts,
-                "unknown": " ".join(own) or None,
-                "text": " ".join(words),
-            }
+            row = {"sentence": number, "text": " ".join(words), "unknown": " ".join(own) or None}
+            row |= facts
             rows += [{**row, "log2_tree": p, "tree": str(tree)} for tree, p in found] or [row]
             advance(1)
     if unknown:
         log.warning("The grammar does not have %s.", listed(list(map(repr, unknown)), 10))
     if cut := {row["sentence"] for row in rows if k < row.get("parses", 0) and k}:
-        log.info(
-            "Only the first %s of %s; --best gives more.",
-            counted(k, "tree"),
-            counted(len(cut), "sentence"),
-        )
+        shown = f"{counted(k, 'tree')} of {counted(len(cut), 'sentence')}"
+        log.info("Only the first %s; --best gives more.", shown)
     large = any(row.get("parses", 0) >= 2**63 for row in rows)
     columns: dict[str, Any] = {"sentence": pl.Int64}
     if not rows or any("parses" in row for row in rows):
@@ -195,19 +183,11 @@ def steps(
         `symbols` still wanted or on the stack; the words `remaining`; and whether it is a `parse`.
     """
     require_choice("method", method, backtracking.METHODS)
-    words = words_of(sentence)
+    require_at_least(0, top=top)
+    words, rows = words_of(sentence), []
     found = islice(_search(reading.grammar(grammar), words, method), top or None)
-    rows = [
-        (
-            k,
-            len(own.moves),
-            own.action(method),
-            " ".join(map(written, own.symbols)),
-            " ".join(words[own.at :]),
-            is_parse,
-        )
-        for k, (own, is_parse) in enumerate(found, 1)
-    ]
-    return pl.DataFrame(
-        rows, ["step", "depth", "action", "symbols", "remaining", "parse"], orient="row"
-    )
+    for k, (own, is_parse) in enumerate(found, 1):
+        state = " ".join(map(written, own.symbols)), " ".join(words[own.at :])
+        rows.append((k, len(own.moves), own.action(method), *state, is_parse))
+    columns = ["step", "depth", "action", "symbols", "remaining", "parse"]
+    return pl.DataFrame(rows, columns, orient="row")

@@ -6,7 +6,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
-from lexiscope.learn.scores import Score, precision_recall_f1, score_table
+from lexiscope.learn.scores import Score, precision_recall_f1
 from lexiscope.query.strings import spellings_of
 from lexiscope.runtime.notes import counted, log
 from lexiscope.tagging.chunks.tables import labelled_spans, span_table
@@ -19,7 +19,7 @@ def compared(gold: Corpus, predicted: Corpus, name: str) -> pl.DataFrame:
     """A row for each token that has a gold value in a layer."""
     if name not in gold.layer_names:
         raise InputError(f"the model gives {name}, which the gold corpus does not have")
-    wanted, found = (corpus.layers[name].values() for corpus in (gold, predicted))
+    wanted, found = (corpus.layer(name).values() for corpus in (gold, predicted))
     table = pl.DataFrame({"word": gold.layers["word"].values(), "gold": wanted, "predicted": found})
     table = table.with_row_index("position").filter(is_value(wanted, name))
     if table.is_empty():
@@ -37,9 +37,9 @@ def _span_scores(gold: Corpus, predicted: Corpus, layer: str) -> Iterator[Score]
         yield f"f1_{label}", 2 * both / (a + b), a
 
 
-def scores(tagger: Tagger, gold: Corpus, predicted: Corpus) -> pl.DataFrame:
-    name, words = tagger.layers[0], gold.layers["word"]
-    table = compared(gold, predicted, name)
+def tagger_scores(tagger: Tagger, name: str, gold: Corpus, predicted: Corpus) -> list[Score]:
+    """In one of the tagger's layers."""
+    table, words = compared(gold, predicted, name), gold.layers["word"]
     if untagged := gold.n_tokens - table.height:
         log.warning("Not scored: %s with no %s.", counted(untagged, "token"), name)
     if table["gold"].is_in(tagger.values(name).implode()).sum() < table.height / 2:
@@ -49,4 +49,4 @@ def scores(tagger: Tagger, gold: Corpus, predicted: Corpus) -> pl.DataFrame:
     parts = {"": right, "_known": right.filter(known), "_unknown": right.filter(~known)}
     rows = [(f"accuracy{which}", part.mean(), part.len()) for which, part in parts.items()]
     spans = _span_scores(gold, predicted, name) if tagger.settings["method"] == SPANS else ()
-    return score_table([*spans, *rows])
+    return [*spans, *rows]

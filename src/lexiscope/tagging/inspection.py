@@ -11,7 +11,7 @@ from lexiscope.corpus.layer import Layer
 from lexiscope.errors import InputError
 from lexiscope.formats.targets import writing_bytes
 from lexiscope.learn.trellis import forward_backward
-from lexiscope.runtime.arrays import blocks, ranges
+from lexiscope.runtime.arrays import blocks
 from lexiscope.runtime.files import PathLike
 from lexiscope.tagging.methods.brill import BrillTagger
 from lexiscope.tagging.methods.hmm import HiddenMarkovTagger
@@ -45,7 +45,7 @@ def probabilities(tagger: Tagger, corpus: Corpus) -> pl.DataFrame:
     found = [np.zeros(0)]
     for first, last in blocks(bounds, _TOKENS_AT_ONCE):
         lattice, _ = hmm.lattice(entries[bounds[first] : bounds[last]], bounds[first : last + 1])
-        labels = lattice.labels[ranges(lattice.starts, lattice.starts + lattice.sizes)]
+        labels = lattice.labels[lattice.places()]
         found.append(forward_backward(lattice, hmm.moves, unused)[0][labels < tagger.tags.len()])
     positions = np.repeat(np.arange(entries.size), hmm.entries.sizes[entries])
     return pl.DataFrame(

@@ -44,9 +44,7 @@ def joint_layer(corpus: Corpus, names: str) -> Layer:
     for other in others:
         size = other.vocabulary.len()
         pairs, ids = np.unique(first.ids.astype(np.int64) * size + other.ids, return_inverse=True)
-        values = (
-            first.vocabulary.gather(pairs // size) + "\t" + other.vocabulary.gather(pairs % size)
-        )
+        values = first.spellings(pairs // size) + "\t" + other.spellings(pairs % size)
         first = Layer(ids, values.replace(f"{NO_VALUE}\t{NO_VALUE}", NO_VALUE))
     return first
 

@@ -5,11 +5,11 @@ import numpy as np
 
 from lexiscope.corpus.layer import Layer
 from lexiscope.learn.features import mixed
-from lexiscope.runtime.arrays import Bytes, Keys, Positions
+from lexiscope.query.strings import spellings_of
+from lexiscope.runtime.arrays import Bytes, Keys, Positions, read_only
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.strings import packed
 from lexiscope.text import characters as c
-from lexiscope.text.normalizing import normalized
 
 _LONGEST_AFFIX = 5
 _AFFIXES = [f"{end}{k + 1}" for end in ("prefix", "suffix") for k in range(_LONGEST_AFFIX)]
@@ -63,10 +63,32 @@ def spellings(words: Layer) -> Keys:
     """The `ATTRIBUTES` of each type. An affix longer than the word is 0."""
 
     def make() -> Keys:
-        exact = normalized(words.vocabulary, case_sensitive=True).replace(_AS_TYPED)
+        exact = spellings_of(words).replace(_AS_TYPED)
         out = np.zeros((exact.len(), len(ATTRIBUTES)), dtype=np.uint64)
         _hash_affixes(*packed(exact.str.to_lowercase()), out)
         _hash_shapes(*packed(exact), c.character_classes(), out)
         return out
 
     return words.derived("spelling hashes", make)
+
+
+@kernel
+def _find(keys: Keys, wanted: Keys, places: Positions) -> None:
+    """Binary search for all at once, a step at a time, so that no step waits for memory."""
+    size = keys.size
+    while size > 1:
+        half = size >> 1
+        for k in range(wanted.size):
+            places[k] += half * (keys[places[k] + half] <= wanted[k])
+        size -= half
+    for k in range(wanted.size):
+        places[k] = places[k] if keys[places[k]] == wanted[k] else -1
+
+
+def places_among(keys: Keys, wanted: Keys) -> Positions:
+    """The place of each wanted key among some ascending ones, or -1."""
+    places = np.zeros(wanted.size, np.int64)
+    if not keys.size:
+        return places - 1
+    _find(read_only(keys), read_only(np.ascontiguousarray(wanted)), places)
+    return places

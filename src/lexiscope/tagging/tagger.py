@@ -9,10 +9,10 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
+from lexiscope.learn.scores import score_table
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Ids, Integers, Keys, Positions, blocks, narrowest, read_only
+from lexiscope.runtime.arrays import Ids, Integers, Positions, blocks, narrowest
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.threads import run_all
 
 KIND = store.Kind("tagger", 1, "train it again", checked_bytes=1 << 62)
@@ -26,32 +26,6 @@ class Method(Protocol):
     def labeller(self, corpus: Corpus) -> Labeller: ...
 
     def parts(self) -> Mapping[str, store.Part]: ...
-
-
-@kernel
-def _find(keys: Keys, wanted: Keys, places: Positions) -> None:
-    """Binary search for all at once, a step at a time, so that no step waits for memory."""
-    size = keys.size
-    while size > 1:
-        half = size >> 1
-        for k in range(wanted.size):
-            places[k] += half * (keys[places[k] + half] <= wanted[k])
-        size -= half
-    for k in range(wanted.size):
-        places[k] = places[k] if keys[places[k]] == wanted[k] else -1
-
-
-def places_among(keys: Keys, wanted: Keys) -> Positions:
-    """The place of each wanted key among some ascending ones, or -1."""
-    places = np.zeros(wanted.size, np.int64)
-    if not keys.size:
-        return places - 1
-    _find(read_only(keys), read_only(np.ascontiguousarray(wanted)), places)
-    return places
-
-
-def looked_up(keys: Keys, values: Any, wanted: Keys, missing: int) -> Any:
-    return np.append(values, values.dtype.type(missing))[places_among(keys, wanted)]
 
 
 def tag_ids_of(method: Method, corpus: Corpus, n_tags: int) -> Integers:
@@ -78,9 +52,8 @@ class Tagger:
     method: Method
 
     def __repr__(self) -> str:
-        return (
-            f"<Tagger: {self.settings['method']}, {self.tags.len()} {self.settings['layer']} tags>"
-        )
+        own = self.settings
+        return f"<Tagger: {own['method']}, {self.tags.len()} {own['layer']} tags>"
 
     @property
     def layers(self) -> list[str]:
@@ -104,9 +77,9 @@ class Tagger:
 
     def evaluate(self, gold: Corpus) -> pl.DataFrame:
         """As `lexiscope.evaluate`."""
-        from lexiscope.tagging.evaluation import scores
+        from lexiscope.tagging.evaluation import tagger_scores
 
-        return scores(self, gold, self.tag(gold))
+        return score_table(tagger_scores(self, self.layers[0], gold, self.tag(gold)))
 
     def save(self, path: PathLike) -> None:
         """Store the tagger in a folder."""

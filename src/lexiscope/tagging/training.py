@@ -64,6 +64,7 @@ def train(
         epochs: Passes over the corpus, for `perceptron`, `maxent` and `baum-welch`.
     """
     require_at_least(1, epochs=epochs, max_rules=max_rules)
+    require_at_least(0, seed=seed)
     chain, rules = _chain(method), rules or {}
     if bool(rules) != ("regex" in chain):
         raise ParameterError("rules and the method regex go together")
@@ -73,7 +74,7 @@ def train(
         raise InputError("the corpus has no tokens")
     tagged, words = corpus if dictionary is None else dictionary, corpus.layers["word"]
     layer = layer or default_layer(tagged)
-    if layer == "word":
+    if "word" in layer.split("+"):
         raise ParameterError("the layer to learn cannot be the words themselves")
     given = joint_layer(tagged, layer)
     tags = pl.concat([used_values(given), pl.Series(list(rules.values()), dtype=pl.String)])
@@ -125,6 +126,7 @@ def _span_tagger(
     corpus: Corpus, layer: str, helped_by: str | None, epochs: int, seed: int
 ) -> Tagger:
     require_at_least(1, epochs=epochs)
+    require_at_least(0, seed=seed)
     spans = labelled_spans(corpus, layer)
     if not spans.starts.size:
         raise InputError(f"the layer {layer} marks no spans to learn from")
@@ -132,15 +134,14 @@ def _span_tagger(
         raise InputError(
             f"{layer} has {len(spans.names):,} kinds of span; the most is {MOST_KINDS}"
         )
-    settings = {
-        "method": SPANS,
-        "layer": layer,
-        "tag_layer": helped_by,
-        "epochs": epochs,
-        "seed": seed,
-    }
+    settings = {"method": SPANS, "layer": layer, "tag_layer": helped_by}
     learned = SpanTagger.train(corpus, spans, helped_by, epochs, seed)
-    return Tagger(settings, iob2_tags(spans.names), _known_words(corpus), learned)
+    return Tagger(
+        {**settings, "epochs": epochs, "seed": seed},
+        iob2_tags(spans.names),
+        _known_words(corpus),
+        learned,
+    )
 
 
 def _known_words(corpus: Corpus) -> pl.Series:
@@ -170,7 +171,9 @@ def load(path: PathLike) -> Tagger:
 
 
 def stored_tagger(stored: Store) -> Tagger:
-    name, _ = stored.facts["method"], stored.facts["layer"]
+    name = stored.facts["method"]
+    if not isinstance(name, str) or not isinstance(stored.facts["layer"], str):
+        raise stored.damaged("its settings cannot be understood")
     chain = [name] if name == SPANS else _chain(name)
     tags = stored.table("tags")["tag"]
     method: Method

@@ -71,14 +71,10 @@ class Graph:
             for word, tag in zip(self.words, self.tags, strict=True)
         ]
         for head, dependent, _ in (arc for arc in arcs if abs(arc[0] - arc[1]) == 1):
-            lacking = (
-                svg.width_of(self.relations[dependent], _SMALL)
-                + 14
-                - (widths[head] + widths[dependent]) / 2
-            )
-            widths[head], widths[dependent] = (
-                widths[k] + max(lacking, 0) for k in (head, dependent)
-            )
+            room = (widths[head] + widths[dependent]) / 2
+            lacking = max(svg.width_of(self.relations[dependent], _SMALL) + 14 - room, 0)
+            widths[head] += lacking
+            widths[dependent] += lacking
         total = sum(widths) + 2 * _MARGIN
         xs = [_MARGIN + end - own / 2 for end, own in zip(accumulate(widths), widths, strict=True)]
         kinds = [unicodedata.bidirectional(word[:1] or " ") for word in self.words]

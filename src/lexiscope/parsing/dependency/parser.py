@@ -144,11 +144,8 @@ class Parser:
     @classmethod
     def load(cls, stored: Store) -> "Parser":
         names, settings = stored.table("names")["name"], stored.facts
-        if (
-            settings["method"] not in METHODS
-            or not 1 <= settings["beam"] <= MOST_BEAM
-            or names.len() < 2
-        ):
+        is_known = settings["method"] in METHODS and 1 <= settings["beam"] <= MOST_BEAM
+        if not is_known or names.len() < 2:
             raise stored.damaged("its parser's settings cannot be understood")
         naming = perceptron.stored_weights(stored.within("naming.", {}), names.len() - 1)
         return cls(settings, perceptron.stored_weights(stored, 1), names, naming)

@@ -19,23 +19,14 @@ _TEMPLATES = compiled(
         " ".join(part if "@" in part else f"{part}@0" for part in template.split())
         for template in [
             *("pair", "word side", "tag side", "ending pair", "word pair", "head.word class side"),
-            *(
-                "word head.word side",
-                "tag head.tag side",
-                "tag head.tag reach",
-                "word head.tag side",
-            ),
+            *("word head.word side", "tag head.tag side"),
+            *("tag head.tag reach", "word head.tag side"),
             *("tag head.word side", "pair reach", "first.word pair", "first.tag tag head.class"),
             *("first.word head.word side", "first.word word", "last.word pair", "before pair"),
             *("before tag side", "after pair", "before after pair", "head.before pair"),
             *("head.after pair", "head.before head.tag pair", "head.first.word pair"),
-            *(
-                "grand.class pair",
-                "inner pair",
-                "outer pair",
-                "inner outer pair",
-                "inner.word pair",
-            ),
+            *("grand.class pair", "inner pair", "outer pair"),
+            *("inner outer pair", "inner.word pair"),
             *("inner head.tag pair", "outer head.word pair", "tag@-1 pair", "tag@1 pair"),
             *("word@-1 pair", "word@1 pair", "label@-1 pair", "label@-2 label@-1 pair"),
             *("before head.word side", "first.word before head.tag"),

@@ -32,8 +32,7 @@ _LEFT_SIDE, _RIGHT_SIDE = 0, _SIDE
 _TOKEN, _BELOW, _NEXT, _PARENT, _ACTION, _COLUMNS = range(2 * _SIDE, 2 * _SIDE + 6)
 
 # s0, s1 and s2 are the stack from its top, and q0 to q2 the queue. l, l2, r and r2 are the
-# outermost
-# dependents and the next; - and + are the neighbours in the sentence.
+# outermost dependents and the next; - and + are the neighbours in the sentence.
 _ITEMS = ("s0", "s1")
 _TOKENS = [
     *(item + near for item in _ITEMS for near in ("", "l", "l2", "r", "r2", "-", "+")),

@@ -22,13 +22,12 @@ class Step(NamedTuple):
 
     def action(self, method: str) -> str:
         verbs = ("expand", "match") if method == "top-down" else ("reduce", "shift")
-        for move in self.moves[-1:]:
-            return (
-                f"{verbs[0]} {move.text()}"
-                if isinstance(move, Rule)
-                else f"{verbs[1]} {written(move)}"
-            )
-        return "start"
+        if not self.moves:
+            return "start"
+        move = self.moves[-1]
+        return (
+            f"{verbs[0]} {move.text()}" if isinstance(move, Rule) else f"{verbs[1]} {written(move)}"
+        )
 
     def tree(self, words: Sequence[str], method: str) -> Tree:
         """A leftmost derivation read backwards is a bottom-up one from the right."""

@@ -176,17 +176,9 @@ def _cky(grammar: Automaton, chart: Chart, words: Ids, _start: int) -> None:
         for start in range(stop, -1, -1):
             first = sizes[_ITEMS]
             for symbol in range(chart.possible.size if start == stop else 0):
-                if grammar.finished[symbol] != NONE:
-                    _add(
-                        grammar,
-                        chart,
-                        symbol,
-                        stop,
-                        stop,
-                        NONE,
-                        NONE,
-                        i64(grammar.finished[symbol]),
-                    )
+                rule = i64(grammar.finished[symbol])
+                if rule != NONE:
+                    _add(grammar, chart, symbol, stop, stop, NONE, NONE, rule)
             if start == stop - 1:
                 _item(chart, i64(words[start]), start, stop)
             for middle in range(start + 1, stop):

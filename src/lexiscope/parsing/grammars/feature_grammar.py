@@ -48,9 +48,8 @@ class _States:
         self.rules: defaultdict[str, list[int]] = defaultdict(list)
         self.empty: list[int] = []
         for state in map(self.number, rules):
-            (self.empty if self.all[state].is_found else self.rules[self.all[state].kind]).append(
-                state
-            )
+            own = self.all[state]
+            (self.empty if own.is_found else self.rules[own.kind]).append(state)
 
     def number(self, sides: Frozen) -> int:
         if sides not in self._numbers:
@@ -142,12 +141,8 @@ class FeatureGrammar(Grammar):
         return cls(rules, str(_outline(top, 0)), False, full, top)
 
     def __str__(self) -> str:
-        return "\n".join(
-            [
-                f"%start {self.top.text(self.top.roots[0])}",
-                *(_rule_text(own, "") for own in self.full),
-            ]
-        )
+        lines = [_rule_text(own, "") for own in self.full]
+        return "\n".join([f"%start {self.top.text(self.top.roots[0])}", *lines])
 
     @cached_property
     def _states(self) -> _States:
@@ -165,12 +160,8 @@ class FeatureGrammar(Grammar):
         states, tops = self._states, NONE
         items, edges = _filled(states, symbols)
         for item, (state, start, stop, _) in enumerate(items):
-            own = states.all[state]
-            if (
-                (start, stop) == (0, len(symbols))
-                and own.is_found
-                and unify(*self.top.thawed(), *own.sides.thawed())
-            ):
+            is_whole = (start, stop) == (0, len(symbols)) and states.all[state].is_found
+            if is_whole and unify(*self.top.thawed(), *states.all[state].sides.thawed()):
                 edges.append([item, NONE, NONE, tops])
                 tops = len(edges) - 1
 
@@ -178,29 +169,19 @@ class FeatureGrammar(Grammar):
             sides = states.all[state].sides
             return sides.text(sides.roots[0]) if state != NONE and len(sides.roots) == 1 else None
 
-        arrays = (
-            np.array(rows, np.int32).reshape(-1, 4)
-            for rows in ([*items, [NONE, 0, len(symbols), tops]], edges)
+        goal = NONE if tops == NONE else len(items)
+        items.append([NONE, 0, len(symbols), tops])
+        item_array, edge_array = (
+            np.array(rows, np.int32).reshape(-1, 4) for rows in (items, edges)
         )
-        return Forest(
-            next(arrays),
-            next(arrays),
-            NONE if tops == NONE else len(items),
-            np.zeros(1),
-            False,
-            leaves,
-            label_of,
-        )
+        return Forest(item_array, edge_array, goal, np.zeros(1), False, leaves, label_of)
 
     def _chart_rows(self, words: Sequence[Word], method: str) -> Iterator[tuple[int, int, str]]:
         for state, start, stop, edge in _filled(self._states, words)[0]:
             sides = self._states.all[state].sides
             if edge != NONE:
-                yield (
-                    start,
-                    stop,
-                    _rule_text(sides, "… •") if sides.roots[1:] else sides.text(sides.roots[0]),
-                )
+                text = _rule_text(sides, "… •") if sides.roots[1:] else sides.text(sides.roots[0])
+                yield start, stop, text
 
     def _is_sentence(self, words: Sequence[str]) -> bool:
         return bool(self.parse(words))

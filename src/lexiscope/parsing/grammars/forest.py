@@ -56,21 +56,17 @@ class Forest:
         if not self:
             return 0
         order, cyclic = self._order
-        return (
-            math.inf
-            if cyclic
-            else forest_sums.exact_count(self.items, self.edges, order, self.weights.size)
-        )
+        if cyclic:
+            return math.inf
+        return forest_sums.exact_count(self.items, self.edges, order, self.weights.size)
 
     def log2_probability(self) -> float:
         """Of the sentence: the inside probability, which is the sum over its parses."""
         if not self.weighted:
             raise InputError("the grammar has no probabilities")
-        return (
-            float(self._log_values(self.weights, best=False)[self.goal] / math.log(2))
-            if self
-            else -math.inf
-        )
+        if not self:
+            return -math.inf
+        return float(self._log_values(self.weights, best=False)[self.goal] / math.log(2))
 
     def best(self, k: int = 1) -> list[tuple[Tree, float]]:
         """The first k trees, each with the logarithm to base 2 of its probability."""

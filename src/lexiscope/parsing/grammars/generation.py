@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 
 from lexiscope.errors import InputError, require_at_least
 from lexiscope.parsing.grammars.rules import Rule, Symbol, Word, by_left, fewest_words
@@ -28,14 +28,15 @@ def random_sentences(
     while True:
         words, spare = [], max_words - fewest[start]
         goals: list[Symbol] = [start]
-        for _ in range(_STEPS_A_WORD * max_words):
+        for step in count():
             if isinstance(symbol := goals.pop(), Word):
                 words.append(symbol.text)
             else:
                 fits = [rule for rule in ending[symbol] if extra[rule] <= spare]
                 (rule,) = rng.choices(fits, [rule.probability for rule in fits])
-                goals, spare = goals + list(reversed(rule.right)), spare - extra[rule]
-            if not goals:
+                goals += reversed(rule.right)
+                spare -= extra[rule]
+            if not goals or step > _STEPS_A_WORD * (max_words - spare + 1):
                 break
         yield None if goals else words
 

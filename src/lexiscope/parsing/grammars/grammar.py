@@ -16,7 +16,7 @@ from lexiscope.parsing.grammars.forest import Forest
 from lexiscope.parsing.grammars.rules import Rule, Symbol, Word, written
 from lexiscope.parsing.tree import Child, Tree
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import listed
+from lexiscope.runtime.notes import counted, listed
 
 MAX_WORDS = 250
 CHART_METHODS = ("earley", "cky")
@@ -48,7 +48,8 @@ class Grammar:
     weighted: bool
 
     def __repr__(self) -> str:
-        return f"<Grammar of {len(self.rules):,} rules{' with probabilities' * self.weighted}>"
+        chances = " with probabilities" * self.weighted
+        return f"<Grammar of {counted(len(self.rules), 'rule')}{chances}>"
 
     def __str__(self) -> str:
         lines = [rule.text(weighted=self.weighted) for rule in self.rules]
@@ -74,7 +75,7 @@ class Grammar:
             word.text: word for word in words
         }
 
-    def terminal(self, word: str, _is_first: bool = False) -> Word | None:
+    def terminal(self, word: str, is_first: bool = False) -> Word | None:
         """The grammar's own spelling of a word, which may differ in case."""
         return self._vocabulary.get(word) or self._vocabulary.get(_loosely(word))
 
@@ -183,7 +184,6 @@ class Grammar:
     def restore(self, tree: Tree) -> Tree:
         """A tree of this grammar's `normal_form` as a tree of this one: the likeliest, if there are
         several."""
-
         return normal_form.restored(tree, self.start, self._likeliest_over)
 
     @cached_property

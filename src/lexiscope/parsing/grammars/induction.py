@@ -18,7 +18,7 @@ from lexiscope.parsing.tree import Tree, trees
 
 ROOT = "ROOT"
 _RARE = 2
-_ENDING = 2
+_LONGEST_ENDING = 3
 _LEAST_ALIKE = 8
 """How many rare words a class of unknown ones needs."""
 _WEIGHT_OF_CLASS, _LEAST_SHARE = 0.5, 0.01
@@ -35,7 +35,7 @@ def _classes(word: str, is_first: bool) -> list[str]:
     shape = case + "-digit" * any(map(str.isdigit, word)) + "-hyphen" * ("-" in word)
     endings = [
         f"-{word[-k:].lower()}"
-        for k in range(_ENDING + 1, 0, -1)
+        for k in range(_LONGEST_ENDING, 0, -1)
         if word[-k:].isalpha() and len(word) > k + 1
     ]
     return [*(f"<unknown{shape}{ending}>" for ending in [*endings, ""]), "<unknown>"]
@@ -48,18 +48,13 @@ class LearnedGrammar(Grammar):
     def __str__(self) -> str:
         return f"%learned\n{super().__str__()}"
 
-    def terminal(self, word: str, _is_first: bool = False) -> Word | None:
+    def terminal(self, word: str, is_first: bool = False) -> Word | None:
         typed = {"“": "``", "”": "''", "‘": "`", "—": "--"}.get(word, word.replace("’", "'"))
-        spellings = [
-            typed,
-            *[typed.lower()] * (_is_first or word.isupper()),
-            *_classes(word, _is_first),
-        ]
-        found = (self._vocabulary.get(own) for own in spellings)
-        return next(
-            (own for own, text in zip(found, spellings, strict=True) if own and own.text == text),
-            None,
-        )
+        lowered = [typed.lower()] * (is_first or word.isupper())
+        for text in (typed, *lowered, *_classes(word, is_first)):
+            if (own := self._vocabulary.get(text)) and own.text == text:
+                return own
+        return None
 
     def finished(self, tree: Tree) -> Tree:
         return tree.relabelled(

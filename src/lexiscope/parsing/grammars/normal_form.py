@@ -124,7 +124,9 @@ def converted(rules: Sequence[Rule], start: str, weighted: bool) -> tuple[list[R
     short = list(_short(rules, numbers))
     empty = _chance_of_nothing(short, weighted)
     filled = _useful(merged(_without_empty(short, empty)), start)
-    normal = _useful(merged(_without_unary(filled, weighted)), start)
+    normal = _useful(
+        merged(rule for rule in _without_unary(filled, weighted) if rule.probability), start
+    )
     if chance := empty[start]:  # only a start that no rule uses may be empty
         old, start = start, f"{start}<{next(numbers)}>"
         tops = [Rule(start, right, p * (1 - chance)) for left, right, p in normal if left == old]

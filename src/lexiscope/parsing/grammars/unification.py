@@ -5,14 +5,17 @@ the node that it has been unified with. `Frozen` is several nodes with all that 
 form for all that are alike, so that it can be a key.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from lexiscope.errors import InputError
+from lexiscope.parsing.grammars.rules import Word, written
 
 Node: TypeAlias = list[Any]
 TYPE, SLASH, PLUS, MINUS = "*", "/", "+", "-"
 MAX_NODES = 500
+_PLAIN = re.compile(r"(?!(?:True|False)$)\w[\w-]*")
 
 
 class Frozen(NamedTuple):
@@ -37,11 +40,12 @@ class Frozen(NamedTuple):
     def text(self, value: int | str, within: tuple[int, ...] = ()) -> str:
         """As a grammar has it, with no spaces."""
         if isinstance(value, str):
-            return value
+            is_plain = value in (PLUS, MINUS) or _PLAIN.fullmatch(value)
+            return value if is_plain else written(Word(value))
         if (own := self.nodes[value]) is None or value in within or len(within) > 20:
             return f"?{value}"
         parts = {name: self.text(v, (*within, value)) for name, v in own}
-        kind, slash = parts.pop(TYPE, ""), parts.pop(SLASH, MINUS)
+        kind, slash = parts.pop(TYPE, "").strip("'"), parts.pop(SLASH, MINUS)
         shown = ",".join(
             v + name if v in (PLUS, MINUS) else f"{name}={v}" for name, v in parts.items()
         )
@@ -68,9 +72,8 @@ def frozen(roots: Sequence[Node]) -> Frozen:
 
     tops = tuple(map(value, roots))
     nodes = tuple(
-        (own and tuple((name, value(own[name])) for name in sorted(own)))
-        or (None if own is None else ())
-        for (own,) in queue
+        None if own is None else tuple((name, value(own[name])) for name in sorted(own))
+        for (own,) in queue  # which grows meanwhile
     )
     if len(nodes) > MAX_NODES:
         raise InputError(f"a rule makes features grow without end, past {MAX_NODES} parts")

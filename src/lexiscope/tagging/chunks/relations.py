@@ -35,7 +35,7 @@ def relations(
         `sentence`.
     """
     require_at_least(0, window=window)
-    corpus.layer(layer)
+    corpus.layer(layer)  # which has English text annotated
     found, bounds = labelled_spans(corpus, layer), corpus.sentence_offsets
     starts, stops, labels = found.starts, found.stops, span_table(found)["label"]
     sentences = containing(bounds, starts)

@@ -6,6 +6,7 @@ expression, and no sign in a tag can clash with its syntax.
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from lexiscope.text.spans import LabelledSpans
 
 MAX_GRAMMAR_CHARACTERS = 100_000
 _FIRST_CHARACTER, _BREAK = 0x10000, ord("\n")
-_SECONDS_FOR_A_MILLION = 10
+_SECONDS_FOR_A_MILLION, _MOST_UNROLLED = 10, 100_000
 _TAG = regex.compile(r"<([^<>]+)>")
 _PATTERN = r"(?:<[^<>]+>|[()|?*+^$]|\{\d{1,3}(?:,\d{0,3})?\}|\{,\d{1,3}\})*"
 _RULE = regex.compile(rf"({_PATTERN})(?:\{{({_PATTERN})\}}({_PATTERN})|\}}({_PATTERN})\{{)")
@@ -37,6 +38,22 @@ class _Rule(NamedTuple):
     body: str
     after: str
     is_chink: bool
+
+
+def _unrolled_size(rule: str) -> int:
+    """About how many tags it has once each repeat's least number is written out, as `regex`
+    does."""
+    sizes, last = [0], 0
+    for part in regex.findall(r"<[^<>]+>|[()+]|(?<=\{)\d+", rule):
+        if part == "(":
+            sizes.append(0)
+        elif part[0] in "<)":
+            last = max(sizes.pop(), 1) if part == ")" and sizes[1:] else 1
+            sizes[-1] += last
+        else:
+            more = min(last * (1 if part == "+" else int(part)), _MOST_UNROLLED)
+            sizes[-1], last = sizes[-1] + more, last + more
+    return sum(sizes)
 
 
 def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
@@ -55,6 +72,8 @@ def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
                 f"line {number} of the grammar is not a rule such as NP: {{<DT>?<NN.*>+}} "
                 f"or }}<IN>{{: {line.strip()}"
             )
+        if _unrolled_size(text) > _MOST_UNROLLED:
+            raise ParameterError(f"line {number} of the grammar repeats too much")
         stages[-1][1].append(
             _Rule(number, found[1], found[2] or found[4], found[3] or "", not found[2])
         )
@@ -93,12 +112,13 @@ def _fitted_layer(corpus: Corpus, stages: list[tuple[str, list[_Rule]]]) -> str:
 
 
 def _compiled(rule: _Rule, names: pl.Series) -> "regex.Pattern[str]":
-    def characters(tag: "regex.Match[str]") -> str:
-        if not (fits := _fitting(tag[1], names)).any():
-            log.warning("Line %d of the grammar: no tag fits <%s>.", rule.line, tag[1])
+    @cache
+    def characters(tag: str) -> str:
+        if not (fits := _fitting(tag, names)).any():
+            log.warning("Line %d of the grammar: no tag fits <%s>.", rule.line, tag)
         return f"[\0{''.join(chr(_FIRST_CHARACTER + k) for k in np.flatnonzero(fits))}]"
 
-    before, body, after = (_TAG.sub(characters, part) for part in rule[1:4])
+    before, body, after = (_TAG.sub(lambda tag: characters(tag[1]), part) for part in rule[1:4])
     try:
         return regex.compile(f"(?m)(?<={before})(?:{body})(?={after})")
     except (regex.error, RecursionError):
@@ -159,14 +179,9 @@ def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
         inside, begins = _stage(rules, names, units, np.isin(edges[:-1], corpus.sentence_offsets))
         kept = run_offsets(np.cumsum(begins | ~inside))
         is_new, number = inside[kept[:-1]], labels.index(label)
-        units, edges = (
-            np.where(is_new, tags.vocabulary.len() + number, units[kept[:-1]]),
-            edges[kept],
-        )
+        units, edges = np.where(is_new, tags.n_types + number, units[kept[:-1]]), edges[kept]
         made.append((label, edges[:-1][is_new], edges[1:][is_new]))
-    outer = np.flatnonzero(units >= tags.vocabulary.len())
-    spans = LabelledSpans(
-        edges[outer], edges[outer + 1], units[outer] - tags.vocabulary.len(), labels
-    )
+    outer = np.flatnonzero(units >= tags.n_types)
+    spans = LabelledSpans(edges[outer], edges[outer + 1], units[outer] - tags.n_types, labels)
     added = {"chunk": iob_layer(corpus, spans), "tree": tree_layer(corpus, made)}
     return replace(corpus, layers={**corpus.layers, **added})

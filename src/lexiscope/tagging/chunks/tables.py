@@ -9,7 +9,7 @@ from lexiscope.corpus.brackets import iob_layer
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.errors import InputError
+from lexiscope.errors import InputError, require_at_least
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing
@@ -38,8 +38,9 @@ def span_table(found: LabelledSpans) -> pl.DataFrame:
 def spans(corpus: Corpus, *, layer: str | None = None, context: int = 8) -> pl.DataFrame:
     """The concordance of the spans in a layer, by default `entity` or else `chunk`, each with its
     `label` and its length in `tokens`."""
+    require_at_least(0, context=context)
     layer = layer or ("chunk" if {"chunk", "entity"} & {*corpus.layers} == {"chunk"} else "entity")
-    corpus.layer(layer)
+    corpus.layer(layer)  # which has English text annotated
     found = labelled_spans(corpus, layer)
     lines = lines_of(corpus, Spans(found.starts, found.stops), context)
     return lines.insert_column(1, span_table(found)["label"]).with_columns(
@@ -53,12 +54,8 @@ def with_spans(corpus: Corpus, table: pl.DataFrame, *, layer: str = "entity") ->
     if lacking := {"document", "position", "tokens", "label"} - {*table.columns}:
         raise InputError(f"the table of spans has no column {min(lacking)}")
     names = corpus.documents["document"]
-    documents = (
-        table["document"]
-        .cast(pl.String)
-        .replace_strict(names, range(names.len()), default=-1)
-        .to_numpy()
-    )
+    named = table["document"].cast(pl.String)
+    documents = named.replace_strict(names, range(names.len()), default=-1).to_numpy()
     positions, sizes = (
         table[name].cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
         for name in ("position", "tokens")

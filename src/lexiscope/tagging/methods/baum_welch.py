@@ -10,7 +10,7 @@ from lexiscope.corpus.layer import Layer
 from lexiscope.errors import InputError
 from lexiscope.learn.trellis import Lattice, Transitions, forward_backward, viterbi
 from lexiscope.query.strings import spellings_of
-from lexiscope.runtime.arrays import Ids, Mask, blocks, offsets_of, ranges
+from lexiscope.runtime.arrays import Ids, Mask, blocks, offsets_of
 from lexiscope.runtime.notes import counted, log, progress
 from lexiscope.tagging.methods.hmm import chained
 
@@ -64,9 +64,7 @@ def baum_welch(corpus: Corpus, allowed: Mask, rounds: int, seed: int) -> tuple[I
             emitted[:], moved[:] = 0, 0
             for lattice in lattices:
                 posteriors, likelihood = forward_backward(lattice, moves, moved)
-                np.add.at(
-                    emitted, ranges(lattice.starts, lattice.starts + lattice.sizes), posteriors
-                )
+                np.add.at(emitted, lattice.places(), posteriors)
                 likelihoods[k] += likelihood
                 advance(1)
     lattices, moves = model()

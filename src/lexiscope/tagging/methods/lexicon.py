@@ -7,17 +7,17 @@ import numpy as np
 from lexiscope.corpus.layer import Layer
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Mask, Positions, offsets_of, ranges
 from lexiscope.runtime.store import Store
-from lexiscope.tagging.spelling import ATTRIBUTES, spellings
-from lexiscope.tagging.tagger import places_among
+from lexiscope.tagging.spelling import ATTRIBUTES, places_among, spellings
 
 _RARE = 10
 _WEIGHT_OF_SHORTER, _WEIGHT_OF_SUFFIX = 5.0, 0.5
 _LEAST_SHARE = 0.01
+_NO_KEY = np.uint64(1)
 
 
-def _levels(words: Layer) -> list[Keys]:
+def _levels(spelt: Keys) -> list[Keys]:
     """Each type's keys, from vague to exact: nothing, its shape, that with each suffix, itself."""
-    column = dict(zip(ATTRIBUTES, spellings(words).T, strict=True))
+    column = dict(zip(ATTRIBUTES, spelt.T, strict=True))
     shape = column["shape"] * np.uint64(3)
     suffixes, longest = [], column["suffix1"]
     for k in range(1, 6):  # a short word is its own longer suffixes
@@ -45,7 +45,7 @@ class Lexicon(NamedTuple):
         totals = np.bincount(types, counts)[types]
         rare = totals <= max(_RARE, totals.min())
         vaguer, row_of_pair = np.full((1, n_tags), 1 / n_tags, np.float32), np.zeros_like(types)
-        levels, found = _levels(words), []
+        levels, found = _levels(spellings(words)), []
         for level in levels:
             is_word = level is levels[-1]
             keys, first, rows = np.unique(level[types], return_index=True, return_inverse=True)
@@ -65,13 +65,17 @@ class Lexicon(NamedTuple):
 
     def entries(self, words: Layer, *, as_unknown: Mask | None = None) -> Positions:
         """The most exact entry of each type."""
-        entries, left = np.full(words.vocabulary.len(), -1), np.arange(words.vocabulary.len())
-        *vague, exact = _levels(words)
-        for level in (exact, spellings(words)[:, ATTRIBUTES.index("lower")], *reversed(vague)):
-            found = places_among(self.keys, level[left])
-            if as_unknown is not None:  # not by its own spelling, be that the lower-case one
-                found[as_unknown[left] & (level[left] == exact[left])] = -1
-            entries[left], left = found, left[found < 0]
+        spelt = spellings(words)
+        exact, lower = (spelt[:, ATTRIBUTES.index(name)] for name in ("word", "lower"))
+        entries = places_among(self.keys, exact)
+        if as_unknown is not None:  # not by its own spelling, be that the lower-case one
+            entries[as_unknown] = -1
+            lower = np.where(as_unknown & (lower == exact), _NO_KEY, lower)
+        unknown = np.flatnonzero(entries < 0)
+        left = np.arange(unknown.size)
+        for level in (lower[unknown], *reversed(_levels(spelt[unknown])[:-1])):
+            entries[unknown[left]] = found = places_among(self.keys, level[left])
+            left = left[found < 0]
         return entries
 
     def likeliest(self, entries: Positions) -> Ids:

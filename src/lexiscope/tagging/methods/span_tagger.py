@@ -70,14 +70,12 @@ class SpanTagger:
     ) -> "SpanTagger":
         bounds, n_kinds = corpus.sentence_offsets, len(spans.names)
         gold = tags_of(spans, corpus.n_tokens, "bioes", bounds)[0].astype(np.int32)
-        words = corpus.layers["word"]
-        options, of_tokens = WordOptions.train(words, gold, len(_allowed(n_kinds)))
+        words, allowed = corpus.layers["word"], _allowed(n_kinds)
+        options, of_tokens = WordOptions.train(words, gold, len(allowed))
         columns = [spellings(words).take(words.ids, 0), of_tokens]
-        text = (
-            _templates(tag_layer),
-            np.column_stack([*columns, *_tags(corpus, tag_layer, slice(None))]),
-        )
-        weights = structured.learn(*text, _allowed(n_kinds), gold, bounds, epochs, seed)
+        attributes = np.column_stack([*columns, *_tags(corpus, tag_layer, slice(None))])
+        templates = _templates(tag_layer)
+        weights = structured.learn(templates, attributes, allowed, gold, bounds, epochs, seed)
         return cls(weights, n_kinds, tag_layer, options)
 
     def labeller(self, corpus: Corpus) -> Labeller:

@@ -7,8 +7,7 @@ import numpy as np
 from lexiscope.corpus.layer import Layer
 from lexiscope.runtime.arrays import Ids, Keys
 from lexiscope.runtime.store import Store
-from lexiscope.tagging.spelling import ATTRIBUTES, spellings
-from lexiscope.tagging.tagger import looked_up
+from lexiscope.tagging.spelling import ATTRIBUTES, places_among, spellings
 
 _FOLDS, _LEAST_SHARE = 10, 0.1
 _LOWER = ATTRIBUTES.index("lower")
@@ -35,22 +34,20 @@ class WordOptions(NamedTuple):
         are as fallible as on new text."""
         terms, term_of_type = np.unique(spellings(words)[:, _LOWER], return_inverse=True)
         ids, known = term_of_type.astype(np.int32)[words.ids], gold >= 0
-        folds, of_tokens = (
-            np.arange(gold.size) * _FOLDS // gold.size,
-            np.zeros(gold.size, np.uint64),
-        )
+        folds = np.arange(gold.size) * _FOLDS // gold.size
+        of_tokens = np.zeros(gold.size, np.uint64)
         for fold in range(_FOLDS):
             inside, rest = folds == fold, (folds != fold) & known
-            of_tokens[inside] = _hashed_sets(ids[rest], gold[rest], terms.size, n_labels)[
-                ids[inside]
-            ]
+            of_terms = _hashed_sets(ids[rest], gold[rest], terms.size, n_labels)
+            of_tokens[inside] = of_terms[ids[inside]]
         options = _hashed_sets(ids[known], gold[known], terms.size, n_labels)
         return cls(terms[options != 0], options[options != 0]), of_tokens
 
     def after_spellings(self, words: Layer) -> Keys:
         """Each type's `ATTRIBUTES`, then its options."""
         spelt = spellings(words)
-        return np.column_stack([spelt, looked_up(self.terms, self.options, spelt[:, _LOWER], 0)])
+        places = places_among(self.terms, spelt[:, _LOWER])
+        return np.column_stack([spelt, np.append(self.options, np.uint64(0))[places]])
 
     @classmethod
     def load(cls, stored: Store) -> "WordOptions":

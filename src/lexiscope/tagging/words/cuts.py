@@ -1,5 +1,7 @@
 """Where to cut a token that was never seen: a tagger over its characters."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
@@ -50,10 +52,8 @@ def _facts(words: pl.Series) -> tuple[Keys, Positions]:
     """A run is of letters, of digits, or one other sign. The `outline` is the kinds of a word's
     runs, and the `shape` has the lengths of its numbers too."""
     words = words.str.replace_many(["’", "‐", "‑", "İ"], ["'", "-", "-", "I"])
-    bounds, letters = (
-        offsets_of(words.str.len_chars().to_numpy()),
-        _points(words.str.to_lowercase()),
-    )
+    bounds = offsets_of(words.str.len_chars().to_numpy())
+    letters = _points(words.str.to_lowercase())
     kinds = _points(words.str.replace_all(r"[\p{L}\p{M}]", "x").str.replace_all(r"\p{N}", "0"))
     edges = merged_offsets(run_offsets(kinds), bounds)
     sizes, runs = np.diff(edges), _hashes(letters, edges)[edges[:-1]]
@@ -78,4 +78,4 @@ def find(weights: Learned, words: pl.Series) -> list[str]:
     cuts = perceptron.label(weights, N_CUTS, _TEMPLATES, facts, bounds)
     cuts[bounds[:-1]] = NO_CUT
     digits = (cuts + ord("0")).astype(np.uint8).tobytes().decode()
-    return [digits[a:b] for a, b in zip(bounds.tolist(), bounds[1:].tolist(), strict=False)]
+    return [digits[a:b] for a, b in pairwise(bounds.tolist())]

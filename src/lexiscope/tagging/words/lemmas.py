@@ -57,9 +57,8 @@ def _distinct(corpus: Corpus, tag_layers: list[str], *more: str) -> tuple[pl.Dat
     for name, layer in reversed(layers.items()):
         rest, own = np.divmod(rest, max(layer.vocabulary.len(), 1))
         columns[name] = spellings_of(layer).gather(own)
-    return pl.DataFrame(columns).select(
-        "word", *more, tags=pl.concat_str(tag_layers, separator="\t")
-    ), ids
+    tags = pl.concat_str(tag_layers, separator="\t")
+    return pl.DataFrame(columns).select("word", *more, tags=tags), ids
 
 
 def _with_edits(table: pl.DataFrame) -> pl.DataFrame:
@@ -114,14 +113,8 @@ class Lemmatizer:
         lemma = pl.col("lemma").str.to_lowercase()
         is_real = (lemma != _LOWER) & lemma.is_in(self.real_words.implode())
         stays = (lemma == _LOWER) & pl.col("index").is_first_distinct()
-        found = pl.concat(
-            [
-                known,
-                guesses.filter(stays | is_real),
-                guesses,
-                table.select("index", "word", lemma=_WORD),
-            ]
-        )
+        unchanged = table.select("index", "word", lemma=_WORD)
+        found = pl.concat([known, guesses.filter(stays | is_real), guesses, unchanged])
         lemma_of_row, lemmas = Folding.of(
             found.unique("index", keep="first").sort("index")["lemma"]
         )

@@ -50,22 +50,15 @@ def is_running_text(corpus: Corpus) -> bool:
 def _plans(treebank: Corpus, ours: Corpus) -> Iterator[tuple[int, str]]:
     """Our tokens that the treebank has as several words, each with its plan."""
     gold, own = character_spans(treebank, ours)
-    firsts, lasts = (
-        np.searchsorted(gold.starts, own.starts),
-        np.searchsorted(gold.starts, own.stops),
-    )
+    firsts, lasts = np.searchsorted(gold.starts, [own.starts, own.stops])
     fits = (lasts - firsts > 1) & np.isin(own.starts, gold.starts) & np.isin(own.stops, gold.stops)
     words, tokens = treebank.layers["word"].values().to_list(), ours.layers["word"].values()
     for at in np.flatnonzero(fits).tolist():
         parts, starts = words[firsts[at] : lasts[at]], gold.starts[firsts[at] : lasts[at]]
         if "".join(parts) == tokens[at]:
             kinds = [0, *np.where(np.diff(starts), NEW_TOKEN, NEW_WORD)]
-            yield (
-                at,
-                "".join(
-                    f"{k:0<{len(part)}}" for k, part in zip(map(str, kinds), parts, strict=True)
-                ),
-            )
+            digits = (str(k).ljust(len(part), "0") for k, part in zip(kinds, parts, strict=True))
+            yield at, "".join(digits)
         elif starts[0] == starts[-1]:
             yield at, "".join(f"\t{part.lower()}" for part in parts)
 
@@ -125,39 +118,27 @@ class Splitter:
         labels = np.frombuffer(digits.encode(), np.uint8).astype(np.int32) - ord("0")
         bare = cls(cuts.learn(taught["term"], labels, seed), productive, table.clear(), None)
         memory = table.filter((bare._guesses(terms) != table["plan"]) | table["doubtful"])
-        gold = np.where(doubtful[ids], np.isin(np.arange(ids.size), list(plans)), -1).astype(
-            np.int32
-        )
+        is_split = np.isin(np.arange(ids.size), list(plans)).astype(np.int32)
+        gold = np.where(doubtful[ids], is_split, -1)
         chooser = PerceptronTagger.train(ours, gold, 2, 8, seed) if doubtful.any() else None
         return replace(bare, memory=memory, chooser=chooser)
 
     def _guesses(self, tokens: pl.Series) -> pl.Series:
         tried = tokens.str.len_chars().is_between(2, _LONGEST)
         places = (tried & (self.productive | ~tokens.str.contains(_LETTERS))).arg_true()
-        found = [
-            plan if plan.strip("0") else ""
-            for plan in cuts.find(self.cutter, tokens.gather(places))
-        ]
-        return pl.repeat("", tokens.len(), eager=True).scatter(
-            places, pl.Series(found, dtype=pl.String)
-        )
+        found = cuts.find(self.cutter, tokens.gather(places))
+        plans = pl.Series([plan if plan.strip("0") else "" for plan in found], dtype=pl.String)
+        return pl.repeat("", tokens.len(), eager=True).scatter(places, plans)
 
     def split(self, corpus: Corpus) -> Corpus:
         """The same text, with words for tokens."""
         words = corpus.layers["word"]
-        table = pl.DataFrame(
-            {"token": words.vocabulary, "term": normalized(words.vocabulary, case_sensitive=False)}
-        )
-        table = table.join(self.memory, on="term", how="left", maintain_order="left")
-        plan = pl.col("plan")
-        fits = (
-            (plan == "")
-            | plan.str.starts_with("\t")
-            | (plan.str.len_chars() == pl.col("token").str.len_chars())
-        )
-        plans = table.select(
-            pl.when(fits).then(plan).otherwise(self._guesses(words.vocabulary))
-        ).to_series()
+        terms = normalized(words.vocabulary, case_sensitive=False).to_frame("term")
+        table = terms.join(self.memory, on="term", how="left", maintain_order="left")
+        known = table["plan"]
+        is_as_long = known.str.len_chars() == words.vocabulary.str.len_chars()
+        fits = ((known == "") | known.str.starts_with("\t") | is_as_long).fill_null(False)
+        plans = known.zip_with(fits, self._guesses(words.vocabulary))
         at = np.flatnonzero((plans != "").to_numpy().take(words.ids))
         in_doubt = table["doubtful"].fill_null(False).to_numpy()[words.ids[at]]
         at = np.delete(at, np.flatnonzero(in_doubt)[self._kept_whole(corpus, at[in_doubt])])
@@ -173,20 +154,17 @@ class Splitter:
         return tag_ids_of(self.chooser, part, 2)[places] == 0
 
     def parts(self) -> dict[str, Part]:
-        chooser = (
-            {f"chooser.{k}": v for k, v in self.chooser.parts().items()} if self.chooser else {}
-        )
+        chooser = self.chooser.parts() if self.chooser else {}
         own: dict[str, Part] = {"memory": self.memory, "productive": np.array([self.productive])}
-        return {**perceptron.as_parts(self.cutter), **own, **chooser}
+        return {**perceptron.as_parts(self.cutter), **own} | {
+            f"chooser.{k}": part for k, part in chooser.items()
+        }
 
     @classmethod
     def load(cls, stored: Store) -> "Splitter":
-        memory = stored.table("memory")
-        chooser = (
-            PerceptronTagger.load(stored.within("chooser.", {}), 2)
-            if memory["doubtful"].any()
-            else None
-        )
+        memory, chooser = stored.table("memory"), None
+        if memory["doubtful"].any():
+            chooser = PerceptronTagger.load(stored.within("chooser.", {}), 2)
         cutter = perceptron.stored_weights(stored, cuts.N_CUTS)
         return cls(cutter, bool(stored.array("productive")[0]), memory, chooser)
 
