@@ -154,14 +154,16 @@ def _draw_clusters(
     """A summary and an agreement have no places, so the map takes the table of members."""
     from lexiscope.meaning.clustering import known_groups
 
-    colour, members = None, {**options, "summary": False, "label": None}
+    members: dict[str, Any] = {**options, "summary": False, "label": None}
+    colour = None
     if options["label"] and not options["tree"]:
         known = known_groups(corpus, options["label"])
         members["clusters"] = options["clusters"] or known.drop_nulls().n_unique()
         colour = known.name + "_field" * (known.name in ("x", "y"))
         table = ls.cluster(corpus, **members).with_columns(known.alias(colour))
     elif options["summary"]:
-        table = ls.cluster(corpus, **members | {"clusters": table.height})
+        members["clusters"] = table.height
+        table = ls.cluster(corpus, **members)
     return plots.cluster(table, colour=colour, projection=options["projection"])
 
 
