@@ -11,7 +11,7 @@ from support import counts, random_corpus
 
 import lexiscope as ls
 from lexiscope.corpus.views import view
-from lexiscope.formulas.permutation import permutation_tails
+from lexiscope.formulas.permutation import Scores, permutation_tails
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +60,7 @@ def test_saddlepoint_against_every_permutation(zeros):
     rng = np.random.default_rng(zeros)
     scores = np.append(np.sort(rng.gamma(2, size=20 - zeros))[::-1], np.zeros(zeros))
     sums = scores[list(itertools.combinations(range(20), 7))].sum(axis=1)
+    edges, above_zero = np.array([0, 20 - zeros]), scores[scores > 0]
     for drawn in (
         [0, 1, 2, 3, 5, 8, 19],
         [0, 2, 3, 6, 9, 15, 18],
@@ -68,8 +69,11 @@ def test_saddlepoint_against_every_permutation(zeros):
     ):
         ours, theirs = scores[drawn], np.delete(scores, drawn)
         ours, theirs = ours[ours > 0], theirs[theirs > 0]
-        offsets = np.array([0, ours.size, ours.size + theirs.size])
-        [tail] = permutation_tails(offsets, np.append(ours, theirs), np.array([True]), 20, 7)
+        sides = [
+            Scores(units, *map(np.atleast_1d, (x.size, x.sum(), x @ x)))
+            for units, x in ((7, ours), (13, theirs))
+        ]
+        [tail] = permutation_tails(*sides, np.array([True]), lambda _: (edges, above_zero))
         exact = (
             np.mean(sums >= ours.sum() - 1e-9) if tail > 0 else np.mean(sums <= ours.sum() + 1e-9)
         )

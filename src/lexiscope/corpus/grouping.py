@@ -8,6 +8,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list
+from lexiscope.corpus.keeping import sharing
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
 from lexiscope.runtime.notes import counted, listed, log, progress, quiet
@@ -44,7 +45,7 @@ def each_group(
     """Each group's rows after its values. `skip_failures` is for questions that some groups are
     expected to have no answer to: a warning then names those."""
     tables, failures = [], []
-    with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
+    with quiet(), sharing(), progress("Going through the groups", corpus.n_tokens) as advance:
         for values, part in corpus.groups(fields):
             try:
                 tables.append(labelled(analysis(part), values, corpus))

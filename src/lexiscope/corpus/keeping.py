@@ -1,7 +1,9 @@
-"""Vectors and models are kept while their corpus lives, so a second question need not wait."""
+"""Keeping what has been worked out: while its corpus lives, or while going through its groups."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -9,9 +11,10 @@ from lexiscope.corpus.corpus import Corpus
 
 Made = TypeVar("Made")
 
-_MOST_KEPT = 8
+_MOST_KEPT, _MOST_SHARED = 8, 64
 _kept = WeakKeyDictionary[Corpus, dict[Hashable, Any]]()
 _lock = threading.Lock()
+_of_groups: ContextVar[dict[Hashable, Any] | None] = ContextVar("of_groups", default=None)
 
 
 def kept(corpus: Corpus, make: Callable[[], Made], *name: Hashable, **settings: Any) -> Made:
@@ -30,3 +33,26 @@ def kept(corpus: Corpus, make: Callable[[], Made], *name: Hashable, **settings: 
 
 def _frozen(value: Any) -> Hashable:
     return tuple(value) if isinstance(value, list) else value
+
+
+@contextmanager
+def sharing() -> Iterator[None]:
+    """Within this block, `for_all_groups` works each thing out once."""
+    outer = _of_groups.get()
+    token = _of_groups.set({} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _of_groups.reset(token)
+
+
+def for_all_groups(vocabulary: object, key: Hashable, make: Callable[[], Made]) -> Made:
+    """What follows from a vocabulary, which all the groups of a corpus share. The result must not
+    be changed."""
+    if (found := _of_groups.get()) is None:
+        return make()
+    if (key := (id(vocabulary), key)) not in found:
+        if len(found) >= _MOST_SHARED:
+            found.clear()
+        found[key] = make(), vocabulary  # alive, so that its id is not used again
+    return found[key][0]

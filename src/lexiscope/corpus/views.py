@@ -35,7 +35,7 @@ def view(corpus: Corpus, documents: Positions, sentences: Mask | None = None) ->
         sentences = np.arange(part.start, part.stop) + np.repeat(skipped[own], np.diff(cut))
         return bounds.take(sentences) + np.repeat(shifts[own], np.diff(cut))
 
-    return replace(
+    part = replace(
         corpus,
         layers={name: LayerView(layer, *runs) for name, layer in corpus.layers.items()},
         verbatim={name: LayerView(layer, *runs) for name, layer in corpus.verbatim.items()},
@@ -44,6 +44,9 @@ def view(corpus: Corpus, documents: Positions, sentences: Mask | None = None) ->
         document_sentences=document_sentences,
         documents=corpus.documents[documents],
     )
+    if sentences is None and "document_words" in vars(corpus):  # known already, so not recounted
+        vars(part)["document_words"] = corpus.document_words[documents]
+    return part
 
 
 def one_sentence(corpus: Corpus, number: int) -> Corpus:

@@ -10,7 +10,7 @@ import numpy as np
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.tally import Rows
-from lexiscope.runtime.arrays import Integers, Positions, containing, overlap, run_offsets
+from lexiscope.runtime.arrays import Integers, Positions, containing, run_of_each, run_offsets
 
 MAX_WINDOW = 1000
 
@@ -42,12 +42,6 @@ def surroundings(
     return Surroundings(nearest >> bits, (nearness >> 1) * (1 - 2 * (nearness & 1)))
 
 
-def _runs(offsets: Positions, start: int, stop: int) -> Positions:
-    """For each token of a range, the run of an offset array that it is in."""
-    runs, edges = overlap(offsets, start, stop)
-    return np.repeat(runs, np.diff(edges))
-
-
 def offset_bits(reach: int) -> int:
     """A part of a window's rows is a document, and then in these bits the offset plus `reach`."""
     return (2 * reach).bit_length()
@@ -61,8 +55,8 @@ def pair_rows(terms: Terms, window: int) -> Rows:
     def of_block(start: int) -> Iterator[list[Integers]]:
         ids = terms.at(slice(start, start + size + window))
         stop = start + ids.size
-        sentences = np.where(ids == MASKED, -1, _runs(corpus.sentence_offsets, start, stop))
-        documents = _runs(corpus.document_offsets, start, stop) << bits
+        sentences = np.where(ids == MASKED, -1, run_of_each(corpus.sentence_offsets, start, stop))
+        documents = run_of_each(corpus.document_offsets, start, stop) << bits
         for distance in range(1, min(window, ids.size - 1) + 1):
             own = sentences[: min(ids.size - distance, size)]
             places = np.flatnonzero((own >= 0) & (own == sentences[distance : distance + own.size]))

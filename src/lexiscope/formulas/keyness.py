@@ -10,7 +10,7 @@ from lexiscope.formulas import association
 from lexiscope.formulas.association import Contingency
 from lexiscope.formulas.dispersion import deviation_of_proportions
 from lexiscope.formulas.rates import Z_95, Rates
-from lexiscope.runtime.arrays import Floats, offsets_of, ranges
+from lexiscope.runtime.arrays import Floats, Mask, Positions, offsets_of, ranges
 
 FEWEST_DOCUMENTS = 5
 SIMPLE_MATHS_CONSTANT = 1.0
@@ -41,7 +41,7 @@ class Contrast:
         return association.log_ratio(self.table)
 
     @cached_property
-    def is_positive(self) -> np.ndarray:
+    def is_positive(self) -> Mask:
         return self.table.o11 >= self.table.e11
 
     @cached_property
@@ -76,23 +76,29 @@ class Contrast:
         documents' lengths, but trusts an estimate of φ. Wedderburn (1974), "Quasi-likelihood"."""
         return chi_square_p(association.log_likelihood(self.table) / self.clumping)
 
-    def permutation_p(self, in_full: np.ndarray) -> Floats:
+    def permutation_p(self, in_full: Mask) -> Floats:
         """The two-sided permutation test of √(count / length) over documents. It assumes nothing of
         how words cluster, but is biased if one side's documents are longer.
 
         1 where it points the other way from the rates.
         """
-        from lexiscope.formulas.permutation import permutation_tails
+        from lexiscope.formulas.permutation import Scores, permutation_tails
+
+        def scores_of(rows: Positions) -> tuple[Positions, Floats]:
+            tables = [side.by_part(rows) for side in sides]
+            offsets = offsets_of(np.column_stack([np.diff(t.offsets) for t in tables]).ravel())
+            scores = np.empty(offsets[-1])
+            for k, (side, table) in enumerate(zip(sides, tables, strict=True)):
+                places = ranges(offsets[k:-1:2], offsets[k + 1 :: 2])
+                scores[places] = np.sqrt(table.counts / side.sizes.take(table.parts))
+            return offsets[::2].copy(), scores
 
         sides = self.target, self.reference
-        offsets = offsets_of(np.column_stack([side.present_in for side in sides]).ravel())
-        scores = np.empty(offsets[-1])
-        for k, side in enumerate(sides):
-            places = ranges(offsets[k:-1:2], offsets[k + 1 :: 2])
-            scores[places] = np.sqrt(side.table.counts / side.sizes.take(side.table.parts))
-        tails = permutation_tails(
-            offsets, scores, in_full, sum(s.parts for s in sides), self.target.parts
+        drawn, others = (
+            Scores(side.parts, side.present_in, side.sums("√(v / n)"), side.sums("v / n"))
+            for side in sides
         )
+        tails = permutation_tails(drawn, others, in_full, scores_of)
         return np.where((tails > 0) == self.is_positive, np.minimum(2 * np.abs(tails), 1), 1)
 
     def document_p(self, alpha: float) -> Floats:
@@ -102,15 +108,16 @@ class Contrast:
         """
         return np.maximum(self.rate_p, self.permutation_p(self.rate_p <= max(alpha, 0.05)))
 
-    def spread(self) -> Floats:
-        """1 - DP on the side that has more of the item."""
-        spreads = []
-        for side in (self.target, self.reference):
-            found, present = np.zeros(side.counts.size), side.present_in > 0
-            filled = side.table._replace(offsets=side.table.offsets[np.append(present, True)])
-            found[present] = 1 - deviation_of_proportions(filled, side.sizes)
-            spreads.append(found)
-        return np.where(self.is_positive, *spreads)
+    def spread(self, wanted: Mask) -> Floats:
+        """1 - DP on the side that has more of the item; 0 where it is not wanted."""
+        found = np.zeros(wanted.size)
+        for side, has_more in (
+            (self.target, self.is_positive),
+            (self.reference, ~self.is_positive),
+        ):
+            rows = np.flatnonzero(wanted & has_more)
+            found[rows] = 1 - deviation_of_proportions(side.by_part(rows), side.sizes)
+        return found
 
     def conservative(self) -> Floats:
         return association.conservative_log_ratio(self.table)

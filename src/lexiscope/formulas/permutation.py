@@ -5,19 +5,26 @@ Skovgaard (1987), "Saddlepoint expansions for conditional distributions"; Daviso
 """
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln, ndtr
 
-from lexiscope.runtime.arrays import Floats, Positions
-from lexiscope.runtime.kernels import helper, inline, kernel
+from lexiscope.runtime.arrays import Counts, Floats, Mask, Positions
+from lexiscope.runtime.kernels import helper, kernel
 from lexiscope.runtime.threads import run_all
 
 _ROWS_AT_ONCE = 500
 
 
-@inline
-def _log_choose(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+class Scores(NamedTuple):
+    """Each item's scores in some units. A score is 0 or more."""
+
+    units: int
+    above_zero: Counts
+    sums: Floats
+    squares: Floats
 
 
 @helper
@@ -39,18 +46,11 @@ def _moments(scores: Floats, zeros: int, s: float, t: float, exact: bool) -> tup
 
 
 @helper
-def _tail(scores: Floats, total: float, units: int, drawn: int, in_full: bool) -> float:
-    """The signed chance that `drawn` of the units have a sum this far from its mean, on its
-    side."""
-    share, zeros, mean, square, largest = drawn / units, units - scores.size, 0.0, 0.0, 0.0
+def _tail(scores: Floats, total: float, units: int, drawn: int) -> float:
+    """The chance that `drawn` of the units have a sum this far from its mean, on its side."""
+    share, zeros, largest = drawn / units, units - scores.size, 0.0
     for x in scores:
-        mean, square, largest = mean + x, square + x * x, max(largest, x)
-    spread = share * (1 - share) * (square - mean * mean / units)
-    if spread <= 1e-12 * square:
-        return 0.5
-    z = (total - share * mean) / math.sqrt(spread * units / (units - 1))
-    if not in_full or abs(z) < 0.5:
-        return math.copysign(max(0.5 * math.erfc(abs(z) / math.sqrt(2)), 1e-300), z)
+        largest = max(largest, x)
     s, t = math.log(share / (1 - share)), 0.0
     start = units * -math.log(1 - share) - s * drawn
     for _ in range(60):  # Newton's method, with no step that moves any unit's log odds far
@@ -71,44 +71,48 @@ def _tail(scores: Floats, total: float, units: int, drawn: int, in_full: bool) -
     u = abs(t) * math.sqrt(max(kss * ktt - kst * kst, 1e-300) / (units * share * (1 - share)))
     chance = 0.5 * math.erfc((w + math.log(max(u, 1e-300) / w) / w) / math.sqrt(2))
     # At the very end of the range the expansion fails, and Chernoff's bound is nearly exact.
-    return math.copysign(max(min(chance, math.exp(-drop)), 1e-300), z)
+    return min(chance, math.exp(-drop))
 
 
 @kernel
-def _test(
-    offsets: Positions,
-    scores: Floats,
-    in_full: np.ndarray,
-    units: int,
-    drawn: int,
-    first: int,
-    tails: Floats,
+def _tails(
+    offsets: Positions, scores: Floats, totals: Floats, units: int, drawn: int, tails: Floats
 ) -> None:
-    for row in range(first, first + tails.size):
-        start, middle, stop = offsets[2 * row], offsets[2 * row + 1], offsets[2 * row + 2]
-        total = 0.0
-        for x in scores[start:middle]:
-            total += x
-        tail = _tail(scores[start:stop], total, units, drawn, in_full[row])
-        # No less than the chance that just these units with a score are the ones drawn.
-        least = _log_choose(units - (stop - start), drawn - (middle - start)) - _log_choose(
-            units, drawn
-        )
-        tails[row - first] = math.copysign(max(abs(tail), math.exp(least)), tail)
+    for k in range(tails.size):
+        tails[k] = _tail(scores[offsets[k] : offsets[k + 1]], totals[k], units, drawn)
 
 
 def permutation_tails(
-    offsets: Positions, scores: Floats, in_full: np.ndarray, units: int, drawn: int
+    drawn: Scores,
+    others: Scores,
+    in_full: Mask,
+    scores_of: Callable[[Positions], tuple[Positions, Floats]],
 ) -> Floats:
     """For each item, the one-sided p of its scores' sum in the drawn units; negative if it is low.
 
-    Item k's scores above 0 are from `offsets[2k]` for the drawn units, and from `offsets[2k + 1]`
-    for the others. Those not marked `in_full` get the normal approximation.
+    Those not marked `in_full` get the normal approximation. For the others, `scores_of` gives the
+    scores above 0 in all the units: the offsets of each item's, and their values.
     """
-    tails = np.empty(in_full.size)
+    units, above_zero, sums, squares = (a + b for a, b in zip(drawn, others, strict=True))
+    share = drawn.units / units
+    spread = share * (1 - share) * (squares - sums * sums / units)
+    variance = np.where(spread > 1e-12 * squares, spread * units / (units - 1), np.inf)
+    z = (drawn.sums - share * sums) / np.sqrt(variance)
+    tails, rows = ndtr(-np.abs(z)), np.flatnonzero(in_full & (np.abs(z) >= 0.5))
+    (offsets, scores), totals, exact = scores_of(rows), drawn.sums[rows], np.empty(rows.size)
 
     def test(first: int) -> None:
-        _test(offsets, scores, in_full, units, drawn, first, tails[first : first + _ROWS_AT_ONCE])
+        own = totals[first:], units, drawn.units, exact[first : first + _ROWS_AT_ONCE]
+        _tails(offsets[first:], scores, *own)
 
-    run_all(test, range(0, tails.size, _ROWS_AT_ONCE), "Testing")
-    return tails
+    run_all(test, range(0, rows.size, _ROWS_AT_ONCE), "Testing")
+    tails[rows] = exact
+    # No less than the chance that just these units with a score are the ones drawn.
+    log_factorial = gammaln(np.arange(units + 1) + 1)
+    n, k = (
+        np.append(units - above_zero, units),
+        np.append(drawn.units - drawn.above_zero, drawn.units),
+    )
+    ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
+    least = np.maximum(np.exp(ways[:-1] - ways[-1]), 1e-300)
+    return np.where(z < 0, -1, 1) * np.maximum(tails, least)

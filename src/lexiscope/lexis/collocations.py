@@ -1,6 +1,5 @@
 """Words that keep company: the ranked table, and the lines and the working behind any row of it."""
 
-import inspect
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +9,16 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.corpus.terms import Terms, keeps_case, types_among
+from lexiscope.corpus.terms import Terms, types_among
 from lexiscope.counts.windows import MAX_WINDOW
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.formulas import association
 from lexiscope.formulas.association import Contingency
 from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
 from lexiscope.lexis import cooccurrence
 from lexiscope.lexis.cooccurrence import Candidates, Sieve
+from lexiscope.lexis.rows import all_arguments, row_of
 from lexiscope.query.searching import search
 from lexiscope.query.tags import tag_patterns
 from lexiscope.runtime.arrays import Floats, Positions
@@ -26,8 +26,7 @@ from lexiscope.runtime.cluster import Scheduler, resources, with_resources
 from lexiscope.runtime.memory import Size
 from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.runtime.ranking import by_falling_score, row_limit
-from lexiscope.runtime.spill import joined, table_in_blocks
-from lexiscope.text.normalizing import normalized_word
+from lexiscope.runtime.spill import joined, joined_columns, table_in_blocks
 
 NODE_WINDOW = 5
 MOST_WORDS = 20
@@ -94,8 +93,9 @@ class _Found(NamedTuple):
         return pl.concat([self.terms.spell(part.columns) for part in self.parts])
 
     def order(self, top: int) -> Positions:
-        counts = joined((part.counts for part in self.parts), np.int64)
-        return by_falling_score(joined(self.scores, np.float64), counts, top)
+        columns = ([own, part.counts] for own, part in zip(self.scores, self.parts, strict=True))
+        scores, counts = joined_columns(columns)
+        return by_falling_score(scores, counts, top)
 
     def rows(self, numbers: Positions) -> pl.DataFrame:
         tables, places, first = [], [], 0
@@ -148,18 +148,13 @@ def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o
             "a pattern has one tag for a node's collocates, and otherwise two or more"
         )
     if node is not None:
-        sides = [(window or NODE_WINDOW) if side is None else side for side in (left, right)]
-        if not any(sides):
+        if not any(reaches := _reaches(o)):
             raise ParameterError("the window is empty on both sides")
-        nodes = search(
-            corpus, node, cql=o["cql"], **{**matching, "layer": "word"} if o["cql"] else matching
-        )
+        layer = "word" if o["cql"] else o["layer"]
+        nodes = search(corpus, node, cql=o["cql"], **{**matching, "layer": layer})
         log.info("The node has %s.", counted(len(nodes), "hit"))
-        parts = [
-            cooccurrence.around(
-                terms, nodes, sides[0], sides[1], [tags[0] for tags in patterns], sieve
-            )
-        ]
+        tags = [own[0] for own in patterns]
+        parts = [cooccurrence.around(terms, nodes, *reaches, tags, sieve)]
     elif window and window > 1:
         parts = [cooccurrence.within_distance(terms, window, sieve)]
     else:
@@ -176,30 +171,23 @@ def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o
     return _Found(terms, parts, measure, [_scores(measure, part.table) for part in parts])
 
 
+def _reaches(options: dict[str, Any]) -> tuple[int, int]:
+    """How many tokens before a node and after it are in its window."""
+    usual = options.get("window") or NODE_WINDOW
+    left, right = (usual if options.get(s) is None else options[s] for s in ("left", "right"))
+    return left, right
+
+
 def _row(corpus: Corpus, term: str | None, options: dict[str, Any]) -> tuple[_Found, int, int]:
     """Which part and row has a term, or the best score."""
-    given = inspect.signature(collocations).bind(corpus, **options)
-    given.apply_defaults()
-    if given.arguments["by"]:
-        raise ParameterError(
-            "a row's lines and working are for one group; use where in place of by"
-        )
+    given = all_arguments(collocations, corpus, **options)
     with quiet(), resources(options.get("memory"), options.get("scheduler")):
-        found = _found(**given.arguments)
-    if term is None:
-        place = next(iter(found.order(1)), None)
-    else:
-        exact = keeps_case(given.arguments["layer"], given.arguments["case_sensitive"])
-        place = found.spellings().index_of(normalized_word(term.strip(), case_sensitive=exact))
-    if place is None:
-        raise InputError(
-            f"the table has no row{'' if term is None else f' for {term!r}'}; a lower "
-            "--min-count gives more"
-        )
+        found = _found(**given)
+    place = row_of(term, found.spellings(), found.order(1), given)
     part = 0
     while place >= found.scores[part].size:
         part, place = part + 1, place - found.scores[part].size
-    return found, part, int(place)
+    return found, part, place
 
 
 @annotating
@@ -219,19 +207,10 @@ def collocation_lines(
 def offsets(corpus: Corpus, term: str, *, node: str, **options: Any) -> pl.DataFrame:
     """How often a collocate stands at each `offset` from the node; negative is before it."""
     lines = collocation_lines(corpus, term, node=node, context=0, **options)
-    left, right = (
-        options.get("window") or NODE_WINDOW if options.get(s) is None else options[s]
-        for s in ("left", "right")
-    )
-    places = np.array([place for place in range(-left, right + 1) if place])
-    return pl.DataFrame(
-        {
-            "offset": places,
-            "count": np.bincount(lines["offset"].to_numpy() + left, minlength=left + right + 1)[
-                places + left
-            ],
-        }
-    )
+    left, right = _reaches(options)
+    counts = np.bincount(lines["offset"].to_numpy() + left, minlength=left + right + 1)
+    table = pl.DataFrame({"offset": np.arange(-left, right + 1), "count": counts})
+    return table.filter(pl.col("offset") != 0)
 
 
 @annotating

@@ -1,8 +1,9 @@
 """Counting the same terms in a target and in its reference, document by document."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,21 +11,19 @@ import polars as pl
 
 from lexiscope.corpus.conditions import where
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import SPEAKER
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.corpus.views import view
-from lexiscope.counts.ngrams import count_ngrams
-from lexiscope.counts.tally import NgramCounts
+from lexiscope.counts.cells import count_cells
+from lexiscope.counts.matrix import places_in
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import read
 from lexiscope.formats.tables.frequency_lists import is_frequency_list, read_frequency_list
-from lexiscope.formulas.dispersion import PartCounts
 from lexiscope.formulas.keyness import Contrast, can_test
-from lexiscope.formulas.rates import Rates
-from lexiscope.runtime.arrays import Counts, Positions, blocks, containing, offsets_of, ranges
+from lexiscope.formulas.rates import Cells, CellTable, Rates
+from lexiscope.runtime.arrays import Counts, Positions
 from lexiscope.runtime.notes import counted, log
-from lexiscope.runtime.spill import allocate
-from lexiscope.runtime.threads import run_all
 from lexiscope.text.normalizing import normalized
 
 
@@ -48,7 +47,7 @@ def sides(
         return chosen, read_frequency_list(reference)
     elif (
         reference.layers["word"].vocabulary is chosen.layers["word"].vocabulary
-        and "speaker" not in chosen.layers
+        and SPEAKER not in chosen.layers
     ):
         shared = (
             reference.documents["document"].is_in(chosen.documents["document"].implode()).to_numpy()
@@ -65,30 +64,6 @@ def sides(
     return chosen, reference
 
 
-class Side(NamedTuple):
-    keys: pl.Series
-    """What tells its terms apart: a number if both sides have one vocabulary, or else the term."""
-    by_part: PartCounts
-    counts: Counts
-    documents: Counts
-    sizes: Counts
-
-
-def _counted(
-    terms: Terms, n: int, by_document: bool, punctuation: bool
-) -> tuple[NgramCounts, Counts, Counts]:
-    corpus = terms.corpus
-    units = corpus.document_offsets if by_document else corpus.sampling_units()
-    grams = count_ngrams(terms, n, units)
-    documents = (
-        grams.by_part
-        if by_document
-        else grams.regrouped(containing(corpus.document_offsets, units[:-1]))
-    )
-    sizes = np.diff(units) if punctuation else corpus.count_words(units)
-    return grams, np.diff(documents.offsets), sizes
-
-
 @dataclass(frozen=True)
 class Compared:
     terms: pl.Series
@@ -98,86 +73,133 @@ class Compared:
     """Why the documents allow no test, if they do not."""
 
 
-def compared(
-    target: Corpus,
-    reference: Corpus | pl.DataFrame,
-    n: int,
-    min_count: int,
-    stopped: list[str],
-    **matching: Any,
-) -> Compared:
-    """The terms that occur `min_count` times on the two sides together."""
-    corpora = [side for side in (target, reference) if isinstance(side, Corpus)]
-    filled = [int(np.count_nonzero(side.document_words)) for side in corpora]
-    untested = "a frequency list has no documents" if len(corpora) == 1 else None
-    if untested is None and not can_test(*filled):
-        untested = f"{counted(filled[0], 'document')} against {filled[1]:,} are too few"
-    views = [Terms.of(side, **matching, stopwords=stopped) for side in corpora]
-    by_id = n == 1 and len(views) == 2 and views[0].vocabulary is views[1].vocabulary
-    both = []
-    for terms in views:
-        grams, documents, sizes = _counted(terms, n, untested is None, matching["punctuation"])
-        keys = pl.Series(grams.columns[0]) if by_id else terms.spell(grams.columns)
-        both.append(Side(keys, grams.by_part, grams.counts, documents, sizes))
+class _Side(NamedTuple):
+    table: CellTable
+    spell: Callable[[Positions], pl.Series]
+    vocabulary: pl.Series | None = None
+    """For single words: the terms, whose ids are the table's items."""
+
+    def present(self) -> pl.DataFrame:
+        """The `item`, `term` and `count` of those that occur."""
+        counts = self.table.sums("v")
+        items = np.flatnonzero(counts)
+        return pl.DataFrame({"item": items, "term": self.spell(items), "count": counts[items]})
+
+    def rates(self, terms: pl.Series) -> Rates:
+        found = self.present()
+        items = np.append(found["item"].to_numpy(), -1)
+        return Rates.of(self.table, items[places_in(found["term"], terms)])
+
+
+@dataclass(frozen=True)
+class Counting:
+    """Which terms are compared: those that occur `min_count` times on the two sides together."""
+
+    n: int
+    min_count: int
+    stopwords: list[str]
+    layer: str
+    case_sensitive: bool
+    punctuation: bool
+
+    def compared(self, target: Corpus, reference: Corpus | pl.DataFrame) -> Compared:
+        untested = _untested(target, reference)
+        ours = self._counted(target, _units(target, untested))
+        if isinstance(reference, Corpus):
+            terms, rates = self._shared(ours, self._counted(reference, _units(reference, untested)))
+            theirs = self._by_document(reference, untested, terms, rates[1]).present_in
+        else:
+            (terms, rates), theirs = self._shared(ours, self._listed(reference)), None
+        documents = self._by_document(target, untested, terms, rates[0]).present_in
+        return Compared(terms, Contrast(*rates), (documents, theirs), untested)
+
+    def against_the_rest(self, whole: Corpus) -> Callable[[Corpus, Corpus], Compared]:
+        """`compared`, for some documents of a corpus and all its others, which it counts once."""
+
+        @cache
+        def whole_counts() -> tuple[pl.Series, Rates, _Side]:
+            side = self._counted(whole, whole.document_offsets)
+            items = np.flatnonzero(side.table.sums("v") >= self.min_count)
+            return side.spell(items), Rates.of(side.table, items), side
+
+        def compared(part: Corpus, rest: Corpus) -> Compared:
+            untested = _untested(part, rest)
+            if _units(rest, untested) is not rest.document_offsets or SPEAKER in whole.layers:
+                return self.compared(part, rest)
+            terms, rates, every = whole_counts()
+            own = self._counted(part, _units(part, untested))
+            ours = Rates.of(own.table, rates.items) if _agree(own, every) else own.rates(terms)
+            by_document = self._by_document(part, untested, terms, ours)
+            documents = places_in(whole.documents["document"], part.documents["document"])
+            theirs = rates.without(documents, by_document)
+            present_in = by_document.present_in, theirs.present_in
+            return Compared(terms, Contrast(ours, theirs), present_in, untested)
+
+        return compared
+
+    def _counted(self, corpus: Corpus, units: Positions) -> _Side:
+        terms = Terms.of(
+            corpus,
+            layer=self.layer,
+            case_sensitive=self.case_sensitive,
+            punctuation=self.punctuation,
+            stopwords=self.stopwords,
+        )
+        pieces, columns = count_cells(terms, self.n, units)
+        sizes = np.diff(units) if self.punctuation else corpus.count_words(units)
+        return _Side(
+            CellTable(pieces, columns[0].size, sizes),
+            lambda items: terms.spell([column[items] for column in columns]),
+            terms.vocabulary if self.n == 1 else None,
+        )
+
+    def _by_document(
+        self, corpus: Corpus, untested: str | None, terms: pl.Series, rates: Rates
+    ) -> Rates:
+        """Rates in the documents, given those in the units, which may be smaller."""
+        if _units(corpus, untested) is corpus.document_offsets:
+            return rates
+        return self._counted(corpus, corpus.document_offsets).rates(terms)
+
+    def _shared(self, one: _Side, other: _Side) -> tuple[pl.Series, list[Rates]]:
+        if _agree(one, other):
+            items = np.flatnonzero(one.table.sums("v") + other.table.sums("v") >= self.min_count)
+            return one.spell(items), [Rates.of(side.table, items) for side in (one, other)]
+        rows = one.present().join(other.present(), on="term", how="full", coalesce=True)
+        rows = rows.filter(pl.sum_horizontal("count", "count_right") >= self.min_count).sort("term")
+        own, others = (rows[name].fill_null(-1).to_numpy() for name in ("item", "item_right"))
+        return rows["term"], [Rates.of(one.table, own), Rates.of(other.table, others)]
+
+    def _listed(self, words: pl.DataFrame) -> _Side:
+        exact = keeps_case(self.layer, self.case_sensitive)
+        words = words.with_columns(term=normalized(words["term"], case_sensitive=exact))
+        size = np.array([words["count"].sum()], dtype=np.int64)
+        parts = pl.col("term").str.to_lowercase().str.split(" ")
+        stopped = [word.lower() for word in self.stopwords] or [""]
+        words = words.filter(
+            parts.list.len() == self.n, parts.list.set_intersection(stopped).list.len() == 0
+        )
+        words = words.filter(pl.col("count") > 0).group_by("term").sum()
+        if words.is_empty():
+            raise InputError(f"the frequency list has no terms of {counted(self.n, 'word')}")
+        items = np.arange(words.height)
+        cells = Cells(items, np.zeros_like(items), words["count"].to_numpy())
+        return _Side(CellTable([cells], items.size, size), words["term"].gather)
+
+
+def _agree(one: _Side, other: _Side) -> bool:
+    """Whether two sides number their items alike."""
+    return one.vocabulary is not None and one.vocabulary is other.vocabulary
+
+
+def _units(corpus: Corpus, untested: str | None) -> Positions:
+    return corpus.sampling_units() if untested else corpus.document_offsets
+
+
+def _untested(target: Corpus, reference: Corpus | pl.DataFrame) -> str | None:
     if not isinstance(reference, Corpus):
-        both.append(
-            _listed(
-                reference, n, stopped, keeps_case(matching["layer"], matching["case_sensitive"])
-            )
-        )
-    tables = [
-        pl.DataFrame(
-            {"key": side.keys, f"row{k}": np.arange(side.counts.size), f"count{k}": side.counts}
-        )
-        for k, side in enumerate(both)
-    ]
-    rows = tables[0].join(tables[1], on="key", how="full", coalesce=True)
-    rows = rows.filter(pl.sum_horizontal("count0", "count1") >= min_count).sort("key").fill_null(-1)
-    places = [rows[f"row{k}"].to_numpy() for k in range(2)]
-    rates = [
-        Rates.of(_aligned(side.by_part, own), side.sizes)
-        for side, own in zip(both, places, strict=True)
-    ]
-    ours, theirs = (
-        np.append(side.documents, 0)[own] for side, own in zip(both, places, strict=True)
-    )
-    spelt = views[0].vocabulary.gather(rows["key"]) if by_id else rows["key"]
-    return Compared(
-        spelt.alias("term"),
-        Contrast(*rates),
-        (ours, theirs if len(corpora) == 2 else None),
-        untested,
-    )
-
-
-def _aligned(table: PartCounts, rows: Positions) -> PartCounts:
-    """Some rows of a table; -1 is an empty one."""
-    starts, stops = table.offsets[rows] * (rows >= 0), table.offsets[rows + 1] * (rows >= 0)
-    offsets = offsets_of(stops - starts)
-    parts, counts = (allocate(offsets[-1], own.dtype) for own in (table.parts, table.counts))
-
-    def copy(block: tuple[int, int]) -> None:
-        entries, own = (
-            ranges(starts[slice(*block)], stops[slice(*block)]),
-            slice(*offsets[[*block]]),
-        )
-        parts[own], counts[own] = table.parts.take(entries), table.counts.take(entries)
-
-    run_all(copy, blocks(offsets, 1 << 16), "Comparing")
-    return PartCounts(offsets, parts, counts)
-
-
-def _listed(words: pl.DataFrame, n: int, stopped: list[str], case_sensitive: bool) -> Side:
-    words = words.with_columns(term=normalized(words["term"], case_sensitive=case_sensitive))
-    size = np.array([words["count"].sum()], dtype=np.int64)
-    parts = pl.col("term").str.to_lowercase().str.split(" ")
-    words = words.filter(
-        parts.list.len() == n,
-        parts.list.set_intersection([word.lower() for word in stopped] or [""]).list.len() == 0,
-    )
-    words = words.filter(pl.col("count") > 0).group_by("term").sum()
-    if words.is_empty():
-        raise InputError(f"the frequency list has no terms of {counted(n, 'word')}")
-    counts = words["count"].to_numpy()
-    table = PartCounts(np.arange(counts.size + 1), np.zeros(counts.size, np.int64), counts)
-    return Side(words["term"], table, counts, counts, size)
+        return "a frequency list has no documents"
+    ours, theirs = (int(np.count_nonzero(side.document_words)) for side in (target, reference))
+    if can_test(ours, theirs):
+        return None
+    return f"{counted(ours, 'document')} against {theirs:,} are too few"

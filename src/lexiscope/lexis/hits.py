@@ -7,8 +7,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
-from lexiscope.formulas.dispersion import PartCounts
-from lexiscope.formulas.rates import Rates
+from lexiscope.formulas.rates import Cells, CellTable, Rates
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing, offsets_of
@@ -63,9 +62,8 @@ def hits(
         return table.head(row_limit(top, table.height, "forms"))
     units = corpus.sampling_units()
     parts, counts = np.unique(containing(units, found.starts), return_counts=True)
-    rates = Rates.of(
-        PartCounts(np.array([0, parts.size]), parts, counts), corpus.count_words(units)
-    )
+    cells = Cells(np.zeros_like(parts), parts, counts)
+    rates = Rates.of(CellTable([cells], 1, corpus.count_words(units)), np.array([0]))
     scale = 1e6 / rates.total if rates.total else np.nan
     low, high = rates.interval()
     sizes = {

@@ -1,7 +1,7 @@
 """The words that set a text apart from a reference, with the lines and the working behind each."""
 
-import inspect
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.grouping import labelled
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.corpus.terms import Terms, keeps_case
+from lexiscope.corpus.terms import Terms
 from lexiscope.corpus.views import contrasts
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
@@ -20,13 +20,13 @@ from lexiscope.formulas.explanation import Explanation, explain_measure, explain
 from lexiscope.formulas.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
 from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.lexis.concordance import lines_of
-from lexiscope.lexis.contrasting import Compared, compared, sides
+from lexiscope.lexis.contrasting import Compared, Counting, sides
 from lexiscope.lexis.cooccurrence import ngram_hits
+from lexiscope.lexis.rows import all_arguments, as_listed, row_of
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Mask, Positions
 from lexiscope.runtime.notes import counted, log, progress, quiet
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.text.normalizing import normalized_word
 
 KEYNESS = (
     "documents",
@@ -79,33 +79,31 @@ def keywords(
     options = dict(locals())
     require_choice("direction", direction, DIRECTIONS)
     if not by:
-        return _table(_judged(**options), direction, top)
+        return _table(_of_one_target(options), direction, top)
     if reference is not None or target:
         raise ParameterError(
             "by sets each group against the others, so it takes no target or reference"
         )
-    tables, untested = [], []
+    compared = _counting(options).against_the_rest(corpus)
+    if not corpus.document_words.any():
+        raise InputError("the corpus has no words")
+    tables, untested = [], 0
     with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
         for values, part, rest in contrasts(corpus, as_list(by)):
             if part.document_words.any():
-                judged = _judged(**{**options, "corpus": part, "reference": rest})
+                judged = _judged(compared(*sides(part, rest, ())), measure, alpha)
                 tables.append(labelled(_table(judged, direction, top), values, corpus))
-                untested += [judged.compared.untested] * (
-                    judged.adjusted is None and judged.measure == KEYNESS[0]
-                )
+                untested += judged.adjusted is None and judged.measure == KEYNESS[0]
             advance(part.n_tokens)
     if untested:
         log.info(
             "%s had too few documents for a test, so p_adjusted is empty there.",
-            counted(len(untested), "group"),
+            counted(untested, "group"),
         )
-    if not tables:
-        raise InputError("the corpus has no words")
     return pl.concat(tables)
 
 
 class _Judged(NamedTuple):
-    target: Corpus
     compared: Compared
     measure: str
     scores: Floats
@@ -123,14 +121,24 @@ class _Judged(NamedTuple):
         return order[np.argsort(kinds[order], kind="stable")]
 
 
-def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -> _Judged:
-    require_at_least(1, n=n, min_count=o["min_count"])
-    if not 0 < alpha <= 1:
-        raise ParameterError(f"alpha must be above 0 and at most 1, got {alpha}")
-    measure = association.measure_name(o["measure"], KEYNESS)
-    target, other = sides(corpus, reference, as_list(o["target"]))
-    matching = {name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
-    found = compared(target, other, n, o["min_count"], stop_words(o["stopwords"]), **matching)
+def _counting(options: dict[str, Any]) -> Counting:
+    """Checks the options too, before the work."""
+    require_at_least(1, n=options["n"], min_count=options["min_count"])
+    if not 0 < options["alpha"] <= 1:
+        raise ParameterError(f"alpha must be above 0 and at most 1, got {options['alpha']}")
+    association.measure_name(options["measure"], KEYNESS)
+    chosen = {field.name: options[field.name] for field in fields(Counting)}
+    return Counting(**{**chosen, "stopwords": stop_words(options["stopwords"])})
+
+
+def _of_one_target(options: dict[str, Any]) -> _Judged:
+    counting = _counting(options)
+    both = sides(options["corpus"], options["reference"], as_list(options["target"]))
+    return _judged(counting.compared(*both), options["measure"], options["alpha"])
+
+
+def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
+    measure = association.measure_name(measure, KEYNESS)
     contrast, p_values = found.contrast, None
     margin = contrast.log_ratio_margin()
     if measure == "simple-maths":
@@ -141,7 +149,8 @@ def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -
             p_values = chi_square_p(scores)
             log.info("%s treats tokens as independent, so its p-values are far too small.", measure)
     elif found.untested:
-        scores = contrast.conservative() * contrast.spread()
+        scores = contrast.conservative()
+        scores *= contrast.spread(scores != 0)
         log.info(
             "No test, so p_adjusted is empty: %s. Ranked by a conservative log ratio times "
             "the spread through the text.",
@@ -150,7 +159,7 @@ def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -
     else:
         p_values = contrast.document_p(alpha)
         scores = np.sign(contrast.log_ratio) * np.maximum(np.abs(contrast.log_ratio) - margin, 0)
-        scores *= contrast.spread()
+        scores *= contrast.spread(scores != 0)
     adjusted = None if p_values is None else benjamini_hochberg(p_values)
     is_key = scores != (measure == "simple-maths") if adjusted is None else adjusted <= alpha
     if adjusted is not None:
@@ -161,7 +170,7 @@ def _judged(corpus: Corpus, reference: Any, *, n: int, alpha: float, **o: Any) -
             *sizes,
             alpha,
         )
-    return _Judged(target, found, measure, scores + 0.0, margin, p_values, adjusted, is_key)
+    return _Judged(found, measure, scores + 0.0, margin, p_values, adjusted, is_key)
 
 
 def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
@@ -196,31 +205,17 @@ def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
     )
 
 
-def _arguments(corpus: Corpus, reference: Any, options: dict[str, Any]) -> dict[str, Any]:
-    given = inspect.signature(keywords).bind(corpus, reference, **options)
-    given.apply_defaults()
-    if given.arguments["by"]:
-        raise ParameterError(
-            "a row's lines and working are for one group; use target in place of by"
-        )
-    return given.arguments
-
-
 @annotating
 def keyword_lines(
     corpus: Corpus, term: str, reference: Any = None, *, context: int = 8, **options: Any
 ) -> pl.DataFrame:
     """The target's concordance behind a row of `keywords` with these options: as many lines as its
     count."""
-    o = _arguments(corpus, reference, options)
+    o = all_arguments(keywords, corpus, reference, **options)
     target = corpus.where(*as_list(o["target"])) if o["target"] else corpus
-    terms = Terms.of(
-        target, **{name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
-    )
-    spelt = normalized_word(
-        term.strip(), case_sensitive=keeps_case(o["layer"], o["case_sensitive"])
-    )
-    ids = [terms.vocabulary.index_of(word) for word in spelt.split(" ", o["n"] - 1)]
+    matching = {name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
+    terms = Terms.of(target, **matching)
+    ids = [terms.vocabulary.index_of(word) for word in as_listed(term, o).split(" ", o["n"] - 1)]
     found = Spans.joined([]) if None in ids else ngram_hits(terms, [int(k or 0) for k in ids])
     return lines_of(target, found, context)
 
@@ -231,22 +226,11 @@ def explain_keyword(
 ) -> Explanation:
     """The observed and expected tables of a row of `keywords`, by default the first, and the
     formulas of its log ratio, score and test with the numbers in."""
-    o = _arguments(corpus, reference, options)
+    o = all_arguments(keywords, corpus, reference, **options)
     with quiet():
-        judged = _judged(**o)
-    exact = keeps_case(o["layer"], o["case_sensitive"])
+        judged = _of_one_target(o)
     terms, contrast = judged.compared.terms, judged.compared.contrast
-    found = (
-        next(iter(judged.order()), None)
-        if term is None
-        else terms.index_of(normalized_word(term.strip(), case_sensitive=exact))
-    )
-    if found is None:
-        raise InputError(
-            f"the table has no row{'' if term is None else f' for {term!r}'}; a lower "
-            "--min-count gives more"
-        )
-    row, table = int(found), contrast.table
+    row, table = row_of(term, terms, judged.order(), o), contrast.table
     steps = explain_table(terms[row], table, row, [("target", "reference"), (terms[row], "other")])
     o11, r1, o21, r2 = (values[row] for values in table.rows)
     rates = {"O": o11, "R₁": r1, "O₂₁": o21, "R₂": r2}
@@ -274,16 +258,16 @@ def explain_keyword(
 
 def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float) -> None:
     contrast = judged.compared.contrast
+    lost = 1 - contrast.spread(np.arange(judged.scores.size) == row)[row]
     if judged.p_values is None:
-        bound, spread = contrast.conservative()[row], contrast.spread()[row]
+        bound = contrast.conservative()[row]
         explain_measure(steps, "conservative-log-ratio", contrast.table, row, bound)
-        steps.step("score", "{bound} × (1 − {DP})", judged.scores[row], bound=bound, DP=1 - spread)
+        steps.step("score", "{bound} × (1 − {DP})", judged.scores[row], bound=bound, DP=lost)
         return
     clumping = contrast.clumping[row]
     steps.step(
         "φ", "the count's variance between documents, over that of independent tokens", clumping
     )
-    lost = 1 - contrast.spread()[row]
     terms = {"log ratio": contrast.log_ratio[row], "margin": judged.margin[row], "DP": lost}
     steps.step(
         "score", "± max(|{log ratio}| − {margin}, 0) × (1 − {DP})", judged.scores[row], **terms

@@ -9,10 +9,11 @@ import polars as pl
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.fields import Fields
 from lexiscope.corpus.grouping import by_group
+from lexiscope.corpus.keeping import for_all_groups
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.ngrams import count_ngrams
 from lexiscope.errors import require_choice
-from lexiscope.runtime.arrays import Counts, Positions, blocks, containing, offsets_of, ranges
+from lexiscope.runtime.arrays import Counts, Positions, blocks, offsets_of, ranges, run_of_each
 from lexiscope.runtime.notes import listed, log
 from lexiscope.runtime.ranking import row_limit
 
@@ -97,9 +98,8 @@ def tokenize(corpus: Corpus, *, top: int | None = None) -> pl.DataFrame:
         characters of `corpus.text(document)`, and a column for each further layer.
     """
     count = row_limit(top, corpus.n_tokens, "tokens")
-    positions = np.arange(count)
-    documents = containing(corpus.document_offsets, positions)
-    sentences = containing(corpus.sentence_offsets, positions)
+    documents = run_of_each(corpus.document_offsets, 0, count)
+    sentences = run_of_each(corpus.sentence_offsets, 0, count)
     word, spacing = corpus.layers["word"], corpus.spacing
     lengths, gaps = (
         layer.vocabulary.str.len_chars().to_numpy().astype(np.int64).take(layer.ids[:count])
@@ -142,5 +142,9 @@ def lengths(corpus: Corpus, *, unit: str = "words", by: Fields = ()) -> pl.DataF
 
 def word_lengths(terms: Terms) -> Counts:
     """The characters in each term, not counting marks that sit on a letter."""
-    marks = terms.vocabulary.str.count_matches(r"[\p{M}\p{Cf}]")
-    return (terms.vocabulary.str.len_chars() - marks).to_numpy().astype(np.int64)
+
+    def measure() -> Counts:
+        marks = terms.vocabulary.str.count_matches(r"[\p{M}\p{Cf}]")
+        return (terms.vocabulary.str.len_chars() - marks).to_numpy().astype(np.int64)
+
+    return for_all_groups(terms.vocabulary, "lengths", measure)

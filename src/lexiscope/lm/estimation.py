@@ -25,6 +25,7 @@ from lexiscope.runtime.threads import run_all
 
 STUPID_BACKOFF = 0.4
 _NEXT_TO_NOTHING = 1e-5
+_COMMON = 50
 _CONTEXTS_AT_ONCE = 1 << 15
 
 
@@ -101,7 +102,9 @@ def estimate(
             counts = _rule_counts(counted, n, smoothing.counts)
             if (rule := smoothing.rule(tuning, n, counts)) is None:
                 rule = smoothing.fallback
-                fixed += [str(n)] * bool(counts.any())
+                # Letters and tags are all common, so their unigrams never give an estimate.
+                is_closed = n == 1 and counted.counts[0].sum() >= _COMMON * counts.size
+                fixed += [str(n)] * bool(counts.any() and not is_closed)
             kept = keep[trie.level(n)] if any(prune) else allocate(counts.size, np.bool_)
             threshold = prune[min(n, len(prune)) - 1] if prune else 0
             np.greater(counted.counts[n - 1], threshold or -1, out=kept)

@@ -25,6 +25,7 @@ from lexiscope.runtime.arrays import (
     Weights,
     offsets_of,
     read_only,
+    run_of_each,
 )
 from lexiscope.runtime.kernels import helper, i64, kernel, prefetch
 from lexiscope.runtime.spill import allocate, joined
@@ -210,9 +211,8 @@ class Trie:
             for place in reversed(range(n)):
                 rows[:, place] = self.words.take(nodes)
                 if place:
-                    wanted = nodes.astype(self.children.dtype)
-                    low, high = np.searchsorted(self.children, wanted[[0, -1]], side="right")
-                    nodes = np.searchsorted(self.children[low:high], wanted, side="right") + low - 1
+                    parents = run_of_each(self.children, nodes[0], nodes[-1] + 1)
+                    nodes = parents.take(nodes - nodes[0])
             yield slice(start - self.levels[n - 1], start - self.levels[n - 1] + len(rows)), rows
 
     def find(self, parents: Integers, words: Integers) -> Positions:

@@ -91,9 +91,8 @@ def comparison(left: Attribute, relation: str, right: Text | float | Attribute) 
 
 def _holding(values: pl.Series, relation: str, right: Text | float) -> Mask:
     if isinstance(right, Text) and relation in ("=", "=="):
-        return matching(
-            values.cast(pl.String), right.pattern, right.flags + "l" * (relation == "==")
-        )
+        strings = values if values.dtype == pl.String else values.cast(pl.String)
+        return matching(strings, right.pattern, right.flags + "l" * (relation == "=="))
     if relation in ("contains", "matches"):
         if not isinstance(right, Text):
             raise ParameterError(f"{relation} takes a string")

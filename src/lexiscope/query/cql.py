@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -10,6 +10,7 @@ import lark
 import numpy as np
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import sharing
 from lexiscope.errors import LexiscopeError, ParameterError, require_choice
 from lexiscope.query import criteria
 from lexiscope.query.attributes import Attribute, Text, attribute_named, comparison
@@ -66,7 +67,8 @@ def _pointing(query: str, place: int, cause: str) -> ParameterError:
     return ParameterError(f"{cause}\n  {shown}\n  {' ' * (place - start)}^")
 
 
-def cql_hits(corpus: Corpus, query: str, layer: str, strategy: str) -> Spans:
+@lru_cache(maxsize=64)
+def _parsed(query: str) -> lark.ParseTree:
     try:
         tree = _parser().parse(query)
     except lark.UnexpectedInput as error:
@@ -83,12 +85,17 @@ def cql_hits(corpus: Corpus, query: str, layer: str, strategy: str) -> Spans:
         depths.update((id(child), depths[id(node)] + 1) for child in node.children)
     if max(depths.values()) > _MOST_NESTING:
         raise ParameterError(f"the query is nested more than {_MOST_NESTING} deep")
-    prefix, body = tree.children
+    return tree
+
+
+def cql_hits(corpus: Corpus, query: str, layer: str, strategy: str) -> Spans:
+    prefix, body = _parsed(query).children
     strategy = str(prefix)[2:-1] if prefix else strategy
     require_choice("strategy", strategy, STRATEGIES)
     compiler = _Compiler(corpus, layer, strategy)
     try:
-        return compiler.hits(compiler.transform(body))  # type: ignore[arg-type]
+        with sharing():  # a long query often has one comparison several times
+            return compiler.hits(compiler.transform(body))  # type: ignore[arg-type]
     except lark.exceptions.VisitError as error:
         if isinstance(error.orig_exc, ParameterError):
             raise _pointing(query, error.obj.meta.start_pos, str(error.orig_exc)) from None  # type: ignore[union-attr]

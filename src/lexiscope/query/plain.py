@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.keeping import for_all_groups
 from lexiscope.corpus.layer import Layer
 from lexiscope.corpus.multiword import Multiword
 from lexiscope.corpus.terms import keeps_case
@@ -197,8 +198,12 @@ class PlainParser:
         term_of_type, terms = layer.folding(case_sensitive=case_sensitive)
         symbols = _SYMBOL.findall(normalized_word("".join(symbols), case_sensitive=case_sensitive))
         pattern = "".join(_WILDCARDS.get(symbol) or _literal(symbol[-1]) for symbol in symbols)
-        try:
+
+        def fitting() -> Mask:
             return terms.str.contains(f"(?s)^{pattern}$").to_numpy()[term_of_type]
+
+        try:
+            return for_all_groups(terms, pattern, fitting)
         except pl.exceptions.ComputeError as error:
             raise ParameterError("the query has too many wildcards in one word") from error
 

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.keeping import for_all_groups
 from lexiscope.corpus.layer import Layer
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.arrays import Mask
@@ -25,6 +26,10 @@ def without_diacritics(strings: pl.Series) -> pl.Series:
 def matching(strings: pl.Series, pattern: str, flags: str = "") -> Mask:
     """Which strings match as a whole. The flags are CQP's: ignore `c`ase, `d`iacritics;
     `l`iteral."""
+    return for_all_groups(strings, (pattern, flags), lambda: _matching(strings, pattern, flags))
+
+
+def _matching(strings: pl.Series, pattern: str, flags: str) -> Mask:
     pattern = normalized_word(pattern, case_sensitive=True) if pattern else pattern
     if "d" in flags:
         strings, pattern = without_diacritics(strings), without_diacritics(pl.Series([pattern]))[0]

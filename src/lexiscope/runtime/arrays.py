@@ -1,5 +1,6 @@
 """Names for the array types in signatures, and small operations on offset arrays."""
 
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -87,14 +88,21 @@ def containing(offsets: Positions, positions: Integers) -> Positions:
     return np.searchsorted(offsets, positions, side="right") - 1
 
 
-def overlap(offsets: Positions, start: int, stop: int) -> tuple[Positions, Positions]:
+def overlap(offsets: Integers, start: int, stop: int) -> tuple[Positions, Positions]:
     """The runs of an offset array that a range goes through, and their offsets cut to it.
 
     >>> overlap(np.array([0, 3, 4, 9, 10]), 3, 6)
     (array([1, 2]), array([3, 4, 6]))
     """
-    first, last = containing(offsets, np.array([start, stop - 1]))
-    return np.arange(first, last + 1), offsets[first : last + 2].clip(start, stop)
+    first = bisect_right(offsets, start) - 1
+    last = max(bisect_left(offsets, stop), first)
+    return np.arange(first, last), offsets[first : last + 1].astype(np.int64).clip(start, stop)
+
+
+def run_of_each(offsets: Integers, start: int, stop: int) -> Positions:
+    """`containing`, for every position of a range."""
+    runs, edges = overlap(offsets, start, stop)
+    return np.repeat(runs, np.diff(edges))
 
 
 def count_ids(ids: Integers, n_types: int) -> Counts:
