@@ -129,7 +129,11 @@ def brown_genres() -> Iterator[dict]:
                 found = _peer_clusters(corpus.texts(), 15, None, stop_words="english")
             else:
                 found = ls.cluster(corpus, clusters=15, **options)["cluster"]
-            scores = dict(ls.meaning.agreement(found, corpus.documents["text"].str.head(1)).rows())
+            scores = dict(
+                ls.meaning.agreement(found, corpus.documents["text"].str.head(1))
+                .drop("items")
+                .rows()
+            )
             row[f"{part}: adjusted Rand"] = f"{scores['adjusted_rand']:.3f}"
             row[f"{part}: NMI"] = f"{scores['normalized_mutual_information']:.3f}"
         yield row | {"All: purity": f"{scores['purity']:.3f}"}

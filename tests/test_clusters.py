@@ -67,7 +67,9 @@ def test_clusters_silhouettes_tree_and_map_are_the_peers(seed):
 
 
 def test_agreement_by_hand():
-    scores = dict(ls.meaning.agreement([1, 1, 1, 2, 2, 2, 2], [*"aabbcc", None]).rows())
+    scores = dict(
+        ls.meaning.agreement([1, 1, 1, 2, 2, 2, 2], [*"aabbcc", None]).drop("items").rows()
+    )
     assert scores["adjusted_rand"] == pytest.approx((2 - 6 * 3 / 15) / (4.5 - 6 * 3 / 15))
     assert scores["purity"] == pytest.approx(4 / 6)
 

@@ -94,7 +94,7 @@ def test_a_decision_list_by_hand():
 
 def test_folds_give_chance_for_random_labels_even_in_copies(lines):
     examples = ls.meaning.read_examples(lines)
-    assert dict(ls.senses(examples, folds=5).rows()) == pytest.approx(
+    assert dict(ls.senses(examples, folds=5).drop("items").rows()) == pytest.approx(
         {"accuracy": 1, "macro_f1": 1, "commonest_sense": 2 / 3}
     )
     shuffled = lines.with_columns(pl.col("sense").shuffle(seed=1))

@@ -167,7 +167,7 @@ def test_pairs_and_ratings(tales, write, contents, caplog):
     assert table["rating"].to_list() == [9.5, 1, 8, 7, 3]
     assert table["similarity"].is_null().to_list() == [False] * 4 + [True]
     assert "absent or too rare: owl" in caplog.text
-    scores = dict(ls.similar(tales, ratings=path).rows())
+    scores = dict(ls.similar(tales, ratings=path).drop("items").rows())
     assert scores["spearman"] == pytest.approx(
         spearmanr(table["rating"][:4], table["similarity"][:4])[0]
     )

@@ -10,6 +10,7 @@ import polars as pl
 from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
 from lexiscope.learn.rows import unit_rows
+from lexiscope.learn.scores import score_table
 from lexiscope.meaning.reduction import one_thread, oriented
 from lexiscope.runtime.arrays import Floats, Mask, Positions, Weights
 from lexiscope.runtime.notes import counted, log
@@ -203,9 +204,10 @@ def agreement(found: Sequence[Any] | pl.Series, known: Sequence[Any] | pl.Series
     """How far two groupings of the same items agree. Items that lack either are left out.
 
     Returns:
-        `metric` and `value`: the `adjusted_rand` index and the `adjusted_mutual_information`, which
-        are 0 by chance and 1 at best; the `normalized_mutual_information`; and `purity`, the share
-        of items that have the commonest known value of their cluster.
+        `metric`, `value` and the number of `items`: the `adjusted_rand` index and the
+        `adjusted_mutual_information`, which are 0 by chance and 1 at best; the
+        `normalized_mutual_information`; and `purity`, the share of items that have
+        the commonest known value of their cluster.
     """
     from sklearn import metrics
 
@@ -220,4 +222,4 @@ def agreement(found: Sequence[Any] | pl.Series, known: Sequence[Any] | pl.Series
         "normalized_mutual_information": metrics.normalized_mutual_info_score(theirs, ours),
         "purity": commonest["len"].sum() / pairs.height,
     }
-    return pl.DataFrame({"metric": list(values), "value": [float(v) for v in values.values()]})
+    return score_table((name, value, pairs.height) for name, value in values.items())

@@ -7,6 +7,7 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.learn.rows import dense_row
+from lexiscope.learn.scores import score_table
 from lexiscope.meaning import neighbours
 from lexiscope.meaning.contexts import Contexts
 from lexiscope.runtime.arrays import Positions, Weights
@@ -72,11 +73,8 @@ class Thesaurus:
                 f"only {counted(both.height, 'pair')} of {pairs.height:,} can be compared, or "
                 "their values are all alike; a correlation needs more"
             )
-        values = {
-            **{
-                name: both.select(pl.corr("rating", "similarity", method=name)).item()
-                for name in ("spearman", "pearson")
-            },
-            "coverage": both.height / pairs.height,
-        }
-        return pl.DataFrame({"metric": list(values), "value": list(values.values())})
+        correlations = [
+            (name, both.select(pl.corr("rating", "similarity", method=name)).item(), both.height)
+            for name in ("spearman", "pearson")
+        ]
+        return score_table([*correlations, ("coverage", both.height / pairs.height, pairs.height)])

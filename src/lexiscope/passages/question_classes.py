@@ -15,6 +15,7 @@ from lexiscope.counts.matrix import places_in
 from lexiscope.documents.labels import field_of_documents, plain, tidied
 from lexiscope.errors import InputError
 from lexiscope.learn.classifiers import LinearModel, fit
+from lexiscope.learn.scores import score_table
 from lexiscope.passages.models import opened
 from lexiscope.passages.question_rules import Asked, analyse
 from lexiscope.runtime import store
@@ -173,4 +174,4 @@ def questions(
         coarse_accuracy=is_coarse_right.mean(),
         accuracy=((given == predicted) | (is_coarse_right & ~given.str.contains(":"))).mean(),
     )
-    return scores.unpivot(variable_name="metric")
+    return score_table((own.name, own.item(), table.height) for own in scores)

@@ -13,6 +13,7 @@ from lexiscope.documents.labels import linked, plain
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.reading import read
 from lexiscope.learn.classifiers import stratified_folds
+from lexiscope.learn.scores import score_table
 from lexiscope.meaning import groups
 from lexiscope.meaning.senses.cues import Cues
 from lexiscope.meaning.senses.examples import TARGET, examples_in, read_examples
@@ -265,4 +266,4 @@ def _scores(uses: Uses, found: Decisions, label: str) -> pl.DataFrame:
         "macro_f1": np.mean([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in each]),
         "commonest_sense": max(b.sum() for _, b in each) / rows.size,
     }
-    return pl.DataFrame({"metric": list(values), "value": list(values.values())})
+    return score_table((name, value, rows.size) for name, value in values.items())
