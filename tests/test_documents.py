@@ -233,3 +233,11 @@ def test_bad_files_among_many_are_named_and_counted_or_stop(write, tmp_path):
         assert part in corpus.notes[0]
     with pytest.raises(ls.InputError, match=r"57\.conllu|99\.zip"):
         ls.read(tmp_path, on_error="stop")
+
+
+def test_each_play_of_a_tei_corpus_has_its_own_speakers(write):
+    play = '<TEI><text><sp who="#king"><speaker>{}</speaker><p>Hail</p></sp></text></TEI>'
+    plays = play.format("Lear") + "<TEI><teiHeader/></TEI>" + play.format("Duncan")
+    corpus = ls.read(write("a.xml", f"<teiCorpus>{plays}</teiCorpus>"))
+    assert corpus.layers["speaker"].values(0, 2).to_list() == ["Lear", "Duncan"]
+    assert any("no <text>" in note for note in corpus.notes)

@@ -2,6 +2,7 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 
 import lexiscope as ls
@@ -89,3 +90,22 @@ def test_topics_and_the_map_come_where_there_is_enough_text(data, tmp_path, monk
     assert "Map of the documents" in text
     small = Page(ls.report(corpus.where(year=1793), tmp_path / "r.html"))
     assert not {("id", "topics"), ("id", "map")} & set(small.attributes)
+
+
+def test_an_empty_result_has_nothing_to_draw():
+    corpus = ls.from_texts(["One owl.", "Two owls."])
+    for draw, table in (
+        (ls.plots.frequencies, ls.frequencies(corpus, min_count=9)),
+        (ls.plots.collocations, ls.collocations(corpus)),
+        (ls.plots.hits, ls.hits(corpus, "cat", forms="word")),
+        (ls.plots.keywords, ls.keywords(corpus, target="document=1")),
+    ):
+        with pytest.raises(ls.InputError, match="nothing to draw"):
+            draw(table)
+
+
+def test_letters_that_no_font_has_are_named(tmp_path, caplog):
+    unassigned = "\U0003fffd"
+    table = pl.DataFrame({"rank": [1, 2], "term": ["Жук", unassigned], "count": [2, 1]})
+    ls.plots.save(ls.plots.frequencies(table), tmp_path / "a.pdf")
+    assert f"has {unassigned}, so" in caplog.text

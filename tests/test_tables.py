@@ -211,3 +211,34 @@ def test_name_pattern_that_fits_in_several_ways(write, tmp_path):
         ls.read(tmp_path / "in", name_pattern="{year}_{name}_{party}")
     fields = ls.read(tmp_path / "in", name_pattern="{year}_{name+}_{party}").documents
     assert fields.select("name", "party").rows() == [("van_buren", "d"), ("taylor", "w")]
+
+
+def test_a_table_with_no_header_keeps_its_first_text(write):
+    corpus = ls.read(
+        write("a.csv", "pos,It was a fine film.\nneg,It was far too long.\npos,I liked it a lot.\n")
+    )
+    assert corpus.documents["column1"].to_list() == ["pos", "neg", "pos"]
+    survey = ls.read(
+        write("b.csv", "id,What did you like about it?\n1,All of the songs.\n2,Not very much.\n")
+    )
+    assert survey.n_documents == 2
+    assert "as the header" in survey.notes[0]
+
+
+def test_json_records_that_lack_the_inner_list_are_kept(write):
+    text = '[{"t": "a", "ps": [{"text": "Hi"}]}, {"t": "b", "text": "Yo"}, {"t": "c", "ps": {"text": "Ho"}}]'
+    assert ls.read(write("a.json", text)).texts().to_list() == ["Hi", "Yo", "Ho"]
+
+
+def test_odd_names_of_fields(write):
+    corpus = ls.read(write("a.jsonl", '{"text": "Hi", "m": {"b": 1}, "m.b": 2, "^a$": "3"}\n'))
+    assert corpus.documents.row(0)[1:4] == ('{"b":1}', 2, 3)
+
+
+def test_impossible_paths(write):
+    for path in ("a\0.csv", "a\0/*.csv", "~nobody-at-all.csv"):
+        for read in (ls.read, ls.read_frequency_list):
+            with pytest.raises(ls.InputError):
+                read(path)
+        with pytest.raises(ls.InputError):
+            ls.read(write("a.txt", "Hi"), metadata=path)

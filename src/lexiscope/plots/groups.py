@@ -75,11 +75,10 @@ def rates_by_group(table: pl.DataFrame, fields: list[str]) -> Chart:
     )
     cells = grid.mark_rect(stroke="white").encode(color=shade)
     numbers = grid.mark_text(fontSize=11).encode(text=alt.Text("per_million:Q", format=",.0f"))
-    size = {
-        "height": (ROW_HEIGHT + 4) * shown["group"].n_unique(),
-        "width": 64 * shown["term"].n_unique(),
-    }
-    return finished(cells + numbers, "Per million words, shaded within each column", **size)
+    column = max(64, 7 * max(map(len, shown["term"])))
+    height, width = (ROW_HEIGHT + 4) * shown["group"].n_unique(), column * shown["term"].n_unique()
+    title = "Per million words, shaded within each column"
+    return finished(cells + numbers, title, height=height, width=width)
 
 
 def _trend(table: pl.DataFrame, field: str, terms: list[str]) -> Chart:

@@ -11,23 +11,36 @@ from lexiscope.plots.style import (
     require_rows,
 )
 
+_ESTIMATORS = {
+    "held_out": "Held out",
+    "deleted": "Deleted",
+    "good_turing": "Good-Turing",
+    "katz": "Katz",
+    "absolute": "Absolute",
+    "witten_bell": "Witten-Bell",
+}
+
 
 def compare(table: pl.DataFrame) -> Chart:
     """Each model's perplexity with its interval, from the table of `lm.compare`."""
     shown = table.select("low", "high", label="model", value="perplexity_known")
-    return intervals(
-        shown.filter(pl.col("value").is_finite()),
-        "Perplexity on known words, with its 95% interval",
-        "Models compared",
-        scale=alt.Scale(type="log", nice=False, padding=14),
-        axis=alt.Axis(format=",~r", labelOverlap="greedy", labelSeparation=8),
-    )
+    shown = shown.filter(pl.col("value").is_finite())
+    require_rows(shown)
+    low, high = shown["low"].to_numpy().min(), shown["high"].to_numpy().max()
+    ticks = [
+        t for k in range(16) for step in (1, 2, 5) if low / 1.3 < (t := step * 10**k) < high * 1.3
+    ]
+    axis = alt.Axis(format=",~r", values=ticks if len(ticks) > 2 else alt.Undefined)
+    scale = alt.Scale(type="log", nice=False, padding=14)
+    title = "Perplexity on known words, with its 95% interval"
+    return intervals(shown, title, "Models compared", scale=scale, axis=axis)
 
 
 def adjusted_counts(table: pl.DataFrame) -> Chart:
     """The discount r - r* of each estimator, from the table of `lm.adjusted_counts`."""
-    names = ["held_out", "deleted", "good_turing", "katz", "absolute", "witten_bell"]
-    shown = table.filter(pl.col("r") > 0).unpivot(names, index="r", variable_name="estimator")
+    names = list(_ESTIMATORS.values())
+    shown = table.filter(pl.col("r") > 0).rename(_ESTIMATORS)
+    shown = shown.unpivot(names, index="r", variable_name="estimator")
     shown = shown.drop_nulls().with_columns(discount=pl.col("r") - pl.col("value"))
     require_rows(shown)
     chart = data(shown).mark_line(point=True, strokeWidth=1.5)

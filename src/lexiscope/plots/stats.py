@@ -91,17 +91,12 @@ def _tails(figure: "Figure", title: str) -> Chart:
     half = (x[-1] - x[0]) / max(x.size - 1, 1) / 2 or 0.5
     shown = figure.data.with_columns(start=x - half, stop=x + half)
     colour = alt.when(alt.datum.tail).then(alt.value(ORANGE)).otherwise(alt.value("#b9c4d0"))
-    chart = (
-        data(shown)
-        .mark_rect()
-        .encode(
-            alt.X("start:Q", title=figure.x, scale=_FREE),
-            alt.Y("y:Q", title=figure.y),
-            alt.Y2(datum=0),
-            x2="stop:Q",
-            color=colour,
-        )
-    )
+    axes = alt.X("start:Q", title=figure.x, scale=_FREE), alt.Y("y:Q", title=figure.y)
+    chart: Any = data(shown).mark_rect(strokeWidth=0.5)  # the stroke hides the seams
+    chart = chart.encode(*axes, alt.Y2(datum=0), x2="stop:Q", fill=colour, stroke=colour)
+    if figure.observed is not None:
+        seen = data(pl.DataFrame({"start": [figure.observed]})).encode(x="start:Q")
+        chart += seen.mark_rule(strokeDash=[4, 3]) + seen.mark_text(text="observed", y=-7)
     return finished(chart, title, height=220)
 
 
@@ -182,7 +177,7 @@ def result(found: "Result") -> Chart:
     """The chart that goes with a result from `lexiscope.stats`."""
     if found.figure is None:
         raise InputError("this result has no plot")
-    return _KINDS[found.figure.kind](found.figure, found.explanation.title)
+    return _KINDS[found.figure.kind](found.figure, found.explanation.title.replace("_", " "))
 
 
 def entropy(table: pl.DataFrame, *, unit: str = "character") -> Chart:

@@ -46,6 +46,7 @@ def styled(chart: Any) -> Chart:
         .configure_axis(
             gridColor="#eceef1", labelFontSize=11, titleFontSize=12, titleFontWeight="normal"
         )
+        .configure_axisX(labelFlush=False, labelSeparation=5)
         .configure_legend(labelFontSize=11, labelLimit=300)
     )
 
@@ -69,18 +70,18 @@ def bars(table: pl.DataFrame, label: str, value: str, value_title: str, title: s
     """A labelled bar for each of a table's first rows, in their order."""
     require_rows(table)
     shown = table.select(label=label, value=value).head(MOST_ROWS)
-    chart = (
-        data(shown)
-        .mark_bar(color=BLUE)
-        .encode(alt.X("value:Q", title=value_title), labels("label"))
-    )
+    axis = alt.Axis()
+    if shown["value"].dtype.is_integer():  # no tick between two counts
+        axis = alt.Axis(tickCount=int(shown["value"].to_numpy().max().clip(1, 8)), format=",d")
+    x = alt.X("value:Q", title=value_title, axis=axis)
+    chart = data(shown).mark_bar(color=BLUE).encode(x, labels("label"))
     return finished(chart, title, height=ROW_HEIGHT * shown.height)
 
 
 def intervals(table: pl.DataFrame, value_title: str, title: str, **x: Any) -> Chart:
     """A row for each `label`, with a point at its `value` on a line from `low` to `high`."""
     require_rows(table)
-    shown = table.select("label", "value", "low", "high").head(MOST_ROWS)
+    shown = table.select("label", "value", "low", "high").head(2 * MOST_ROWS)
     if shown.height < table.height:
         title += f" (the first {shown.height} of {table.height:,})"
     base = data(shown).encode(labels("label", grid=True))

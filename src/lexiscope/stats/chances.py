@@ -61,7 +61,7 @@ def binomial(
     )
     bars = pl.DataFrame({"x": shown, "y": law.pmf(shown), "tail": tail})
     row |= {"exactly": exactly, "at_most": law.cdf(k), "at_least": law.sf(k - 1)}
-    return Result.of([row], steps, Figure("tails", bars, "Successes", "Probability"))
+    return Result.of([row], steps, Figure("tails", bars, "Successes", "Probability", k))
 
 
 def normal(

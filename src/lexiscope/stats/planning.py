@@ -80,7 +80,7 @@ def power(
     if size >= _MOST:
         raise ParameterError(f"that takes an n of over {_MOST:,}")
     steps = Explanation(
-        f"The power of the test {test}, for {_EFFECTS[test]} = {effect:g} at α = {alpha:g}"
+        f"The power of the {test} test, for {_EFFECTS[test]} = {effect:g} at α = {alpha:g}"
     )
     for own in range(max(size - (n is None), least), size + 1):
         steps.step(

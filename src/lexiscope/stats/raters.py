@@ -14,8 +14,9 @@ from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.tables.figures import is_sequence
 from lexiscope.formulas.explanation import Explanation
 from lexiscope.formulas.resampling import interval
-from lexiscope.runtime.arrays import Floats, Positions, ranges, run_offsets
+from lexiscope.runtime.arrays import Floats, Positions, narrowest, offsets_of, ranges, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.runtime.threads import run_all
 from lexiscope.stats.labels import IDENTIFIER, ITEM, labels_of
 from lexiscope.stats.result import Figure, Result, check_options
 from lexiscope.stats.sources import Data
@@ -97,6 +98,7 @@ class _Coded(NamedTuple):
 
     items: Positions
     raters: Positions
+    codes: Positions
     sizes: Positions
     first: Positions
     second: Positions
@@ -104,50 +106,47 @@ class _Coded(NamedTuple):
     scale: str
 
     def _distances(self, a: Floats, b: Floats) -> Floats:
-        if self.scale == "nominal":
-            return (a != b).astype(float)
         return ((a - b) / (np.where(a + b > 0, a + b, 1) if self.scale == "ratio" else 1)) ** 2
 
-    def disagreements(self, codes: Positions, weights: Floats) -> dict[str, tuple[float, float]]:
-        """Each coefficient's observed and expected disagreement, with the items so weighted."""
-        k, own, of_pairs = self.values.size, weights[self.items], self.items[self.first]
+    def disagreements(self, times: Floats | None = None) -> dict[str, tuple[float, float]]:
+        """Each coefficient's observed and expected disagreement, with each item so many times."""
+        times = np.ones(self.sizes.size) if times is None else times
+        k, codes, n_items = self.values.size, self.codes, times.sum()
+        own = times.take(self.items)
         totals = np.bincount(codes, own, k)
         n = totals.sum()
         values = np.cumsum(totals) - totals / 2 if self.scale == "ordinal" else self.values
-        a = codes[self.first]
-        b = codes[self.second]
-        share = weights[of_pairs] * 2 / (self.sizes[of_pairs] - 1)
+        a, b = codes.take(self.first), codes.take(self.second)
+        pairs = self.sizes * (self.sizes - 1) // 2
+        unlike = np.add.reduceat(a != b, starts := offsets_of(pairs)[:-1], dtype=float)
+        far = unlike
+        if self.scale != "nominal":
+            far = np.add.reduceat(self._distances(values.take(a), values.take(b)), starts)
         if self.scale == "nominal":
             apart = n**2 - totals @ totals
         elif self.scale == "ratio":
             apart = totals @ self._distances(values[:, None], values) @ totals
         else:
             apart = 2 * n * totals @ (values - totals @ values / n) ** 2
-        found = {
-            f"Krippendorff's α, {self.scale}": (
-                share @ self._distances(values[a], values[b]) / n,
-                apart / (n * (n - 1)),
-            )
-        }
-        differ = share / self.sizes[of_pairs] @ (a != b) / weights.sum()
-        pooled = np.bincount(codes, own / self.sizes[self.items], k) / weights.sum()
+        observed = 2 * times / (self.sizes - 1) @ far / n
+        found = {f"Krippendorff's α, {self.scale}": (observed, apart / (n * (n - 1)))}
+        differ = times / pairs @ unlike / n_items
+        pooled = np.bincount(codes, (times / self.sizes).take(self.items), k) / n_items
         if self.raters.max() == 1:
-            one, other = (
-                np.bincount(codes, own * (self.raters == rater), k) / weights.sum()
-                for rater in (0, 1)
-            )
+            one, other = (np.bincount(codes[rater::2], times, k) / n_items for rater in (0, 1))
             found |= {
                 "Cohen's κ": (differ, 1 - one @ other),
                 "Scott's π": (differ, 1 - pooled @ pooled),
             }
         return found | {"Fleiss's κ": (differ, 1 - pooled @ pooled)}
 
-    def coefficients(self, codes: Positions, weights: Floats) -> Floats:
-        observed, expected = np.array(list(self.disagreements(codes, weights).values())).T
+    def coefficients(self, times: Floats | None = None) -> Floats:
+        observed, expected = np.array(list(self.disagreements(times).values())).T
         return 1 - observed / np.where(expected > 1e-12, expected, np.nan)
 
 
-def _coded(long: pl.DataFrame, scale: str, order: Sequence[str]) -> tuple[_Coded, Positions]:
+def _scaled(long: pl.DataFrame, scale: str, order: Sequence[str]) -> tuple[Floats, Positions]:
+    """The distinct ratings as numbers, and which of them each row has."""
     labels = long["label"]
     if order:
         places = {str(name).lower(): k for k, name in enumerate(order)}
@@ -168,17 +167,46 @@ def _coded(long: pl.DataFrame, scale: str, order: Sequence[str]) -> tuple[_Coded
             "a ratio scale takes no values below 0, and at most "
             f"{_MOST_RATIO_VALUES:,} different ones"
         )
+    return values, codes
+
+
+def _coded(long: pl.DataFrame, values: Floats, scale: str) -> _Coded:
     items, raters = (
         long[name].rank("dense").to_numpy().astype(np.int64) - 1 for name in ("item", "rater")
     )
-    edges, places_ = run_offsets(items), np.arange(items.size)
+    edges, places = run_offsets(items), np.arange(items.size)
     if (np.diff(edges) ** 2).sum() > 2 * _MOST_PAIRS:
         raise InputError(
             f"there are over {_MOST_PAIRS:,} pairs of ratings; are the raters in the rows?"
         )
     ends = edges[items + 1]
-    first, second = np.repeat(places_, ends - places_ - 1), ranges(places_ + 1, ends)
-    return _Coded(items, raters, np.diff(edges), first, second, values, scale), codes
+    first, second = np.repeat(places, ends - places - 1), ranges(places + 1, ends)
+    return _Coded(
+        items, raters, long["code"].to_numpy(), np.diff(edges), first, second, values, scale
+    )
+
+
+def _resampled(long: pl.DataFrame, coded: _Coded, resamples: int, seed: int) -> Floats:
+    """The coefficients when the items are redrawn, and when each rater's labels are shuffled."""
+    # Items that were rated alike are one kind, and a redrawing only says how many of each it has.
+    kinds = long.group_by("item", maintain_order=True).agg("rater", "code")
+    kinds = kinds.group_by("rater", "code", maintain_order=True).agg(pl.first("item"), pl.len())
+    examples = long.filter(pl.col("item").is_in(kinds["item"].implode()))
+    few, shares = (
+        _coded(examples, coded.values, coded.scale),
+        kinds["len"].to_numpy() / coded.sizes.size,
+    )
+    raters = coded.raters.astype(narrowest(coded.raters.max()))  # which NumPy sorts by counting
+    by_rater = np.argsort(raters, kind="stable")
+
+    def one(number: int) -> list[Floats]:
+        rng, codes = np.random.default_rng([seed, number]), coded.codes.copy()
+        mixed = rng.permutation(codes.size)
+        codes[by_rater] = codes[mixed[np.argsort(raters[mixed], kind="stable")]]
+        times = rng.multinomial(coded.sizes.size, shares).astype(float)
+        return [few.coefficients(times), coded._replace(codes=codes).coefficients()]
+
+    return np.array(run_all(one, range(resamples), "Resampling")).swapaxes(0, 1)
 
 
 def agreement(
@@ -218,24 +246,15 @@ def agreement(
         )
     if lone := everything.height - long.height:
         log.warning("Left out %s with only one rating.", counted(lone, "item"))
-    (coded, codes), rng, once = _coded(long, scale, order), np.random.default_rng(seed), np.ones(n)
-    found, seen = coded.disagreements(codes, once), coded.coefficients(codes, once)
-    by_rater = np.argsort(coded.raters, kind="stable")
-    shuffled = codes.copy()
-    redrawn = []
-    beyond = np.zeros(seen.size)
-    for _ in range(resamples):
-        redrawn.append(
-            coded.coefficients(
-                codes, np.bincount(rng.integers(n, size=n), minlength=n).astype(float)
-            )
-        )
-        shuffled[by_rater] = codes[np.argsort(coded.raters + rng.random(codes.size))]
-        beyond = beyond + (coded.coefficients(shuffled, once) >= seen - 1e-12)
+    values, codes = _scaled(long, scale, order)
+    coded = _coded(long := long.with_columns(code=codes), values, scale)
+    found, seen = coded.disagreements(), coded.coefficients()
+    redrawn, shuffled = _resampled(long, coded, resamples, seed)
+    beyond = (shuffled >= seen - 1e-12).sum(axis=0)
     raters = listed(everything["rater"].unique(maintain_order=True).to_list(), 8)
     rows, steps = [], Explanation(f"Agreement of {raters} on {n:,} items")
     for (name, (observed, expected)), value, draws, count in zip(
-        found.items(), seen, np.array(redrawn).T, beyond, strict=True
+        found.items(), seen, redrawn.T, beyond, strict=True
     ):
         low, high = interval(np.append(draws[~np.isnan(draws)], value), level)
         steps.step(name, "1 − {observed disagreement} / {expected}", value, observed, expected)

@@ -20,6 +20,7 @@ class Figure(NamedTuple):
     data: pl.DataFrame
     x: str = ""
     y: str = ""
+    observed: float | None = None
 
 
 @dataclass(frozen=True, repr=False)

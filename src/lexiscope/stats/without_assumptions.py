@@ -11,6 +11,8 @@ from lexiscope.errors import InputError, ParameterError, require_at_least, requi
 from lexiscope.formulas.explanation import Explanation
 from lexiscope.formulas.resampling import interval
 from lexiscope.runtime.arrays import Floats, offsets_of
+from lexiscope.runtime.notes import progress
+from lexiscope.runtime.threads import run_all
 from lexiscope.stats.describing import samples_figure, summaries
 from lexiscope.stats.effects import noncentrality_interval
 from lexiscope.stats.means import differences
@@ -29,7 +31,7 @@ STATISTICS: dict[str, Callable[..., Any]] = {
     "median": np.median,
     "sd": lambda x, axis: np.std(x, axis, ddof=1),
 }
-MOST_RESAMPLES, _CELLS_AT_ONCE = 10_000_000, 1 << 22
+MOST_RESAMPLES, _CELLS_AT_ONCE = 10_000_000, 1 << 17
 _FEW = 40
 
 
@@ -141,19 +143,21 @@ def _redrawn(
 ) -> tuple[tuple[Any, ...], Floats]:
     """The estimate with its interval, and the draws. The percentiles are widened for small samples,
     as in Hesterberg (2015), "What teachers should know about the bootstrap"."""
-    rng = np.random.default_rng(seed)
-    measure = STATISTICS[statistic]
-    draws = np.zeros(resamples)
-    observed = 0.0
-    for sign, (_, x) in zip((1, -1), samples, strict=False):
-        observed += sign * measure(x, axis=0)
-        for start in range(0, resamples, step := max(_CELLS_AT_ONCE // x.size, 1)):
-            part = draws[start : start + step]
-            part += sign * measure(x[rng.integers(x.size, size=(part.size, x.size))], axis=1)
+    measure, values = STATISTICS[statistic], [x for _, x in samples]
+    step = max(_CELLS_AT_ONCE // sum(x.size for x in values), 1)
+
+    def gap(first: Floats, second: Floats | None = None) -> Any:
+        return measure(first, axis=-1) - (0 if second is None else measure(second, axis=-1))
+
+    def redraw(start: int) -> Floats:
+        rng, size = np.random.default_rng([seed, start]), min(step, resamples - start)
+        return gap(*(x.take(rng.integers(x.size, size=(size, x.size))) for x in values))
+
+    draws = np.concatenate(run_all(redraw, range(0, resamples, step), "Redrawing"))
     n = min(x.size for _, x in samples)
     wider = 2 * stats.norm.cdf(stats.t.ppf((1 + level) / 2, n - 1) * (n / (n - 1)) ** 0.5) - 1
     name = f"{statistic}, {' − '.join(name for name, _ in samples)}"
-    return (name, observed, *interval(draws, wider)), draws
+    return (name, gap(*values), *interval(draws, wider)), draws
 
 
 def bootstrap(
@@ -229,6 +233,7 @@ def permutation(
     scale = np.concatenate(groups).std() or 1
 
     def compared(*own: Floats, axis: int) -> Floats:
+        advance(own[0].size // own[0].shape[axis])
         gap = measure(own[0], axis=axis) - sum(measure(x, axis=axis) for x in own[1:])
         if len(own) == 1 or statistic == "median":
             return gap
@@ -238,16 +243,17 @@ def permutation(
 
     n = sum(x.size for x in groups)
     kind = "samples" if len(groups) == 1 else "independent"
-    test = stats.permutation_test(
-        groups,
-        compared,
-        permutation_type=kind,
-        vectorized=True,
-        n_resamples=resamples,
-        batch=max(_CELLS_AT_ONCE // n, 1),
-        alternative=alternative,
-        rng=seed,
-    )
+    with progress("Shuffling", resamples) as advance:
+        test = stats.permutation_test(
+            groups,
+            compared,
+            permutation_type=kind,
+            vectorized=True,
+            n_resamples=resamples,
+            batch=max(_CELLS_AT_ONCE // n, 1),
+            alternative=alternative,
+            rng=seed,
+        )
     estimate, _ = _redrawn(samples, statistic, min(resamples, 2000), seed, level)
     spread = (sum(x.var() * x.size for x in groups) / (n - len(groups))) ** 0.5
     effect = [(own - (mu or 0)) / spread if spread else None for own in estimate[1:]]
@@ -272,4 +278,5 @@ def permutation(
     name = "Cohen's d" if statistic == "mean" else "difference in sds"
     row = row_of_test("Permutation", n, seen, None, test.pvalue, (name, *effect), estimate)
     title = "The statistic, if chance alone is at work"
-    return Result.of([row], steps, _draws_figure(test.null_distribution, beyond, title))
+    figure = _draws_figure(test.null_distribution, beyond, title)._replace(observed=float(seen))
+    return Result.of([row], steps, figure)

@@ -9,13 +9,13 @@ from lexiscope.formats.decoding import NotText
 from lexiscope.formats.pieces import cut, line_cut
 from lexiscope.formats.sources.opened import Opened, Rows
 from lexiscope.formats.tables.columns import flattened, names_column, plainly_text, text_column_of
-from lexiscope.formats.tables.grids import as_table, csv_grid, spreadsheet_grid
+from lexiscope.formats.tables.grids import Grid, as_table, csv_grid, spreadsheet_grid
 from lexiscope.formats.tables.json_lines import json_lines_table
 from lexiscope.formats.tables.json_shapes import whole_json
 from lexiscope.formats.tables.reading import table_errors
 from lexiscope.runtime.threads import stream
 
-_PARQUET_ROWS = 20_000
+_PARQUET_ROWS, _WORDS_OF_A_HEADING = 20_000, 3
 
 
 def _documents(file: Opened, tables: Iterable[pl.DataFrame]) -> Iterator[Rows]:
@@ -49,12 +49,27 @@ def document_rows(table: pl.DataFrame, text: str, name: str | None) -> Rows:
     return Rows(texts, facts)
 
 
+def _table(file: Opened, grid: Grid) -> pl.DataFrame:
+    """With no header if the first row has a text and a value like those below it. A long heading
+    alone may be a survey's question."""
+    table = as_table(grid)
+    longest = max(table.columns, key=lambda name: len(name.split()), default="")
+    if len(longest.split()) < _WORDS_OF_A_HEADING or file.options.text_column in table.columns:
+        return table
+    if any(own.name.isdecimal() or (own == own.name).any() for own in table if own.name != longest):
+        file.note("Found no header in {}, so its columns are column1, column2 and so on")
+        return as_table(grid, header=False)
+    if len(longest.split()) > _WORDS_OF_A_HEADING + 1:
+        file.note("Took the first row as the header, though it may be a text, in {}")
+    return table
+
+
 def read_csv(file: Opened) -> Iterator[Rows]:
-    return _documents(file, [as_table(csv_grid(file.utf8().decode(), file.label))])
+    return _documents(file, [_table(file, csv_grid(file.utf8().decode(), file.label))])
 
 
 def read_xlsx(file: Opened) -> Iterator[Rows]:
-    return _documents(file, [as_table(spreadsheet_grid(file.stream.read(), file.label))])
+    return _documents(file, [_table(file, spreadsheet_grid(file.stream.read(), file.label))])
 
 
 def read_json_lines(file: Opened) -> Iterator[Rows]:

@@ -19,7 +19,7 @@ _LOOKS_NUMERIC = (
     r"^[-+−]?[$€£]?[.,]?[0-9][0-9.,' \u00a0\u202f]*([eE][-+−]?[0-9]+)?( ?[%€]|/[0-9]+)?$"
 )
 _AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-_LARGEST = 1e60
+_LARGEST, _MOST_NOTES, _TELLING_ROWS = 1e60, 20, 5000
 
 
 class Figures(NamedTuple):
@@ -78,46 +78,55 @@ def _is_number(cell: str | None) -> bool:
     return bool(re.match(_LOOKS_NUMERIC, (cell or "").strip()))
 
 
+def _filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _may_be_one_column(grid: Grid) -> bool:
+    """Whether the commas of a file with one heading could be decimal marks."""
+    first, rows = grid.rows[0], grid.rows
+    if grid.separator != "," or len(first) > 1 or _is_number(first[0]) or max(map(len, rows)) != 2:
+        return False
+    return all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row)) for row in rows[1:])
+
+
+def _top(rows: list[list[str]]) -> int:
+    """The first row below any title."""
+    filled = list(map(_filled, rows[:50]))
+    if all(len(_filled(row)) == 1 for row in rows):
+        return max(next((k for k, row in enumerate(filled[:5]) if _is_number(row[0])), 0) - 1, 0)
+    top, later = header_row(rows), {cell for row in filled[5:] for cell in row}
+    return next((k for k in range(top) if all(_is_number(c) or c in later for c in filled[k])), top)
+
+
+def _is_note(rows: list[list[str]], k: int) -> bool:
+    """Whether a row is one cell of several words that no row above has."""
+    cell, *others = _filled(rows[k])
+    is_prose = not others and re.search(r"[^\W\d]{2}.*[: ].*\S|^```", cell[:200])
+    return bool(is_prose) and not any(cell in row for row in rows[:k])
+
+
 def _body(grid: Grid, decimal: str | None) -> Grid:
     """Less the title above the table and the notes below it."""
-    rows, filled = grid.rows, [[cell for cell in row if cell.strip()] for row in grid.rows]
-    if not rows:
+    if not (rows := grid.rows):
         raise InputError(f"{grid.label} is an empty table")
-    is_split = len(rows[0]) == 1 and not _is_number(rows[0][0]) and max(map(len, rows)) == 2
-    if (
-        grid.separator == ","
-        and decimal != "."
-        and is_split
-        and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row)) for row in rows[1:])
-    ):
+    if decimal != "." and _may_be_one_column(grid):
         if decimal is None:
             raise InputError(
                 f"{grid.label} may be one column with decimal commas, or two under a title; "
                 "give --decimal , or --decimal ."
             )
         return grid._replace(rows=[[",".join(row)] for row in rows])
-    top, end, later = header_row(rows), len(rows), {cell for row in filled[5:50] for cell in row}
-    top = next((k for k in range(top) if all(_is_number(c) or c in later for c in filled[k])), top)
-    if max(map(len, filled)) == 1:
-        top = max(next((k for k, row in enumerate(filled[:5]) if _is_number(row[0])), 0) - 1, 0)
-    while (
-        end > top + 2
-        and len(filled[end - 1]) == 1
-        and re.search(r"[^\W\d]{2}.*[: ].*\S|^```", filled[end - 1][0])
-        and filled[end - 1][0] not in {cell for row in filled[: end - 1] for cell in row}
-    ):
+    top, end = _top(rows), len(rows)
+    while end > max(top + 2, len(rows) - _MOST_NOTES) and _is_note(rows, end - 1):
         end -= 1
     for k in (*range(top), *range(end, len(rows))):
-        log.warning(
-            "Line %d of %s is no part of its table: %s",
-            grid.lines[k],
-            grid.label,
-            " ".join(filled[k])[:60],
-        )
-    width = max(map(len, rows[top:end])) if all(map(_is_number, filled[top][1:])) else 0
-    return grid._replace(
-        rows=[row + [""] * (width - len(row)) for row in rows[top:end]], lines=grid.lines[top:end]
-    )
+        text = " ".join(_filled(rows[k]))[:60]
+        log.warning("Line %d of %s is no part of its table: %s", grid.lines[k], grid.label, text)
+    first, body = rows[top], rows[top + 1 : end]
+    if all(map(_is_number, _filled(first)[1:])):  # values, of which the first row may have fewer
+        first = first + [""] * (max(map(len, body), default=0) - len(first))
+    return grid._replace(rows=[first, *body], lines=grid.lines[top:end])
 
 
 def _has_header(table: pl.DataFrame) -> bool:
@@ -235,6 +244,21 @@ def _from_python(given: Any) -> tuple[pl.DataFrame, bool]:
         ) from error
 
 
+def _summaries(first: pl.Series, figures: Figures) -> list[int]:
+    """The rows of totals or means, given the first column as it was written."""
+    names = [name for name in figures.numeric if name != first.name]
+    if first.dtype != pl.String or not names or not first.count():
+        return []
+    first = first.str.strip_chars()
+    # A number at the head of a row is a value, or a label that says nothing of totals.
+    if _is_number(first[-1]) or (first[-1] is None and first.name in figures.numeric):
+        return []
+    if rows := summary_rows(first, figures.table.select(names).to_numpy(), figures.label):
+        found = listed(first.gather(rows).fill_null("the last").to_list())
+        log.warning("Left out the summary rows of %s: %s.", figures.label, found)
+    return rows
+
+
 def read_figures(source: Any, *, header: bool | None = None, decimal: str | None = None) -> Figures:
     """Rows of totals or means are left out, with a note."""
     require_choice("decimal mark", decimal or ".", ".,")
@@ -245,7 +269,8 @@ def read_figures(source: Any, *, header: bool | None = None, decimal: str | None
     )
     if isinstance(cells, Grid):
         grid, separator = _body(cells, decimal), cells.separator
-        has_header = _has_header(as_table(grid, header=False, top=0)) if header is None else header
+        start = grid._replace(rows=grid.rows[:_TELLING_ROWS], lines=grid.lines[:_TELLING_ROWS])
+        has_header = _has_header(as_table(start, header=False, top=0)) if header is None else header
         cells = as_table(grid, header=has_header, top=0)
     if cells.is_empty():
         raise InputError(f"{label} has no values")
@@ -253,19 +278,9 @@ def read_figures(source: Any, *, header: bool | None = None, decimal: str | None
     figures = _typed(cells, label, has_header, separator, decimal)
     if figures.table.is_empty():
         raise InputError(f"{label} has no values")
-    first = cells.to_series()
-    names = [name for name in figures.numeric if name != first.name]
-    if first.dtype == pl.String and names and first.count():
-        # A number at the head of a row is a value, or a label that says nothing of totals.
-        first = first.str.strip_chars()
-        is_short = first[-1] is None and first.name in figures.numeric
-        if not _is_number(first[-1]) and not is_short:
-            rows = summary_rows(first, figures.table.select(names).to_numpy(), label)
-            if rows:
-                found = listed(first.gather(rows).fill_null("the last").to_list())
-                log.warning("Left out the summary rows of %s: %s.", label, found)
-                cells = cells.filter(~pl.int_range(pl.len()).is_in(rows))
-                figures = _typed(cells, label, has_header, separator, decimal)
+    if rows := _summaries(cells.to_series(), figures):
+        cells = cells.filter(~pl.int_range(pl.len()).is_in(rows))
+        figures = _typed(cells, label, has_header, separator, decimal)
     if figures.percentages:
         log.info("Read the percentages in %s as hundredths.", listed(sorted(figures.percentages)))
     is_lists = isinstance(source, list | tuple) and all(
