@@ -7,12 +7,14 @@ from collections import Counter
 
 import conllu
 import numpy as np
+import polars as pl
 import pytest
 from lxml import etree
 from test_pipelines import EWT_DEV, scores, values
 from test_tagging import treebank
 
 import lexiscope as ls
+from lexiscope.parsing.dependency.arcs import arcs
 from lexiscope.parsing.dependency.shapes import are_trees, projective
 from lexiscope.parsing.dependency.spanning_tree import Graph, best_tree
 from lexiscope.runtime.kernels import kernel
@@ -284,3 +286,17 @@ def test_attachment_columns_go_by_their_names(write):
         ("eat", "pizza", "with", "cheese", "N"),
         ("eat", "pizza", "with", "fork", "V"),
     ]
+
+
+def test_the_arcs_around_some_tokens_are_those_of_the_whole_corpus(dev):
+    corpus = dev[0]
+    nodes = np.flatnonzero(np.random.default_rng(0).random(corpus.n_tokens) < 0.1).tolist()
+    touches = pl.col("position").is_in(nodes) | pl.col("head").is_in(nodes)
+    some, every = (arcs(corpus, around).filter(touches) for around in (np.array(nodes), None))
+    assert set(some.rows()) == set(every.rows())
+    assert every["shared"].any() and every["rest"].count()
+
+
+def test_a_sketch_prefers_an_open_class():
+    corpus = ls.from_texts(["I have eaten. We have gone. They have left. You have money."])
+    assert ls.sketch(corpus, "have", min_count=1)["term"].to_list() == ["money"]

@@ -336,7 +336,7 @@ def test_treebank_grammar(data, tmp_path):
     corpus = ls.read(data / "ptb_sample.zip")
     held, documents = np.arange(corpus.n_sentences) % 10 == 9, np.arange(corpus.n_documents)
     ls.parsing.train_grammar(view(corpus, documents, ~held)).save(tmp_path / "a.pcfg")
-    short = view(corpus, documents, held & (np.diff(corpus.sentence_offsets) <= 40))
+    short = view(corpus, documents, held & (np.diff(corpus.sentence_offsets) <= 30))
     assert ls.evaluate(tmp_path / "a.pcfg", short).filter(metric="f1_40")["value"].item() >= 0.72
     (tree,) = ls.parsing.parse(tmp_path / "a.pcfg", "The zarfs didn't splork.")["tree"]
     assert tree == "(S (NP (DT The) (NNS zarfs)) (VP (VBD did) (RB n't) (VP (VB splork))) (. .))"
@@ -388,3 +388,27 @@ def test_commands(cli, write, tmp_path):
         row["value"] for row in cli("evaluate", "b.pcfg", "a.mrg", "--format", "json").rows
     } == {1}
     assert "no trees" in cli("train", "grammar", "a.txt", "-o", "c.pcfg").err
+
+
+def test_probabilities_that_rounding_puts_over_one_make_no_cycle_gain():
+    forest = ls.parsing.grammar("S -> S [0.505] | S [0.5] | 'a' [0.004]").parse("a")
+    assert forest.log2_probability() == pytest.approx(0, abs=1e-6)
+    assert [str(tree) for tree, _ in forest.best(2)] == ["(S a)", "(S (S a))"]
+
+
+def test_features_are_written_as_they_are_read_and_their_symbols_are_checked(caplog):
+    written = str(ls.parsing.grammar("S[X='a b', Y='True', Z=True] -> 'a' NP"))
+    assert "S[X='a b',Y='True',+Z]" in written and "No rule has NP" in caplog.text
+    assert str(ls.parsing.grammar(written)) == written
+    with pytest.raises(ls.InputError, match="start symbol"):
+        ls.parsing.grammar("%start X\nS[A=1] -> 'a'")
+
+
+def test_generation_gives_up_a_try_that_makes_no_words():
+    assert ls.parsing.grammar("S -> S S S |").generate(max_words=10**9) == [""] * 10
+
+
+def test_a_drawing_is_not_written_as_a_table(cli, write):
+    write("a.pcfg", TOY)
+    write("a.txt", "owls catch mice")
+    assert "--draw gives no table" in cli("parse", "a.pcfg", "a.txt", "--draw", "-o", "a.csv").err

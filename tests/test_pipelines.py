@@ -188,3 +188,14 @@ def test_commands(cli, write, tmp_path):
         "evaluate", "m", "a.conllu", "--against", "english", "--layer", "head", "--format", "json"
     ).rows
     assert rows[-3] == {"metric": "accuracy_against", "value": 1, "items": 21}
+
+
+def test_scores_on_the_layers_that_the_gold_corpus_has():
+    gold = ls.from_texts(["The/DT dog/NN ran/VBD ./NN"], input_format="tagged")
+    assert scores("english", gold)["xpos"] == 0.75
+    assert ls.annotation.confusion("english", gold, errors=True)["predicted"].to_list() == ["."]
+    assert scores(ls.tagging.train(gold, layer="coarse", method="lookup"), gold)["accuracy"] == 1
+    with pytest.raises(ls.ParameterError, match="unknown layer"):
+        ls.evaluate("english", gold, layer="tags")
+    with pytest.raises(ls.ParameterError, match="words themselves"):
+        ls.tagging.train(gold, layer="xpos+word")

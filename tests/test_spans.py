@@ -267,3 +267,19 @@ def test_a_grammar_finds_its_layer(grammar):
 def test_annotating_a_string():
     with pytest.raises(ls.ParameterError, match="from_texts"):
         ls.annotate("The geese fly.")
+
+
+@pytest.mark.parametrize("pattern", ["(((<DT>{999}){999}){999})", "(" * 40 + "<DT>" + ")+" * 40])
+def test_nested_repeats_are_refused(pattern):
+    with pytest.raises(ls.ParameterError, match="repeats too much"):
+        ls.tagging.chunk(ls.from_texts(["a/DT"], input_format="tagged"), f"NP: {{{pattern}}}")
+
+
+def test_options_of_a_chunker():
+    corpus = ls.from_texts(["the/B-NP dog/I-NP ran/O"], input_format="tagged")
+    for options in ({"epochs": 0}, {"seed": -1}):
+        with pytest.raises(ls.ParameterError, match="at least"):
+            ls.tagging.train_chunker(corpus, layer="xpos", **options)
+    chunker = ls.tagging.train_chunker(corpus, layer="xpos")  # which must not see its own answers
+    found = chunker.tag(ls.from_texts(["the dog ran"])).layers["xpos"].values()
+    assert found.to_list() == ["B-NP", "I-NP", "O"]

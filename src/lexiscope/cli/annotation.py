@@ -88,7 +88,11 @@ def annotate(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     o.option("--against", metavar="MODEL", help="Test the difference from this model."),
     o.flag("--confusion", "Give the confusion matrix, a row for each cell."),
     o.flag("--errors", "Give the commonest errors."),
-    o.option("--layer", metavar="NAME", help="For these three and --plot; by default the first."),
+    o.option(
+        "--layer",
+        metavar="NAME",
+        help="For these three and --plot; by default the first that GOLD has.",
+    ),
     o.reading,
     o.table,
     o.plot,

@@ -19,7 +19,9 @@ _sentence = o.number("--sentence", 1, "Which one, from 1.")
     o.source,
     click.argument("lemma"),
     o.option("--versus", metavar="LEMMA", help="Set this word beside it."),
-    o.option("--pos", metavar="TAG", help="Its class, such as VERB; by default its commonest."),
+    o.option(
+        "--pos", metavar="TAG", help="Its class, such as VERB; by default its commonest open one."
+    ),
     o.number("--per-relation", 6, "Rows of each relation; 0 is all.", minimum=0),
     o.number("--min-count", 2, "Leave out rarer pairs."),
     o.option("--lines", metavar="RELATION=TERM", help="Give the concordance behind this row."),

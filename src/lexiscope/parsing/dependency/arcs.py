@@ -159,15 +159,21 @@ def _arcs_in(
     if around is not None and places.size:
         own = around[slice(*np.searchsorted(around, [places[0], places[-1] + 1]))]
         kept &= _near(np.searchsorted(places, own), heads, kinds.of_clause.take(relations))
-    marks = np.flatnonzero(kinds.case_or_fixed.take(relations))
-    marks = marks[kinds.adposition[corpus.layers["upos"].ids[places[marks]]] & (heads[marks] >= 0)]
-    cases = marks[kinds.case[relations[marks]]][::-1]  # so that a word's first one is set last
-    prepositions = np.full(places.size, -1)
-    prepositions[heads[cases]] = places[cases]
+    tags = corpus.layers["upos"].ids
+
+    def adpositions(some: Positions) -> Positions:
+        return some[kinds.adposition[tags[places[some]]] & (heads[some] >= 0)]
+
+    cases = np.flatnonzero(kinds.case.take(relations))
+    cases = adpositions(cases[kept[heads[cases]]])[::-1]  # so that a word's first is set last
+    seconds = cases[cases + 1 < places.size] + 1
+    seconds = adpositions(seconds[kinds.case_or_fixed[relations[seconds]]])
     at = np.flatnonzero(kept)
-    first = prepositions[at]
-    has_rest = (first >= 0) & np.isin(first + 1, places[marks])
-    return [places[at], places[heads[at]], first, np.where(has_rest, first + 1, -1)]
+    prepositions, rests = np.full((2, at.size), -1)
+    rows = np.searchsorted(at, heads[cases])
+    prepositions[rows] = places[cases]
+    rests[rows] = np.where(np.isin(cases + 1, seconds), places[cases] + 1, -1)
+    return [places[at], places[heads[at]], prepositions, rests]
 
 
 def _near(nodes: Positions, heads: Positions, of_clause: Mask) -> Mask:

@@ -11,7 +11,7 @@ from lexiscope.tagging import spelling
 ATTRIBUTES = ["word", "ending", "class", "tag", "both", "pauses"]
 """`class` is the coarser of two tags, `tag` the two together and `both` those with the word.
 `pauses` counts the marks of punctuation so far."""
-WORD, ENDING, CLASS, TAG, BOTH, PAUSES = range(len(ATTRIBUTES))
+WORD, ENDING, CLASS, TAG, _, PAUSES = range(len(ATTRIBUTES))
 
 
 def class_bits(classes: Keys) -> Keys:

@@ -35,6 +35,8 @@ class Chart(NamedTuple):
     """For Earley, a list for each place and symbol: an item, the state that it would reach, and
     the next in the list."""
     scores: Floats
+    is_passed_on: Mask
+    """Whether all that follows from an item has had its present score."""
     best_only: bool
     look_ahead: bool
 
@@ -56,6 +58,7 @@ def _item(chart: Chart, state: int, start: int, stop: int) -> int:
         own = chart.items[item]
         own[STATE], own[START], own[STOP], own[FIRST_EDGE] = state, start, stop, NONE
         chart.sizes[_ITEMS], chart.latest[start, state], chart.scores[item] = item + 1, item, 0
+        chart.is_passed_on[item] = False
     return item
 
 
@@ -79,7 +82,8 @@ def _add(
         if following != NONE and score <= chart.scores[item]:
             return
         chart.scores[item], edge, following = score, item, NONE
-        chart.sizes[_CHANGES] += 1
+        chart.sizes[_CHANGES] += chart.is_passed_on[item] or start == stop
+        chart.is_passed_on[item] = False
     elif edge == len(chart.edges):
         chart.sizes[_IS_FULL] = True
         return
@@ -95,13 +99,17 @@ def _advance(
     grammar: Automaton, chart: Chart, state: int, start: int, stop: int, left: int, right: int
 ) -> None:
     """Move a dot, unless the rule could then neither end nor go on."""
-    has_use = grammar.finished[state] != NONE
-    for k in range(grammar.moves.offsets[state], grammar.moves.offsets[state + 1]):
-        if has_use or chart.possible[grammar.moves.pairs[k, 0]]:
-            has_use = True
-            break
-    if has_use:
-        _add(grammar, chart, state, start, stop, left, right, NONE)
+    rule, moves = i64(grammar.finished[state]), grammar.moves
+    first, last = moves.offsets[state], moves.offsets[state + 1]
+    if chart.best_only and first == last:  # the rule can only end, which needs no item of its own
+        state = i64(grammar.lefts[rule])
+    else:
+        while rule == NONE and first < last and not chart.possible[moves.pairs[first, 0]]:
+            first += 1
+        if rule == NONE and first == last:
+            return
+        rule = i64(NONE)
+    _add(grammar, chart, state, start, stop, left, right, rule)
 
 
 @helper
@@ -155,9 +163,11 @@ def _join(grammar: Automaton, chart: Chart, start: int, middle: int, stop: int, 
 @helper
 def _close(grammar: Automaton, chart: Chart, start: int, stop: int, first: int) -> None:
     """All that follows within one cell, from its items so far."""
-    item, (offsets, pairs) = first, grammar.begun
-    while item < chart.sizes[_ITEMS] and not chart.sizes[_IS_FULL]:
-        state = i64(chart.items[item, STATE])
+    item, (offsets, pairs) = first - 1, grammar.begun
+    while (item := item + 1) < chart.sizes[_ITEMS] and not chart.sizes[_IS_FULL]:
+        if chart.is_passed_on[item] and start < stop:  # empty items also wait for each other
+            continue
+        state, chart.is_passed_on[item] = i64(chart.items[item, STATE]), True
         if state >= chart.possible.size:
             _finish(grammar, chart, state, start, stop, item)
         elif start < stop or chart.items[item, FIRST_EDGE] != NONE or not chart.best_only:
@@ -165,7 +175,6 @@ def _close(grammar: Automaton, chart: Chart, start: int, stop: int, first: int) 
                 _advance(grammar, chart, i64(pairs[k, 1]), start, stop, i64(NONE), item)
             if start < stop:
                 _join(grammar, chart, start, start, stop, item)
-        item += 1
 
 
 @kernel
@@ -252,7 +261,8 @@ def filled(
 ) -> tuple[Chart, int]:
     """The chart, cut to size, and the item of `top` over all the words. With `best_only`, which is
     for CKY, an item keeps only its likeliest edge."""
-    places, n_symbols, room = words.size + 1, grammar.nullable.size, 1 << 17
+    places, n_symbols = words.size + 1, grammar.nullable.size
+    room = 1 << (21 if best_only else 17)  # a treebank's grammar fills every cell
     latest = np.empty((places, grammar.finished.size), np.int32)
     while room <= MAX_EDGES:
         chart = Chart(
@@ -265,6 +275,7 @@ def filled(
             np.empty((places, n_symbols), np.int32),
             np.empty((room, 3), np.int32),
             np.empty(room),
+            np.empty(room, np.bool_),
             best_only,
             look_ahead,
         )  # type: ignore[call-arg]

@@ -30,11 +30,12 @@ def _transitions(chain: Positions, boundary: int) -> tuple[Transitions, Floats]:
     n = boundary + 1
     a, b, c = chain[:-2], chain[1:-1], chain[2:]
     counted = (np.minimum(np.minimum(a, b), c) >= 0) & ((b != boundary) | (a == boundary))
-    a, b, c = a[counted], b[counted], c[counted]
-    contexts, context = np.unique(a * n + b, return_inverse=True)
-    one = np.bincount(c, minlength=n) + 0.1
-    two = np.bincount(b * n + c, minlength=n * n).reshape(n, n)
-    three = np.bincount(context * n + c, minlength=contexts.size * n).reshape(-1, n)
+    trigrams, times = np.unique(((a * n + b) * n + c)[counted], return_counts=True)
+    pairs, c = np.divmod(trigrams, n)
+    (contexts, context), b = np.unique(pairs, return_inverse=True), pairs % n
+    one = np.bincount(c, times, n) + 0.1
+    two = np.bincount(b * n + c, times, n * n).reshape(n, n)
+    three = np.bincount(context * n + c, times, contexts.size * n).reshape(-1, n)
     held_out = [
         (counts - 1) / np.maximum(totals - 1, 1)
         for counts, totals in (
@@ -43,7 +44,7 @@ def _transitions(chain: Positions, boundary: int) -> tuple[Transitions, Floats]:
             (three[context, c], three.sum(1)[context]),
         )
     ]
-    weights = np.bincount(np.argmax(held_out, axis=0), minlength=3) + 1
+    weights = np.bincount(np.argmax(held_out, axis=0), times, 3) + 1
     shorter = weights[0] * one / one.sum() + weights[1] * two / np.maximum(two.sum(1), 1)[:, None]
     longer = shorter[contexts % n] + weights[2] * three / three.sum(1, keepdims=True)
     table = np.vstack([shorter, longer, np.eye(n)[boundary]])
