@@ -224,7 +224,7 @@ def test_wrong_kind_of_store(tmp_path):
     header = json.loads((tmp_path / "m/lexiscope.json").read_text())
     header["facts"]["levels"][-1] += 9
     (tmp_path / "m/lexiscope.json").write_text(json.dumps(header))
-    with pytest.raises(ls.InputError, match="do not agree"):
+    with pytest.raises(ls.InputError, match="json have changed"):
         ls.lm.load(tmp_path / "m")
 
 

@@ -1,13 +1,17 @@
 import json
+import random
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from polars.testing import assert_frame_equal
 from support import ROOT, random_corpus
 
 import lexiscope as ls
+from lexiscope.corpus import storage
 
 
 @pytest.fixture
@@ -100,3 +104,23 @@ def test_a_killed_save_leaves_the_earlier_store_whole(stored, tmp_path, files_wr
 def test_size_of_a_novel(tom, tmp_path):
     tom.save(tmp_path / "tom")
     assert sum(path.stat().st_size for path in (tmp_path / "tom").iterdir()) <= 12 * tom.n_tokens
+
+
+def test_any_changed_bit_of_a_header_is_an_error_or_changes_nothing(stored):
+    header, rng = stored / "lexiscope.json", random.Random(0)
+    whole, expected = header.read_bytes(), ls.read(stored)
+    for _ in range(200):
+        changed = bytearray(whole)
+        changed[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
+        header.write_bytes(changed)
+        with suppress(ls.InputError):
+            assert ls.read(stored).settings == expected.settings
+
+
+def test_damage_that_opening_passes_over_is_named_when_it_trips_a_command(stored, cli, monkeypatch):
+    monkeypatch.setattr(storage, "CORPUS", replace(storage.CORPUS, checked_bytes=0))
+    ids = next(stored.glob("*word.ids.npy"))
+    ids.write_bytes(ids.read_bytes()[:-2] + b"\xff\xff")
+    result = cli("freq", stored)
+    assert result.status == 1
+    assert "word.ids.npy have changed" in result.err

@@ -16,6 +16,7 @@ import click
 
 import lexiscope as ls
 from lexiscope.cli.output import TERMINAL_ROWS, Output
+from lexiscope.runtime.damage import suspecting_damage
 from lexiscope.runtime.memory import budget, spare_memory
 from lexiscope.runtime.notes import log
 
@@ -235,7 +236,7 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
             read_options = {name: given.pop(name) for name in _names_in(context, READING)}
             if "read_options" in wanted:
                 given["read_options"] = read_options
-            with budget(given.get("memory")):
+            with budget(given.get("memory")), suspecting_damage():
                 if "corpus" in wanted:
                     given["corpus"] = ls.read(given.pop("source"), **read_options)
                 function(**given)

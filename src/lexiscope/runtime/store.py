@@ -9,12 +9,15 @@ import json
 import os
 import re
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,6 +26,7 @@ from numpy.typing import NDArray
 
 from lexiscope import __version__
 from lexiscope.errors import InputError
+from lexiscope.runtime.damage import checks_put_off
 from lexiscope.runtime.files import (
     PathLike,
     as_path,
@@ -52,7 +56,7 @@ class Kind:
     version: int
     remedy: str
     """How a user gets a damaged one back."""
-    checked_bytes: int
+    checked_bytes: int = sys.maxsize
     """So much is read through for its checksums on opening, the smallest files first."""
 
 
@@ -149,12 +153,17 @@ def _write(folder: Path, kind: Kind, facts: Mapping[str, Any], parts: Mapping[st
         for number, (name, part) in enumerate(parts.items()):
             label = re.sub(r"[^A-Za-z0-9.]", "_", name)[:40]
             header["files"][name] = _write_part(folder / f"{generation}.{number}.{label}", part)
+        header["checksum"] = _header_checksum(header)
         with replacing(folder / HEADER) as draft, draft.open("w", encoding="utf-8") as file:
             json.dump(header, file, indent=1)
             file.flush()
             os.fsync(file.fileno())
     finally:
         _remove_unnamed(folder)
+
+
+def _header_checksum(header: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps([header["facts"], header["files"]]).encode())
 
 
 def _header_text(folder: Path) -> str:
@@ -230,6 +239,8 @@ class Store:
 
     def _open_all(self, header: dict[str, Any]) -> None:
         self._check_kind(header)
+        if header["checksum"] != _header_checksum(header):
+            raise self.damaged(f"the contents of {HEADER} have changed")
         self.facts: dict[str, Any] = dict(header["facts"])
         self._files: dict[str, Any] = header["files"]
         self._unchecked: dict[str, tuple[dict[str, Any], NDArray[np.uint8]]] = {}
@@ -239,6 +250,8 @@ class Store:
         for name, file in sorted(self._files.items(), key=lambda item: item[1]["bytes"]):
             total += file["bytes"]
             self._parts[name] = file["name"], self._open(file, total <= self.kind.checked_bytes)
+        if self._unchecked and (checks := checks_put_off.get()) is not None:
+            checks.append(self.verify)
 
     def _check_kind(self, header: dict[str, Any]) -> None:
         if header["kind"] != self.kind.name:
@@ -262,7 +275,7 @@ class Store:
             return data
         try:
             return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-        except (ValueError, SyntaxError) as error:
+        except (ValueError, SyntaxError, TokenError) as error:
             raise self.damaged(f"{path.name} is not an array") from error
 
     def verify(self) -> None:
