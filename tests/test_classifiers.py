@@ -9,6 +9,10 @@ from lexiscope.learn.classifiers import METHODS, LinearModel, fit, stratified_fo
 from lexiscope.runtime import store
 
 
+def predicted(model, matrix):
+    return model.classes[model.scores(matrix).argmax(axis=1)]
+
+
 def cases(n_classes, n=150, seed=0):
     random = np.random.default_rng(seed)
     truth = np.arange(n) % n_classes
@@ -27,7 +31,9 @@ def test_the_arrays_predict_as_scikit_learn_does(n_classes):
         expected = peer.fit(matrix, labels).predict_proba(matrix)
         found = fit(matrix, labels, method=method).probabilities(matrix)
         assert found == pytest.approx(expected, abs=1e-4)
-    agree = fit(matrix, labels).predict(matrix) == LinearSVC().fit(matrix, labels).predict(matrix)
+    agree = predicted(fit(matrix, labels), matrix) == LinearSVC().fit(matrix, labels).predict(
+        matrix
+    )
     assert agree.mean() > 0.96
 
 
@@ -35,7 +41,7 @@ def test_the_arrays_predict_as_scikit_learn_does(n_classes):
 def test_probabilities_are_honest_and_features_telling(method):
     model = fit(*cases(3, 600), method=method)
     matrix, labels = cases(3, 3000, seed=1)
-    accuracy = (model.predict(matrix) == labels).mean()
+    accuracy = (predicted(model, matrix) == labels).mean()
     assert model.probabilities(matrix).max(axis=1).mean() == pytest.approx(accuracy, abs=0.05)
     assert model.telling(1)[0].tolist() == [[0], [1], [2]]
 
@@ -47,7 +53,7 @@ def test_a_model_comes_back_from_its_store(tmp_path):
     opened = store.Store(tmp_path / "m", kind)
     again = LinearModel.from_store(opened, 12, "a.")
     assert (again.probabilities(matrix) == model.probabilities(matrix)).all()
-    assert (again.predict(matrix) == model.predict(matrix)).all()
+    assert (predicted(again, matrix) == predicted(model, matrix)).all()
     with pytest.raises(ls.InputError, match="damaged"):
         LinearModel.from_store(opened, 13, "a.")
 
@@ -55,7 +61,7 @@ def test_a_model_comes_back_from_its_store(tmp_path):
 def test_one_class_and_lone_cases():
     matrix, _ = cases(2, 3)
     assert fit(matrix, ["x"] * 3).probabilities(matrix).tolist() == [[1.0]] * 3
-    assert fit(matrix, list("xyz")).predict(matrix).tolist() == list("xyz")
+    assert predicted(fit(matrix, list("xyz")), matrix).tolist() == list("xyz")
 
 
 def test_folds_share_out_every_class():

@@ -192,7 +192,7 @@ def test_movie_reviews(data):
         ("aabb", {}, "5 folds need as many"),
         ("abcd", {"folds": 2}, "only one document"),
         ("aabb", {"folds": 2, "min_documents": 9}, "no feature is in 9"),
-        ("aabb", {"folds": 2, "regularization": 0}, "above 0"),
+        ("aabb", {"folds": 2, "regularization": 0}, "regularization must be from"),
         ("aabb", {"n": 99}, "from 1 to 8"),
         ("aabb", {"model": STORED}, "no label is one of the model's"),
         ("aabb", {"model": STORED, "method": "svm"}, "trained already"),

@@ -18,7 +18,7 @@ from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.sources.streams import STDIN, open_raw, reading_errors
 from lexiscope.formulas.information import code_table
 from lexiscope.runtime.files import PathLike, as_path, replacing
-from lexiscope.runtime.notes import Advance, progress
+from lexiscope.runtime.notes import Advance, log, progress
 from lexiscope.runtime.threads import stream
 
 if TYPE_CHECKING:
@@ -57,14 +57,9 @@ def _codec(method: int, model: Model) -> _Codec:
 
 @contextmanager
 def _reading(source: PathLike | bytes) -> Iterator[tuple[IO[bytes], Advance]]:
-    size = None
     with reading_errors(_label(source)):
-        if isinstance(source, bytes):
-            opened = io.BytesIO(source)
-        elif source == STDIN:
-            opened = open_raw(STDIN)
-        else:
-            size, opened = as_path(source).stat().st_size, open_raw(as_path(source))
+        opened = io.BytesIO(source) if isinstance(source, bytes) else open_raw(source)
+        size = 0 if isinstance(source, bytes) or source == STDIN else as_path(source).stat().st_size
     with opened as given, progress("Coding", size or None) as advance:
         yield given, advance
 
@@ -181,6 +176,8 @@ def _stored_codec(header: bytes, label: str, model: Model) -> _Codec:
         raise InputError(
             f"{label} was compressed with a language model; give the same with --model"
         )
+    if method != _WITH_MODEL and model is not None:
+        log.info("%s was compressed without a model, so none is used.", label)
     codec = _codec(method, model)
     if codec.fingerprint != fingerprint:
         raise InputError(f"{label} was compressed with another model, or is damaged")

@@ -14,7 +14,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
+from lexiscope.errors import (
+    InputError,
+    ParameterError,
+    require_at_least,
+    require_choice,
+    require_within,
+)
 from lexiscope.runtime.arrays import Floats, Positions, Weights
 from lexiscope.runtime.store import Part, Store
 
@@ -44,10 +50,6 @@ class LinearModel:
     def scores(self, matrix: "csr_array") -> Floats:
         """A row per case and a column per class."""
         return matrix.astype(np.float32, copy=False) @ self.weights + self.intercepts
-
-    def predict(self, matrix: "csr_array") -> NDArray[Any]:
-        """The label of the highest score, for each case."""
-        return self.classes[self.scores(matrix).argmax(axis=1)]
 
     def probabilities(self, matrix: "csr_array") -> Floats:
         """A row per case, which sums to 1."""
@@ -134,8 +136,7 @@ def fit(
             folds. It takes three more fits and changes no prediction.
     """
     require_choice("method", method, METHODS)
-    if not 0 < regularization < np.inf:
-        raise ParameterError(f"regularization must be above 0, got {regularization}")
+    require_within(1e-9, 10**9, regularization=regularization)
     classes, truth = numbered(labels)
     if not truth.size:
         raise InputError("there are no labelled cases to learn from")

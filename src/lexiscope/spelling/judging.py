@@ -105,7 +105,8 @@ class _Doubts:
 
     def judged(self, block: tuple[int, int]) -> pl.DataFrame:
         """Some of the tokens, less the known ones that seem right."""
-        at, asked, staying = (own[slice(*block)] for own in (self.at, self.asked, self.if_right))
+        part = slice(*block)
+        at, asked, staying = self.at[part], self.asked[part], self.if_right[part]
         starts, stops = self.offsets[asked], self.offsets[asked + 1]
         rows, owners = ranges(starts, stops), np.repeat(np.arange(at.size), stops - starts)
         found, scores = self.found[rows], self.slips[rows]

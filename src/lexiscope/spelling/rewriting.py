@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import unicodedata
-from pathlib import Path
+from contextlib import suppress
 
 import polars as pl
 
@@ -12,8 +12,8 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 from lexiscope.formats.decoding import check_encoding, decode
 from lexiscope.formats.options import format_by_ending
-from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
-from lexiscope.runtime.files import PathLike
+from lexiscope.formats.sources.streams import open_bytes, plain_name
+from lexiscope.runtime.files import PathLike, as_path
 from lexiscope.text.blocks import TextBlock
 from lexiscope.text.scanner import scan
 
@@ -46,13 +46,14 @@ def read_exactly(path: PathLike, encoding: str | None) -> tuple[str, str]:
     """A plain file's text, and the encoding that gives its bytes again."""
     check_encoding(encoding)
     label = os.fspath(path)
-    if format_by_ending(plain_name(label)) not in (None, "text") or Path(path).is_dir():
+    if format_by_ending(plain_name(label)) not in (None, "text") or as_path(path).is_dir():
         raise InputError(f"only a file of plain text can be rewritten, and {label} is none")
-    with open_bytes(STDIN if path == STDIN else Path(path)) as stream:
+    with open_bytes(path) as stream:
         data = stream.read()
     name, chunks = decode(io.BytesIO(data), label, encoding)
     list(chunks)  # which names any byte that is not of this encoding
     name = next((own for mark, own in _MARKED.items() if data.startswith(mark)), name)
-    if (text := data.decode(name, "replace")).encode(name, "replace") != data:
-        raise InputError(f"{label} would not come back the same in {name}; save it as UTF-8 first")
-    return text, name
+    with suppress(UnicodeError):
+        if (text := data.decode(name)).encode(name) == data:
+            return text, name
+    raise InputError(f"{label} would not come back the same in {name}; save it as UTF-8 first")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
@@ -102,7 +102,7 @@ def translations_of(corpus: Corpus) -> pl.Series:
 
 
 def file_text(path: PathLike, encoding: str | None = None) -> str:
-    with open_bytes(STDIN if path == STDIN else Path(path).expanduser()) as stream:
+    with open_bytes(path) as stream:
         return read_text(stream, os.fspath(path), encoding)
 
 

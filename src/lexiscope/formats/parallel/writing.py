@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -14,7 +13,7 @@ from lexiscope.formats.parallel.columns import language_code
 from lexiscope.formats.parallel.reading import SEPARATOR, Pairs, ending_of, parallel_text
 from lexiscope.formats.tables.writing import write_table
 from lexiscope.formats.targets import writing_bytes
-from lexiscope.runtime.files import PathLike, check_writable
+from lexiscope.runtime.files import PathLike, as_path, check_writable
 from lexiscope.runtime.notes import counted, log
 
 
@@ -68,7 +67,7 @@ def is_table(path: PathLike) -> bool:
 
 def check_outputs(*paths: PathLike | None) -> None:
     """Refuse, before any long work, files that cannot be written or that are named twice."""
-    files = [Path(path) for path in paths if path is not None and path != "-"]
+    files = [as_path(path) for path in paths if path is not None and path != "-"]
     if len({file.resolve() for file in files}) < len(files):
         raise ParameterError("two outputs have the same name")
     for file in files:

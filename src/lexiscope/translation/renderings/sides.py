@@ -28,7 +28,7 @@ from lexiscope.runtime.arrays import (
     ranges,
     run_offsets,
 )
-from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.files import PathLike, as_path
 from lexiscope.text.normalizing import normalized
 from lexiscope.translation.bitext import Bitext, Side, folded, run_together, tokenized
 from lexiscope.translation.elision import parted, parted_query
@@ -49,7 +49,7 @@ def parallel_corpus(
     if isinstance(pairs, Corpus):
         return pairs
     path = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else None
-    if path is not None and (is_stored(path) or Path(path).is_dir()):
+    if path is not None and (is_stored(path) or as_path(path).is_dir()):
         return read(path, encoding=encoding)
     table = read_pairs(pairs, languages=languages, encoding=encoding)
     corpus = tokenized(table["source"], tokenize=any(map(is_running_text, table)))

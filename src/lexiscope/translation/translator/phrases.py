@@ -8,12 +8,13 @@ import polars as pl
 
 from lexiscope.errors import require_within
 from lexiscope.formats.parallel.reading import Pairs, read_pairs
-from lexiscope.formats.parallel.writing import write_lines
+from lexiscope.formats.parallel.writing import put_lines
+from lexiscope.formats.targets import writing_bytes
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Positions, blocks, offsets_of, ranges
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.runtime.threads import run_all
+from lexiscope.runtime.threads import run_all, stream
 from lexiscope.translation.bitext import Bitext, Links, Side, bitext_of
 from lexiscope.translation.scoring import LinkLines, links_for
 from lexiscope.translation.words.aligning import default_links, is_unspaced
@@ -25,7 +26,7 @@ _ESCAPES = {
     **{"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;"},
     **{"'": "&apos;", '"': "&quot;", "[": "&#91;", "]": "&#93;"},
 }
-_NO_LINK = 2**31 - 1
+_NO_LINK, _AT_ONCE = 2**31 - 1, 1 << 16
 
 
 @kernel
@@ -159,16 +160,17 @@ def spelt(phrases: pl.DataFrame, bitext: Bitext) -> pl.DataFrame:
 
 def _inner_links(phrases: pl.DataFrame, bitext: Bitext, links: Links) -> pl.Series:
     sources, targets = links.tokens(bitext)
-    starts, others = phrases["source_start"].to_numpy(), phrases["target_start"].to_numpy()
     link_offsets = offsets_of(np.bincount(sources, minlength=bitext.source.ids.size))
-    first, last = link_offsets[starts], link_offsets[starts + phrases["source_length"].to_numpy()]
-    inside = ranges(first, last)
-    i, j = (
-        own[inside] - np.repeat(at, last - first)
-        for own, at in ((sources, starts), (targets, others))
-    )
-    owners = np.repeat(np.arange(first.size, dtype=np.int32), last - first)
-    return Links(owners, i, j).texts(first.size)
+
+    def spell(part: pl.DataFrame) -> pl.Series:
+        starts, others = part["source_start"].to_numpy(), part["target_start"].to_numpy()
+        first, last = link_offsets[starts], link_offsets[starts + part["source_length"].to_numpy()]
+        inside = ranges(first, last)
+        owners = np.repeat(np.arange(part.height, dtype=np.int32), last - first)
+        places = sources[inside] - starts[owners], targets[inside] - others[owners]
+        return Links(owners, *places).texts(part.height)
+
+    return pl.concat(stream(spell, list(phrases.iter_slices(_AT_ONCE)) or [phrases]))
 
 
 def phrase_table(
@@ -213,14 +215,12 @@ def phrase_table(
 
 def write_moses(table: pl.DataFrame, output: PathLike) -> None:
     """Write a `phrase_table` in Moses's format, with the escapes of Moses's tokenizer."""
-
-    def spaced(*names: str) -> pl.Expr:
-        return pl.concat_str(names, separator=" ")
-
-    fields = (
-        pl.col("source", "target").str.replace_many(_ESCAPES),
-        *(spaced(*SCORES), "links", spaced("target_count", "source_count", "count")),
-    )
-    rounded = table.with_columns(pl.col(SCORES).round_sig_figs(6))
-    lines = rounded.select(pl.concat_str(fields, separator=" ||| ") + " ||| |||").to_series()
-    write_lines(lines.sort(), output)  # Moses's tools want the order of `LC_ALL=C sort`
+    source, target = (pl.col(side).str.replace_many(_ESCAPES) for side in ("source", "target"))
+    table = table.with_columns(pair=pl.format("{} ||| {} |||", source, target))
+    scores = pl.concat_str(pl.col(SCORES).round_sig_figs(6), separator=" ")
+    counts = pl.concat_str("target_count", "source_count", "count", separator=" ")
+    line = pl.format("{} {} ||| {} ||| {} ||| |||", "pair", scores, "links", counts)
+    order = table["pair"].arg_sort()  # Moses's tools want the order of `LC_ALL=C sort`
+    with writing_bytes(output) as file:
+        for start in range(0, table.height, _AT_ONCE):
+            put_lines(table[order[start : start + _AT_ONCE]].select(line).to_series(), file)

@@ -99,7 +99,7 @@ def _translated(model: Translator, side: Side, beam: int, limit: int, n_best: in
 
 def _lines(given: Lines, encoding: str | None = None) -> pl.Series:
     if isinstance(given, os.PathLike):
-        return lines_of(file_text("-" if os.fspath(given) == "-" else given, encoding))
+        return lines_of(file_text(os.fspath(given), encoding))
     return lines_of(given) if isinstance(given, str) else as_column(given).fill_null("")
 
 
