@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 import click
+from click.core import ParameterSource
 
 import lexiscope as ls
 from lexiscope.cli.output import TERMINAL_ROWS, Output
@@ -297,6 +298,8 @@ def _names_in(context: click.Context, section: str) -> list[str]:
 def _settings_line(context: click.Context) -> str:
     """Everything that the numbers depend on, for a paper's footnote."""
     shown = []
+    # A model given in place of training has settings of its own, which need not be the defaults.
+    by_model = "model" in _names_in(context, "Options") and context.params["model"]
     for name in (
         _names_in(context, "Options") + _names_in(context, DATA) + _names_in(context, READING)
     ):
@@ -304,6 +307,8 @@ def _settings_line(context: click.Context) -> str:
         is_unset = (
             value in (None, (), "") or value is False or (name, value) == ("on_error", "skip")
         )
+        if by_model and context.get_parameter_source(name) is ParameterSource.DEFAULT:
+            continue
         if name in ("case_sensitive", "punctuation") or not is_unset:
             text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
             text = text.lower() if isinstance(value, bool) else shlex.quote(text)

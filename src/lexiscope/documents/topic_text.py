@@ -9,11 +9,10 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.matrix import places_in
-from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Ids, Positions, containing, ranges
 from lexiscope.runtime.notes import log
-from lexiscope.text.stopwords import stop_list
+from lexiscope.text.stopwords import stop_language, stop_list
 
 _CONTENT = r"\p{L}\p{M}*.*[\p{L}\p{M}]|[\p{Han}\p{Hangul}]"
 """Numbers, initials and the ends of contractions are left out with the function words."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import InputError
 from lexiscope.learn.rows import unit_rows
 from lexiscope.learn.scores import score_table
@@ -15,7 +14,7 @@ from lexiscope.meaning.reduction import one_thread, oriented
 from lexiscope.runtime.arrays import Floats, Mask, Positions, Weights
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.threads import run_all
-from lexiscope.text.stopwords import stop_list
+from lexiscope.text.stopwords import stop_language, stop_list
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

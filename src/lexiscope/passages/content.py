@@ -14,13 +14,12 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import MASKED, Terms, types_among
-from lexiscope.documents.stop_language import stop_language
 from lexiscope.errors import require_choice
 from lexiscope.formats.reading import from_texts
 from lexiscope.runtime.arrays import Ids, Mask, Positions, containing, run_offsets
 from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import normalized, stemmed
-from lexiscope.text.stopwords import stop_languages, stop_list
+from lexiscope.text.stopwords import stop_language, stop_languages, stop_list
 
 ENGLISH, NO_LANGUAGE = "english", "none"
 _SAMPLE, _ENOUGH_TO_TELL = 50_000, 200
@@ -92,11 +91,11 @@ def _irregular_forms() -> dict[str, str]:
 
 def stems_of(words: pl.Series, language: str) -> pl.Series:
     """Snowball's stems, where it has the language; elsewhere the words as they are."""
-    import Stemmer
+    import snowballstemmer
 
     if language == ENGLISH:
         words = words.replace(_irregular_forms())
-    return stemmed(words, language) if language in Stemmer.algorithms() else words
+    return stemmed(words, language) if language in snowballstemmer.algorithms() else words
 
 
 def content_terms(corpus: Corpus, language: str, also: frozenset[str] = frozenset()) -> Terms:

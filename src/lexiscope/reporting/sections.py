@@ -7,6 +7,7 @@ import polars as pl
 from lexiscope import plots
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
+from lexiscope.corpus.terms import Terms
 from lexiscope.formats.word_lists import StopWords
 from lexiscope.lexis.collocations import collocations
 from lexiscope.lexis.concordance import concordance
@@ -17,7 +18,7 @@ from lexiscope.lexis.laws import growth, zipf
 from lexiscope.lexis.overview import info, lengths
 from lexiscope.query.plain import escaped
 from lexiscope.reporting.themes import Draw, map_section, topic_section
-from lexiscope.text.stopwords import likeliest_language
+from lexiscope.text.stopwords import stop_language
 
 MOST_DOCUMENTS, MOST_GROUPS = 500, 20
 _KEYWORDS = 12
@@ -30,10 +31,11 @@ def gather(
 ) -> dict[str, Any]:
     """The values that the report's template takes."""
     size = info(corpus).row(0, named=True)
-    words = frequencies(corpus, top=max(top, 300))
+    words = frequencies(corpus, top=top)
     given = stopwords
     if stopwords is None:
-        stopwords = likeliest_language(dict(words.select("term", "per_million").rows()))
+        terms = Terms.of(corpus)
+        stopwords = stop_language(terms.vocabulary, terms.counts())
     content = frequencies(corpus, top=top, stopwords=stopwords) if stopwords else words.head(0)
     pairs = collocations(corpus, top=top)
     lead = (content if content.height else words)["term"].head(_EXAMPLE_TERMS)

@@ -65,8 +65,10 @@ def is_word(strings: pl.Series) -> pl.Series:
 
 def stemmed(strings: pl.Series, language: str) -> pl.Series:
     """The Snowball stem of each string."""
-    import Stemmer
+    import snowballstemmer
 
-    require_choice("stemmer", language.lower(), Stemmer.algorithms())
-    stems = pl.Series(Stemmer.Stemmer(language.lower(), 0).stemWords(strings), dtype=pl.String)
+    require_choice("stemmer", language.lower(), snowballstemmer.algorithms())
+    stemmer = snowballstemmer.stemmer(language.lower())
+    stemmer.maxCacheSize = 0  # no word comes twice
+    stems = pl.Series(stemmer.stemWords(strings), dtype=pl.String)
     return stems.zip_with(stems != "", strings)

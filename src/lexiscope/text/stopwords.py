@@ -1,5 +1,13 @@
 """Stop lists by language."""
 
+from collections import Counter, defaultdict
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from lexiscope.runtime.arrays import Counts
+
 _ENGLISH = """
     a an the this that these those some any each every either neither no all both such another
     other others much many more most few fewer less least several own same
@@ -44,12 +52,23 @@ def stop_list(language: str) -> list[str]:
     return _ENGLISH.split() if language == "english" else get_stop_words(language)
 
 
-def likeliest_language(per_million: dict[str, float]) -> str | None:
-    """The language whose stop words cover most of a text, if they cover a fifth of it."""
-    languages = sorted(set(stop_languages().values()))
-    covered = {
-        language: sum(per_million.get(word, 0) for word in set(stop_list(language)))
-        for language in languages
-    }
-    best = max(languages, key=covered.__getitem__)
-    return best if covered[best] >= 200_000 else None
+@cache
+def _languages_of() -> dict[str, list[str]]:
+    """For each stop word, the languages that have it."""
+    found = defaultdict(list)
+    for language in set(stop_languages().values()):
+        for word in set(stop_list(language)):
+            found[word].append(language)
+    return dict(found)
+
+
+def stop_language(terms: pl.Series, counts: Counts, most: int | None = 300) -> str | None:
+    """The language whose stop words cover most of a text, if they cover a fifth of it; judging by
+    its `most` commonest terms."""
+    common = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:most]
+    covered, languages_of = Counter[str](), _languages_of()
+    for term, count in zip(terms.gather(common), counts[common].tolist(), strict=True):
+        for language in languages_of.get(term, ()):
+            covered[language] += count
+    best = max(sorted(covered), key=covered.__getitem__, default=None)
+    return best if best and 5 * covered[best] >= counts.sum() else None
