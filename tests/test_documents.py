@@ -241,3 +241,12 @@ def test_each_play_of_a_tei_corpus_has_its_own_speakers(write):
     corpus = ls.read(write("a.xml", f"<teiCorpus>{plays}</teiCorpus>"))
     assert corpus.layers["speaker"].values(0, 2).to_list() == ["Lear", "Duncan"]
     assert any("no <text>" in note for note in corpus.notes)
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.epub"])
+def test_a_zip_with_a_damaged_name(tmp_path, name):
+    with zipfile.ZipFile(path := tmp_path / name, "w") as archive:
+        archive.writestr("é.txt", "Hi")
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xff\xff"))
+    with pytest.raises(ls.InputError, match="damaged"):
+        ls.read(path)

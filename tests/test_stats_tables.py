@@ -63,6 +63,8 @@ def test_counts(write, text, options, cells):
         ("chi_square", "a,b,c\n10,25,5\n20,15,9\n30,12,8\n", "--by a or"),
         ("chi_square", "unsure,yes,no\n7,25,5\n20,15,9\n11,12,8\n", "--by unsure or"),
         ("chi_square", "No,a,b\n1,25,5\n2,15,9\n3,12,8\n", "--by No or"),
+        ("chi_square", "yes,no,age\n10,20,20\n30,15,30\n12,12,40\n", "--by age or"),
+        ("chi_square", "year,a,b,note\n1850,10,20,x\n1900,30,15,y\n", "--by year or"),
         ("chi_square", "1,25,5\n2,15,9\n3,12,8\n", "--by column1 or"),
         ("chi_square", "age,yes,no\n20,10,20\n20,30,15\n45,12,12\n", "--by age or"),
         ("chi_square", "x,yes,no\nm,40%,60%\nf,70%,30%\n", "percentages"),
@@ -197,3 +199,7 @@ def test_out_of_range(name, data, options):
 def test_a_likelihood_ratio_too_small_for_a_float_is_not_zero():
     found = s.likelihood_ratio(successes=0, trials=5000, p=[0.75, 0.5])
     assert (found["ratio"], found["log2_ratio"]) == (None, approx(-5000))
+
+
+def test_two_rows_of_one_name_are_two_samples(write):
+    assert s.describe(write("a.csv", "b,2,5,8\nb,3,4,9\n")).table["n"].to_list() == [3, 3]

@@ -87,7 +87,7 @@ def _exact(test: str, observed: Floats, expected: Floats) -> tuple[str, float]:
     rng = np.random.default_rng(0)
     step = max(_CELLS_AT_ONCE // counts.size, 1)
     beyond = 0
-    least = extremity(counts)
+    least = extremity(counts).item()
     draws = min(_DRAWS, max(2 * step, 1999))
     for start in range(0, draws, step):
         size = min(step, draws - start)
@@ -131,7 +131,7 @@ def _tested(
     steps, chi, scale = (
         Explanation(name, tables),
         pearson.sum(),
-        n * max(min(observed.shape) - 1, 1),
+        n * max(min(len(rows), len(columns)) - 1, 1),
     )
     if not is_fit:
         margins = observed[0].sum(), observed[:, 0].sum()

@@ -85,42 +85,56 @@ def _cases(figures: Figures, names: list[str], by: str | None, whole: bool) -> C
     return tallied(pl.DataFrame(map(figures.labels, texts)), next(iter(weights), None))
 
 
-def _are_labels(figures: Figures) -> bool | None:
-    """Whether the numbers in the first column name the rows, or None if that is in doubt.
+def _has_a_label_name(name: str) -> bool:
+    return any(own.fullmatch(name) for own in (IDENTIFIER, GROUPING, ITEM, SCALE))
 
-    One sign is not enough: `treatment` and `subject` head counts too, and counts can be 10, 20, 30.
+
+def _signs_of_labels(column: pl.Series, others: list[str]) -> int:
+    """How many of its name, its steps and its neighbours suggest that a column has labels.
+
+    One is not enough: `treatment` and `subject` head counts too, and counts can be 10, 20, 30.
     """
+    steps = np.diff(column.to_numpy())
+    is_even = bool(steps.size > 1 and steps[0] != 0 and not np.ptp(steps))
+    is_named = _has_a_label_name(column.name) or len(column.name) == 1 < min(map(len, others))
+    is_regular = is_even or is_sequence(column.to_numpy())
+    return is_named + is_regular + all(map(_OUTCOME.fullmatch, others))
+
+
+def _are_labels(figures: Figures) -> bool | None:
+    """Whether the numbers in the first column name the rows, or None if that is in doubt."""
     table, first = figures.table, figures.table.to_series()
     name, others, values = first.name, table.columns[1:], first.to_numpy()
-    steps = np.diff(values)
+    may_number_rows = values.size > 2 and is_sequence(values)
     if not figures.has_header:
-        return None if steps.size > 1 and is_sequence(values) and name in figures.written else False
-    is_even = steps.size > 1 and steps[0] != 0 and not np.ptp(steps)
-    if _has_amounts(name):  # though n and No can number the rows
-        return None if is_even and steps[0] == 1 and name.lower() in ("n", "no") else False
-    is_named = any(own.fullmatch(name) for own in (IDENTIFIER, GROUPING, ITEM, SCALE))
+        return None if may_number_rows and name in figures.written else False
+    if _has_amounts(name):
+        return None if may_number_rows and name.lower() in ("n", "no") else False
     if not figures.labels(name).is_unique().all():
-        return None if is_named else False
-    only_fractions = (values % 1 > 0).any() and not (table.drop(name).to_numpy() % 1 > 0).any()
-    if (
-        name in figures.faults
-        or only_fractions
-        or (values < 0).any()
-        or _SURE_LABEL.fullmatch(name)
-    ):
+        return None if _has_a_label_name(name) else False
+    if name in figures.faults or (values < 0).any() or _SURE_LABEL.fullmatch(name):
         return True
     if _AMOUNT.fullmatch(others[0]) and [own.lower() for own in others[1:]] in ([], ["expected"]):
         return True
     if (values % 1 > 0).any():
-        return False
-    is_regular = is_even or is_sequence(values)
-    is_named |= len(name) == 1 < min(map(len, others))
-    signs = is_named + is_regular + all(map(_OUTCOME.fullmatch, others))
-    if signs > 1 and table.shape != (2, 2):
-        return True
-    is_ordered = (steps > 0).all() or (steps < 0).all()
+        return not (table.drop(name).to_numpy() % 1 > 0).any()
+    if signs := _signs_of_labels(first, others):
+        return True if signs > 1 and table.shape != (2, 2) else None
+    is_ordered = (np.diff(values) > 0).all() or (np.diff(values) < 0).all()
     is_plain = not is_ordered and (table.width == 2 or name not in figures.written)
-    return False if not signs and (is_plain or table.height == 1 or table.shape == (2, 2)) else None
+    return False if is_plain or table.height == 1 or table.shape == (2, 2) else None
+
+
+def _refuse_labels_among_counts(figures: Figures, names: list[str]) -> None:
+    for name in names if figures.has_header else ():
+        others = [other for other in names if other != name]
+        if not _has_amounts(name) and (
+            _SURE_LABEL.fullmatch(name) or _signs_of_labels(figures.table[name], others) > 1
+        ):
+            raise InputError(
+                f"{figures.label}: the column {name} may be labels or counts; give "
+                f"--by {name} or --column {','.join(names)}"
+            )
 
 
 def _numbers_name_rows(figures: Figures, chosen: list[str]) -> bool:
@@ -190,6 +204,7 @@ def counts_in(figures: Figures, chosen: list[str], by: str | None, *, whole: boo
         rows, names, pl.DataFrame(_amounts(figures, n, whole) for n in names).to_numpy()
     )
     if len(names) > 1 and not chosen:
+        _refuse_labels_among_counts(figures, names)
         counts = _less_totals(counts, figures, first is not None)
     rows, names, cells = counts
     for row, place in np.argwhere(~(cells >= 0))[:1]:

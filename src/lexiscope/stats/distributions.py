@@ -193,6 +193,8 @@ def huffman(data: Any, **source: Any) -> Result:
     p = _shares(cells[:, 0], columns[0])
     lengths = bits.huffman_lengths(p)
     steps = Explanation("A Huffman code: join the two least likely, again and again")
-    steps.sum_step("mean length", "{p} × {length}", p @ lengths, p=p, length=lengths.astype(float))
+    steps.sum_step(
+        "mean length", "{p} × {length}", float(p @ lengths), p=p, length=lengths.astype(float)
+    )
     steps.sum_step("entropy", "{p} × log₂(1 / {p})", bits.entropy(p), p=p)
     return Result(bits.code_table(rows, p), steps)

@@ -10,6 +10,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list, column_named, grouping_column
 from lexiscope.errors import InputError, ParameterError
+from lexiscope.formats.tables.columns import plain_heading
 from lexiscope.formats.tables.field_types import MISSING
 from lexiscope.formats.tables.figures import Figures, is_sequence, read_figures
 from lexiscope.runtime.arrays import Floats
@@ -108,11 +109,9 @@ class Data:
             return self
         if not (are_samples or table.height <= 2 < len(names)):
             return self
-        labels = (
-            table.to_series().cast(pl.String)
-            if table.columns[0] not in names
-            else [f"row{k + 1}" for k in range(table.height)]
-        )
+        labels, first = [f"row{k + 1}" for k in range(table.height)], table.to_series()
+        if first.name not in names and first.drop_nulls().n_unique() == table.height:
+            labels = list(map(plain_heading, first.cast(pl.String)))
         turned = pl.DataFrame(map(self.figures.numbers, names)).transpose(column_names=labels)
         return Data(Figures(turned, self.figures.label, True, {}), [], None, False)
 
@@ -165,8 +164,8 @@ class Data:
                 f"choose the column to compare by {by}: one of {listed(names, 20)}"
             )
         else:
-            values, labels = data.figures.numbers(names[0]), labels_of(data.figures.labels(by))
-            both = complete(pl.DataFrame({"value": values, "group": labels}))
+            column, labels = data.figures.numbers(names[0]), labels_of(data.figures.labels(by))
+            both = complete(pl.DataFrame({"value": column, "group": labels}))
             groups = both.cast({"value": pl.Float64}).group_by("group", maintain_order=True).all()
             samples = [Sample(name, own.to_numpy()) for name, own in zip(*groups, strict=True)]
         if not least <= len(samples) <= most:

@@ -49,7 +49,7 @@ def read_docx(file: Opened) -> Iterator[Document]:
     data = checked_package(file.stream.read(), file.label)
     try:
         document = docx.Document(io.BytesIO(data))
-    except (KeyError, ValueError, SyntaxError) as error:
+    except (KeyError, ValueError, SyntaxError, AttributeError, TypeError, RuntimeError) as error:
         raise InputError(f"cannot read {file.label}: it is not a Word document ({error})") from None
     roots, facts = [parse_xml(document.part.blob, file.label)], {}
     for part in document.part.package.iter_parts():
@@ -78,7 +78,7 @@ def read_epub(file: Opened) -> Iterator[Document]:
                 and "html" in item.get("media-type", "html")
             ]
             pages = [(f"{file.label}/{path}", book.read(path)) for path in paths]
-        except (KeyError, AttributeError, TypeError, RuntimeError) as error:
+        except (KeyError, ValueError, AttributeError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"cannot read {file.label}: it is not a whole EPUB ({error})"
             ) from None

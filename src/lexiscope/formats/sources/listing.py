@@ -23,6 +23,7 @@ from lexiscope.formats.sources.streams import (
     open_raw,
     plain_name,
     reading_errors,
+    zip_errors,
 )
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.store import is_store
@@ -192,7 +193,7 @@ class _Walk:
         parts = [part for part in name.split("/") if part not in ("", ".", "..")]
         if not self._included(name) or any(self._hidden(part, name) for part in parts):
             return False
-        if not self._include and _ABOUT.fullmatch(parts[-1]):
+        if not self._include and _ABOUT.fullmatch(PurePosixPath(name).name):
             self._omissions.skip(name, "about the collection; --include reads such files")
             return False
         return True
@@ -218,9 +219,9 @@ class _Walk:
             meter.count_unpacked(0)  # the rest of an archive that has gone too far is not tried
 
     def _zip_members(self, meter: Meter, label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with zipfile.ZipFile(meter.raw) as archive:
+        with zip_errors(), zipfile.ZipFile(meter.raw) as archive:
             for entry in sorted(archive.infolist(), key=lambda entry: _natural(entry.filename)):
-                if not entry.is_dir() and self._wanted(entry.filename):
+                if not entry.filename.endswith("/") and self._wanted(entry.filename):
                     try:
                         packed = archive.open(entry)
                     except RuntimeError as error:  # a password, or an unusual compression

@@ -80,9 +80,18 @@ def _check_expansion(label: str, packed: int, unpacked: int) -> None:
         )
 
 
+@contextmanager
+def zip_errors() -> Iterator[None]:
+    """Beside its own error, `zipfile` raises these at a damaged name, version or offset."""
+    try:
+        yield
+    except (ValueError, NotImplementedError) as error:
+        raise zipfile.BadZipFile(error) from error
+
+
 def checked_package(data: bytes, label: str) -> bytes:
     """A zip file such as a DOCX, if it is one and does not expand absurdly."""
-    with reading_errors(label), zipfile.ZipFile(io.BytesIO(data)) as package:
+    with reading_errors(label), zip_errors(), zipfile.ZipFile(io.BytesIO(data)) as package:
         _check_expansion(label, len(data), sum(entry.file_size for entry in package.infolist()))
     return data
 

@@ -83,6 +83,8 @@ def spreadsheet_grid(data: bytes, label: str) -> Grid:
         ]
     except fastexcel.FastExcelError as error:
         raise InputError(f"cannot read {label}: it is damaged, or no spreadsheet") from error
+    if not sheets:
+        raise InputError(f"cannot read {label}: it has no sheet")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if others := [other.name for other in sheets if other.height and other is not sheet]:
         log.warning("Read the sheet %s of %s, and not %s.", sheet.name, label, listed(others))
