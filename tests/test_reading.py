@@ -14,7 +14,7 @@ import pytest
 from support import TOM_SAWYER, counts, needs_data, sentences_of
 
 import lexiscope as ls
-from lexiscope.formats import decoding
+from lexiscope.formats.sources import decoding
 
 TEXT = (
     "The café’s naïve owner said “déjà vu” to the señor, who was far from happy about it.\n\n"

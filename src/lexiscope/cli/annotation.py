@@ -1,6 +1,5 @@
 """Commands that train pipelines, annotate with any model, and score it."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -68,16 +67,11 @@ def parser(corpus: "ls.Corpus", output: str, **options: Any) -> None:
 )
 def annotate(corpus: "ls.Corpus", output: str, **options: Any) -> None:
     """Add tags, lemmas and trees to a corpus."""
-    from lexiscope.corpus.storage import CORPUS
     from lexiscope.formats.converting import output_format_of
-    from lexiscope.runtime import store
 
-    if Path(output).suffix.lower() == ".lsx":
-        store.check_target(Path(output), CORPUS)
-        ls.annotate(corpus, **options).save(output)
-    else:
-        name = "conllu" if output == "-" else output_format_of(output, None)
-        ls.convert(ls.annotate(corpus, **options), output, output_format=name)
+    named = "conllu" if output == "-" else None
+    output_format_of(output, named)  # a wrong name is refused before the long work
+    ls.convert(ls.annotate(corpus, **options), output, output_format=named)
     log.info("Wrote %s.", output)
 
 

@@ -33,7 +33,7 @@ def report(source: list[str], output: str, read_options: dict[str, Any], **optio
     """Write a report on a corpus, as one HTML file."""
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise ls.ParameterError(f"a report is HTML, so its name must end in .html; got {output}")
-    check_writable(Path(output))
+    check_writable(output)
     written = ls.report(ls.read(source, **read_options), output, **options)
     log.info("Wrote %s; open it in a browser.", written)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lexiscope.errors import ParameterError
-from lexiscope.runtime.notes import counted, log
+from lexiscope.runtime.notes import counted, log, quiet
 
 if TYPE_CHECKING:
     import polars as pl
@@ -88,11 +88,14 @@ class Output:
         """If a plot was asked for, save what `make_chart` makes with the `plots` package."""
         if self.plot is not None:
             from lexiscope import plots
-            from lexiscope.runtime.notes import quiet
+            from lexiscope.plots.style import NothingToDraw
 
-            with quiet():
-                plots.save(make_chart(plots), self.plot)
-            log.info("Wrote %s.", self.plot)
+            try:
+                with quiet():
+                    plots.save(make_chart(plots), self.plot)
+                log.info("Wrote %s.", self.plot)
+            except NothingToDraw as error:  # no hits is an answer, not a failure
+                log.warning("Did not write %s: %s.", self.plot, error)
 
 
 def _print(table: "pl.DataFrame", format: str) -> None:

@@ -1,6 +1,5 @@
 """Commands for taggers, chunks and entities."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,7 +17,7 @@ def check_target(output: str) -> None:
     from lexiscope.runtime.store import check_target
     from lexiscope.tagging.tagger import KIND
 
-    check_target(Path(output), KIND)
+    check_target(output, KIND)
 
 
 def _save(model: "ls.tagging.Tagger", output: str) -> None:

@@ -1,15 +1,5 @@
 """Compression by Huffman and arithmetic coding, and substitution ciphers."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from lexiscope.runtime import lazy
-
-if TYPE_CHECKING:
-    from lexiscope.coding.ciphers import Deciphered as Deciphered
-    from lexiscope.coding.compression import byte_code as byte_code
-
-_HOMES = {
-    "ciphers": ["Deciphered"],
-    "compression": ["byte_code"],
-}
-lazy.export(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,6 +11,7 @@ import polars as pl
 from lexiscope.corpus.brackets import chunks_of_trees, trees_of_spans
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import NO_VALUE, Layer
+from lexiscope.corpus.storage import CORPUS
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.annotated import conllu, iob, trees, vrt
 from lexiscope.formats.annotated.column_names import SPAN_LAYERS
@@ -19,13 +20,20 @@ from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.sources.streams import plain_name
 from lexiscope.formats.tables.writing import write_stream
 from lexiscope.formats.targets import OUTPUT_FORMATS, writing_bytes
+from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import listed, log, progress
 from lexiscope.text.spans import SCHEMES
 
+STORED = ".lsx"
+
 
 def output_format_of(output: PathLike, output_format: str | None) -> str:
+    """The format named or else that of the ending; `STORED` for a stored corpus."""
     name = plain_name(str(output))
+    if output_format is None and Path(output).suffix.lower() == STORED:
+        store.check_target(output, CORPUS)
+        return STORED
     by_ending = {".txt": "text", ".conll": "iob", ".tok": "tokens"}.get(Path(name).suffix.lower())
     if (found := output_format or by_ending or format_by_ending(name)) is None:
         raise ParameterError(f"cannot tell the format of {output}; name it with --output-format")
@@ -39,13 +47,17 @@ def convert(
     """Write a corpus as one file. A note names the layers that the format cannot hold.
 
     Args:
-        output: A file, which is compressed if its ending says so, or `-`.
+        output: A file, which is compressed if its ending says so; `-`; or a name ending in
+            `.lsx`, for a stored corpus.
         output_format: `conllu`, `iob`, `tagged`, `trees`, `vrt`, `tokens`, `text`, or a table of
             the documents and their fields as `jsonl` or `parquet`. By default, by the ending.
         scheme: How `iob` marks spans: `iob2`, `iob1` or `bioes`.
     """
     name = output_format_of(output, output_format)
     require_choice("scheme", scheme, SCHEMES)
+    if name == STORED:
+        corpus.save(output)
+        return
     corpus = _with_spans_as(corpus, name)
     kept, needed, lines = _writer(corpus, name, scheme)
     if lacking := [layer for layer in needed if layer not in corpus.layers]:

@@ -13,11 +13,11 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import distinct_names
 from lexiscope.corpus.views import compact, view
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.formats.decoding import NotText, check_encoding
-from lexiscope.formats.format import Batch, TextFormat, batches, build
+from lexiscope.formats.blocks.building import Batch, TextFormat, batches, build
+from lexiscope.formats.blocks.pieces import Piece, cut, split_at
 from lexiscope.formats.from_strings import string_batches
 from lexiscope.formats.options import INPUT_FORMATS, ReadOptions
-from lexiscope.formats.pieces import Piece, cut, split_at
+from lexiscope.formats.sources.decoding import NotText, check_encoding
 from lexiscope.formats.sources.gutenberg import without_boilerplate
 from lexiscope.formats.sources.listing import Listed, listing, source_files
 from lexiscope.formats.sources.omissions import Omissions

@@ -11,9 +11,9 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.annotated.spacy_docs import as_verticals, is_doc
-from lexiscope.formats.format import Batch, TextFormat, batches, build
+from lexiscope.formats.blocks.building import Batch, TextFormat, batches, build
+from lexiscope.formats.blocks.pieces import cut
 from lexiscope.formats.options import LINE_FORMATS, ReadOptions
-from lexiscope.formats.pieces import cut
 from lexiscope.formats.tables.columns import flattened, names_column, text_column_of
 from lexiscope.formats.tables.documents import document_rows
 from lexiscope.formats.tables.field_types import typed
@@ -63,10 +63,8 @@ def string_batches(
     done = 0
     for long in [*np.flatnonzero(lengths > BLOCK_BYTES).tolist(), texts.len()]:
         for first, last in blocks(offsets_of(lengths[done:long] + len(SEPARATOR)), BLOCK_BYTES):
-            block, opens = (
-                block_of(texts[done + first : done + last]),
-                np.ones(last - first, np.bool_),
-            )
+            block = block_of(texts[done + first : done + last])
+            opens = np.ones(last - first, np.bool_)
             yield Batch(text_format, block, opens, partial(origin, done + first))
         if long < texts.len():
             pieces = cut(

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from lexiscope.formats.reading import Source, is_stored, read_with, source_paths
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, blocks, offsets_of
 from lexiscope.runtime.cluster import Scheduler, resources
-from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.files import PathLike, as_path
 from lexiscope.runtime.memory import Size, current_budget
 from lexiscope.runtime.notes import counted, listed, log
 
@@ -51,7 +50,7 @@ def index(
     """
     from lexiscope.formats.in_parts import read_in_parts
 
-    target = Path(output)
+    target = as_path(output)
     store.check_target(target, CORPUS)
     memory = min(current_budget().limit, _ENOUGH_MEMORY) if memory is None else memory
     with resources(memory, scheduler), store.writing(target):

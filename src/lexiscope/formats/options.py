@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lexiscope.errors import ParameterError, require_choice
 
 if TYPE_CHECKING:
-    from lexiscope.formats.format import TextFormat
+    from lexiscope.formats.blocks.building import TextFormat
     from lexiscope.text.custom import Tokenizer
 
 
@@ -27,8 +27,8 @@ TABLES = {
     "parquet": InputFormat("tables.documents:read_parquet", "parquet"),
 }
 INPUT_FORMATS = {
-    "text": InputFormat("plain:read_text"),
-    "tokens": InputFormat("plain:read_text"),
+    "text": InputFormat("blocks.plain:read_text"),
+    "tokens": InputFormat("blocks.plain:read_text"),
     "tagged": InputFormat("annotated.tagged:read_tagged", "pos tagged"),
     "conllu": InputFormat("annotated.conllu:read_conllu", "conllu"),
     "iob": InputFormat("annotated.iob:read_iob", "iob iob1 iob2 bio bioes"),
@@ -100,8 +100,8 @@ class ReadOptions:
     def text_format(self) -> "TextFormat":
         """How running text is cut, in a file, a table or a string."""
         from lexiscope.formats.annotated.tagged import TAGGED
-        from lexiscope.formats.plain import PLAIN, plain_format
-        from lexiscope.formats.tokens import TOKENS
+        from lexiscope.formats.blocks.plain import PLAIN, plain_format
+        from lexiscope.formats.blocks.tokens import TOKENS
 
         name = self.input_format if self.input_format in LINE_FORMATS else None
         if self.tokenizer is None and self.token_pattern is None:

@@ -117,7 +117,7 @@ def read_with(
 def _from_sources(
     sources: list[str], options: ReadOptions, not_texts: list[str], reader: "PartReader | None"
 ) -> Corpus:
-    stored = {path: open_corpus(Path(path).expanduser()) for path in sources if is_stored(path)}
+    stored = {path: open_corpus(path) for path in sources if is_stored(path)}
     files = [path for path in sources if path not in stored]
     if files:
         from lexiscope.formats.from_files import read_files  # a stored corpus needs no kernels
@@ -189,6 +189,6 @@ def source_paths(source: Source) -> list[str]:
 
 def is_stored(path: str) -> bool:
     try:
-        return store.is_store(Path(path).expanduser())
+        return store.is_store(path)
     except (OSError, RuntimeError, ValueError):  # the walk over the files will say what is wrong
         return False

@@ -51,7 +51,7 @@ def read_tokens(path: PathLike) -> list[str]:
 
 
 def text_of(path: PathLike) -> str:
-    from lexiscope.formats.decoding import read_text
+    from lexiscope.formats.sources.decoding import read_text
     from lexiscope.formats.sources.streams import open_bytes
 
     with open_bytes(path) as stream:

@@ -93,7 +93,8 @@ def permutation_tails(
     Those not marked `in_full` get the normal approximation. For the others, `scores_of` gives the
     scores above 0 in all the units: the offsets of each item's, and their values.
     """
-    units, above_zero, sums, squares = (a + b for a, b in zip(drawn, others, strict=True))
+    units, above_zero = drawn.units + others.units, drawn.above_zero + others.above_zero
+    sums, squares = drawn.sums + others.sums, drawn.squares + others.squares
     share = drawn.units / units
     spread = share * (1 - share) * (squares - sums * sums / units)
     variance = np.where(spread > 1e-12 * squares, spread * units / (units - 1), np.inf)
@@ -109,10 +110,8 @@ def permutation_tails(
     tails[rows] = exact
     # No less than the chance that just these units with a score are the ones drawn.
     log_factorial = gammaln(np.arange(units + 1) + 1)
-    n, k = (
-        np.append(units - above_zero, units),
-        np.append(drawn.units - drawn.above_zero, drawn.units),
-    )
+    n = np.append(units - above_zero, units)
+    k = np.append(drawn.units - drawn.above_zero, drawn.units)
     ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
     least = np.maximum(np.exp(ways[:-1] - ways[-1]), 1e-300)
     return np.where(z < 0, -1, 1) * np.maximum(tails, least)

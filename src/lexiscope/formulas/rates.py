@@ -14,7 +14,7 @@ from lexiscope.runtime.threads import sort_in_place, stream
 
 Z_95 = 1.959964
 
-_TERMS: dict[str, Callable[[Floats, Callable[[], Floats]], Floats | None]] = {
+_TERMS: dict[str, Callable[[Floats, Callable[[], Counts]], Floats | None]] = {
     "1": lambda _v, _n: None,
     "v": lambda v, _n: v,
     "v²": lambda v, _n: v * v,
@@ -44,7 +44,7 @@ class CellTable:
     def sums(self, term: str) -> Floats:
         """For each item, the sum of a term over its counts v in parts of n words; then a 0."""
 
-        def of_piece(cells: Cells) -> Floats:
+        def of_piece(cells: Cells) -> Floats | Integers:
             values = _TERMS[term](cells.counts.astype(float), lambda: self.sizes.take(cells.parts))
             return np.bincount(cells.items, values, self.n_items + 1)
 
@@ -67,7 +67,7 @@ class Rates:
     def of(cls, table: CellTable, items: Positions) -> "Rates":
         return cls(table, items, table.sizes)
 
-    def without(self, parts: Positions, theirs: "Rates") -> "Rates":
+    def without(self, parts: Integers, theirs: "Rates") -> "Rates":
         """The rest of the text, given the rates in some of its parts; it is not counted again."""
         sizes = self.sizes.copy()
         sizes[parts] = 0

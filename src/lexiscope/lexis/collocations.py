@@ -138,10 +138,8 @@ def _found(corpus: Corpus, *, node: str | None, n: int, pattern: str | None, **o
         is_stop = np.isin(
             np.arange(terms.size), terms.term_of_type[types_among(terms.layer, stopped)]
         )
-    sieve, patterns = (
-        Sieve(o["min_count"], is_stop),
-        [] if pattern is None else tag_patterns(corpus, pattern),
-    )
+    sieve = Sieve(o["min_count"], is_stop)
+    patterns = [] if pattern is None else tag_patterns(corpus, pattern)
     lengths = sorted({len(tags) for tags in patterns})
     if lengths and (lengths != [1] if node is not None else lengths[0] < 2):
         raise ParameterError(

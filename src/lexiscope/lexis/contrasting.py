@@ -57,11 +57,15 @@ def sides(
                 "Left the target's %s out of the reference.", counted(int(shared.sum()), "document")
             )
             reference = view(reference, np.flatnonzero(~shared))
+    require_words(chosen, reference)
+    return chosen, reference
+
+
+def require_words(target: Corpus, reference: Corpus) -> None:
     if not reference.document_words.any():
         raise InputError("the reference is empty: the target is every document that has words")
-    if not chosen.document_words.any():
+    if not target.document_words.any():
         raise InputError("the target has no words")
-    return chosen, reference
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from lexiscope.formulas.explanation import Explanation, explain_measure, explain
 from lexiscope.formulas.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
 from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.lexis.concordance import lines_of
-from lexiscope.lexis.contrasting import Compared, Counting, sides
+from lexiscope.lexis.contrasting import Compared, Counting, require_words, sides
 from lexiscope.lexis.cooccurrence import ngram_hits
 from lexiscope.lexis.rows import all_arguments, as_listed, row_of
 from lexiscope.query.spans import Spans
@@ -91,7 +91,8 @@ def keywords(
     with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
         for values, part, rest in contrasts(corpus, as_list(by)):
             if part.document_words.any():
-                judged = _judged(compared(*sides(part, rest, ())), measure, alpha)
+                require_words(part, rest)
+                judged = _judged(compared(part, rest), measure, alpha)
                 tables.append(labelled(_table(judged, direction, top), values, corpus))
                 untested += judged.adjusted is None and judged.measure == KEYNESS[0]
             advance(part.n_tokens)
@@ -274,11 +275,9 @@ def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float
     )
     g2 = association.log_likelihood(contrast.table)[row]
     explain_measure(steps, "log-likelihood", contrast.table, row, g2)
-    by_rate, by_shuffle = (
-        contrast.rate_p[row],
-        contrast.permutation_p(contrast.rate_p <= max(alpha, 0.05))[row],
-    )
-    steps.step("p₁", "P(χ² ≥ {G²} / {φ})", by_rate, **{"G²": abs(g2), "φ": clumping})
+    by_rate = contrast.rate_p[row]
+    by_shuffle = contrast.permutation_p(contrast.rate_p <= max(alpha, 0.05))[row]
+    steps.step("p₁", "P(χ² ≥ {G²} / {φ})", by_rate, abs(g2), clumping)
     formula = (
         "P(Σ √(count / length) is this far out, if any {target} of {all} documents were the target)"
     )
@@ -287,4 +286,4 @@ def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float
         "all": contrast.target.parts + contrast.reference.parts,
     }
     steps.step("p₂", formula, by_shuffle, **sizes)
-    steps.step("p", "max({p₁}, {p₂})", judged.p_values[row], **{"p₁": by_rate, "p₂": by_shuffle})
+    steps.step("p", "max({p₁}, {p₂})", judged.p_values[row], by_rate, by_shuffle)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.formats.decoding import NotText, decode
-from lexiscope.formats.pieces import Piece, count_lines, cut, line_cut
+from lexiscope.formats.blocks.pieces import Piece, count_lines, cut, line_cut
+from lexiscope.formats.blocks.tokens import split_lines
+from lexiscope.formats.sources.decoding import NotText, decode
 from lexiscope.formats.sources.streams import open_bytes
-from lexiscope.formats.tokens import split_lines
 from lexiscope.lm.arpa_writing import COMMENT, LOG_ZERO
 from lexiscope.lm.ngram_model import NgramModel
 from lexiscope.lm.preparation import Preparation

@@ -146,10 +146,8 @@ def _shares(places: Integers, words: Ids, counts: Integers) -> Iterator[_Share]:
 
 
 def _grow(ids: Ids, node_at: Integers, n: int, share: _Share) -> _Growth:
-    places, sizes = (
-        share.places,
-        share.counts * np.unpackbits(share.goes_on, count=share.counts.size),
-    )
+    places = share.places
+    sizes = share.counts * np.unpackbits(share.goes_on, count=share.counts.size)
     shift = _SHARE_BITS if sizes.size > 1 else 32
     keys = allocate(places.size, np.uint64, at_random=True)
     _make_keys(ids, places, sizes, n, shift, keys)
@@ -181,11 +179,9 @@ def count_trie(ids: Ids, n_words: int, order: int) -> CountedTrie:
     with progress("Counting", order - 1) as advance:
         for n in range(2, order + 1):
             shares = run_all(partial(settle, words.view()[levels[-2] :]), cuts, "Counting")
-            new_counts, new_suffixes, cuts = (
-                GrowingArray(places.dtype),
-                GrowingArray(places.dtype),
-                [],
-            )
+            new_counts = GrowingArray(places.dtype)
+            new_suffixes = GrowingArray(places.dtype)
+            cuts = []
             for growth in stream(partial(_grow, ids, node_at, n), chain.from_iterable(shares)):
                 children.widen(node_type(len(words) + growth.words.size))
                 children.append(len(words) + offsets_of(growth.family_sizes)[:-1])

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from lexiscope.formats.tokens import field_end
+from lexiscope.formats.blocks.tokens import field_end
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.sequence import MarkedText
@@ -43,12 +43,10 @@ def _score_line(
     """Split, look up and score a line in one call. The arrays are cut out of one allocation."""
     width = scratch.shape[1]
     spans, rest = scratch[WORK_ROWS].view(np.int32), scratch[WORK_ROWS + 1].view(np.int32)
-    starts, stops, ids, scores = (
-        spans[:width],
-        spans[width:],
-        rest[:width],
-        rest[width:].view(np.float32),
-    )
+    starts = spans[:width]
+    stops = spans[width:]
+    ids = rest[:width]
+    scores = rest[width:].view(np.float32)
     count, at = 0, 0
     while at < line.size - 8:
         starts[count], stops[count] = at, field_end(line, at)

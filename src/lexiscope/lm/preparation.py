@@ -14,11 +14,11 @@ from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.passages import passages
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.format import TextFormat
+from lexiscope.formats.blocks.building import TextFormat
+from lexiscope.formats.blocks.tokens import split_lines
 from lexiscope.formats.from_strings import block_of
 from lexiscope.formats.options import ReadOptions
 from lexiscope.formats.reading import Source, from_texts, is_stored, read, source_paths
-from lexiscope.formats.tokens import split_lines
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import END, MARKERS, START, Vocabulary
 from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, blocks, offsets_of
@@ -130,10 +130,8 @@ class Preparation:
             fields, line_starts, first_lines = split_lines(block)
             ids = vocabulary.find(block.data, *fields)
             if not ((ids == START) | (ids == END)).any() and block.data.all():
-                offsets, documents = (
-                    np.append(line_starts, ids.size),
-                    np.append(first_lines, line_starts.size),
-                )
+                offsets = np.append(line_starts, ids.size)
+                documents = np.append(first_lines, line_starts.size)
                 return MarkedText.of(ids, None, offsets, documents)
         tokens = self.tokens(self.corpus(texts))
         return tokens.marked(vocabulary.ids(tokens.spellings))
@@ -148,10 +146,8 @@ class Preparation:
         tokens = Tokens(layer.ids, spellings, corpus.sentence_offsets, corpus.document_sentences)
         dropped = _written_markers(layer.vocabulary, tokens)
         if self.drop_punctuation:
-            markers, is_word = (
-                np.broadcast_to(False if dropped is None else dropped, word.ids.size),
-                word.is_word,
-            )
+            markers = np.broadcast_to(False if dropped is None else dropped, word.ids.size)
+            is_word = word.is_word
             dropped = computed(
                 markers.size, np.bool_, lambda p: ~is_word.take(word.ids[p]) | markers[p]
             )

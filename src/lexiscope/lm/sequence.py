@@ -51,10 +51,8 @@ class MarkedText:
 
         def fill(block: tuple[int, int]) -> None:
             first, last = block
-            part, edges = (
-                ids[marked[first] : marked[last]],
-                marked[first : last + 1] - marked[first],
-            )
+            part = ids[marked[first] : marked[last]]
+            edges = marked[first : last + 1] - marked[first]
             is_word = np.ones(part.size, dtype=np.bool_)
             is_word[edges[:-1]] = is_word[edges[1:] - 1] = False
             own = types[offsets[first] : offsets[last]]

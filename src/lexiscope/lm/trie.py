@@ -99,14 +99,12 @@ def score_window(
     Leaves the longest n-gram that ends at each word in `work[5]`, and its order in `work[6]`.
     The search goes on past an absent n-gram, since pruning may have kept a longer one.
     """
-    nodes, targets, contexts, longest, orders, places = (
-        work[0],
-        work[1],
-        work[4],
-        work[5],
-        work[6],
-        work[7],
-    )
+    nodes = work[0]
+    targets = work[1]
+    contexts = work[4]
+    longest = work[5]
+    orders = work[6]
+    places = work[7]
     for i in range(ids.size):
         nodes[i] = longest[i] = ids[i]
         scores[i], orders[i], places[i] = 0, 1, i
@@ -217,10 +215,8 @@ class Trie:
 
     def find(self, parents: Integers, words: Integers) -> Positions:
         """The node that extends each parent by a word. Either may be `ABSENT`."""
-        nodes, work = (
-            parents.astype(np.int64),
-            np.empty((4, min(_WINDOW, parents.size + 1)), np.int64),
-        )
+        nodes = parents.astype(np.int64)
+        work = np.empty((4, min(_WINDOW, parents.size + 1)), np.int64)
         targets = np.array(words, dtype=np.int32)
         _find(read_only(self.words), read_only(self.children), nodes, targets, work)
         return nodes

@@ -94,7 +94,7 @@ def check_vectors_path(path: PathLike) -> str:
             f"cannot tell the format of {path}; end its name in .txt or .vec for word2vec's text, "
             "or in .bin for its binary"
         )
-    check_writable(Path(path))
+    check_writable(path)
     return ending
 
 

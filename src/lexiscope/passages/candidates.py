@@ -85,10 +85,8 @@ class Parsed:
         for token in range(len(self.words)):
             above = token
             while (above := self.heads[above]) >= 0:
-                starts[above], stops[above] = (
-                    min(starts[above], token),
-                    max(stops[above], token + 1),
-                )
+                starts[above] = min(starts[above], token)
+                stops[above] = max(stops[above], token + 1)
         return list(zip(starts, stops, strict=True))
 
     def steps_from(self, token: int) -> list[int]:

@@ -34,7 +34,7 @@ def check_plot_path(path: PathLike) -> None:
     """Refuse a file that a chart cannot be saved as, before any long work."""
     if Path(path).suffix.lower() not in _ENDINGS:
         raise ParameterError(f"cannot draw {path}; end its name in one of {', '.join(_ENDINGS)}")
-    check_writable(Path(path))
+    check_writable(path)
 
 
 def _without_a_font(drawing: str) -> list[str]:

@@ -3,9 +3,8 @@
 import altair as alt
 import polars as pl
 
-from lexiscope.errors import InputError
 from lexiscope.plots.groups import one_group
-from lexiscope.plots.style import BLUE, ORANGE, ROW_HEIGHT, Chart, data, styled
+from lexiscope.plots.style import BLUE, ORANGE, ROW_HEIGHT, Chart, NothingToDraw, data, styled
 
 _MOST_PANELS, _MOST_BARS = 12, 16
 
@@ -14,7 +13,7 @@ def sketch(table: pl.DataFrame, *, title: str = "Word sketch") -> Chart:
     """The scores of a table from `sketch`, or for two words their difference."""
     one_group(table, "relation")
     if table.is_empty():
-        raise InputError("the sketch is empty, so there is nothing to draw")
+        raise NothingToDraw("the sketch is empty")
     value, axis = (
         ("difference", "Difference in logDice") if "difference" in table else ("score", "logDice")
     )

@@ -112,10 +112,8 @@ def _holding(values: pl.Series, relation: str, right: Text | float) -> Mask:
 
 
 def _same(left: Attribute, one: Layer, right: Attribute, other: Layer, *, equal: bool) -> Same:
-    values, flags = (
-        pl.concat([left.values.cast(pl.String), right.values.cast(pl.String)]),
-        left.flags + right.flags,
-    )
+    values = pl.concat([left.values.cast(pl.String), right.values.cast(pl.String)])
+    flags = left.flags + right.flags
     values = values.str.to_lowercase() if "c" in flags else values
     codes = Folding.of(without_diacritics(values) if "d" in flags else values).term_of_type
     size = left.values.len()

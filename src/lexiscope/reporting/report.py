@@ -42,7 +42,7 @@ def report(
             else each of up to 40 documents.
     """
     require_at_least(1, top=top)
-    check_writable(Path(output))
+    check_writable(output)
     if not corpus.document_words.any():
         raise InputError("there are no words to report on")
     sources = _source_names(corpus)

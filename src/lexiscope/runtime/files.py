@@ -15,6 +15,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 def as_path(path: PathLike) -> Path:
     """With `~` as the home folder, as a shell would have it."""
+    if "\0" in os.fspath(path):
+        raise InputError(f"{os.fspath(path)[:200]!r} is no name of a file")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on "~x.txt")
 
 

@@ -1,15 +1,5 @@
 """Spelling correction by the noisy channel."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from lexiscope.runtime import lazy
-
-if TYPE_CHECKING:
-    from lexiscope.spelling.checking import rewrite as rewrite
-    from lexiscope.spelling.speller import Speller as Speller
-
-_HOMES = {
-    "checking": ["rewrite"],
-    "speller": ["Speller"],
-}
-lazy.export(__name__, _HOMES)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,8 +10,8 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
-from lexiscope.formats.decoding import check_encoding, decode
 from lexiscope.formats.options import format_by_ending
+from lexiscope.formats.sources.decoding import check_encoding, decode
 from lexiscope.formats.sources.streams import open_bytes, plain_name
 from lexiscope.runtime.files import PathLike, as_path
 from lexiscope.text.blocks import TextBlock

@@ -128,11 +128,9 @@ def _tested(
             log.info("Expected counts are as low as %.2g, so p is by %s.", expected.min(), how)
 
     tables = [grid("Observed", rows, columns, observed), grid("Expected", rows, columns, expected)]
-    steps, chi, scale = (
-        Explanation(name, tables),
-        pearson.sum(),
-        n * max(min(len(rows), len(columns)) - 1, 1),
-    )
+    steps = Explanation(name, tables)
+    chi = pearson.sum()
+    scale = n * max(min(len(rows), len(columns)) - 1, 1)
     if not is_fit:
         margins = observed[0].sum(), observed[:, 0].sum()
         steps.step("the first E", "{row} × {column} / {N}", expected[0, 0], *margins, n)

@@ -192,10 +192,8 @@ def _resampled(long: pl.DataFrame, coded: _Coded, resamples: int, seed: int) -> 
     kinds = long.group_by("item", maintain_order=True).agg("rater", "code")
     kinds = kinds.group_by("rater", "code", maintain_order=True).agg(pl.first("item"), pl.len())
     examples = long.filter(pl.col("item").is_in(kinds["item"].implode()))
-    few, shares = (
-        _coded(examples, coded.values, coded.scale),
-        kinds["len"].to_numpy() / coded.sizes.size,
-    )
+    few = _coded(examples, coded.values, coded.scale)
+    shares = kinds["len"].to_numpy() / coded.sizes.size
     raters = coded.raters.astype(narrowest(coded.raters.max()))  # which NumPy sorts by counting
     by_rater = np.argsort(raters, kind="stable")
 

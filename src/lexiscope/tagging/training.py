@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -153,7 +152,7 @@ def _known_words(corpus: Corpus) -> pl.Series:
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[Store]:
-    if not is_store(Path(path)):
+    if not is_store(path):
         raise InputError(f"{path} is not a stored tagger; `lexiscope train` makes one")
     stored = Store(path, KIND)
     try:

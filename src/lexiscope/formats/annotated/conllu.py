@@ -17,7 +17,13 @@ from lexiscope.corpus.passages import passages
 from lexiscope.formats.annotated import misc_spans, vertical
 from lexiscope.formats.annotated.token_rows import TokenRows, facts_of, one_line
 from lexiscope.formats.annotated.vertical import Fields, Lines
-from lexiscope.formats.format import Malformed, TextFormat, interned, listed_column, respelt
+from lexiscope.formats.blocks.building import (
+    Malformed,
+    TextFormat,
+    interned,
+    listed_column,
+    respelt,
+)
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing, ranges
 from lexiscope.text.blocks import TextBlock

@@ -18,9 +18,9 @@ from lexiscope.formats.annotated.column_names import IGNORED, SPAN_LAYERS, colum
 from lexiscope.formats.annotated.span_tags import are_bare, standard_tags
 from lexiscope.formats.annotated.token_rows import TokenRows
 from lexiscope.formats.annotated.vertical import Lines
-from lexiscope.formats.format import Malformed, TextFormat, listed_column
+from lexiscope.formats.blocks.building import Malformed, TextFormat, listed_column
+from lexiscope.formats.blocks.tokens import line_spacing
 from lexiscope.formats.sources.opened import Document, Opened
-from lexiscope.formats.tokens import line_spacing
 from lexiscope.runtime.arrays import Positions
 from lexiscope.text.blocks import TextBlock
 from lexiscope.text.spans import is_span_tag, spans_of, tags_of

@@ -5,7 +5,7 @@ import polars as pl
 from lexiscope.corpus.builder import Column
 from lexiscope.corpus.layer import NO_VALUE
 from lexiscope.formats.annotated.span_tags import standard_tags
-from lexiscope.formats.format import listed_column
+from lexiscope.formats.blocks.building import listed_column
 
 KEYS = {"chunk": "Chunk", "entity": "NER"}
 

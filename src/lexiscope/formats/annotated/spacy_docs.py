@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lexiscope.formats.annotated.vrt import escaped, vrt_format
-from lexiscope.formats.format import TextFormat
+from lexiscope.formats.blocks.building import TextFormat
 
 _ANNOTATION: dict[str, tuple[str, Callable[[Any], str]]] = {
     "lemma": ("LEMMA", lambda token: token.lemma_),

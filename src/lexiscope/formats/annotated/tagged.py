@@ -6,11 +6,11 @@ import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock
 from lexiscope.formats.annotated.trees import unescaped_slashes
-from lexiscope.formats.decoding import NotText
-from lexiscope.formats.format import Malformed, TextFormat, interned
-from lexiscope.formats.pieces import line_cut
+from lexiscope.formats.blocks.building import Malformed, TextFormat, interned
+from lexiscope.formats.blocks.pieces import line_cut
+from lexiscope.formats.blocks.tokens import line_spacing, split_lines
+from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Document, Opened
-from lexiscope.formats.tokens import line_spacing, split_lines
 from lexiscope.runtime.arrays import Bytes, Ids, Positions, offsets_of
 from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.text.blocks import TextBlock

@@ -11,9 +11,9 @@ import polars as pl
 
 from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.formats.annotated.token_rows import TokenRows
-from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
+from lexiscope.formats.blocks.building import Malformed, TextFormat, interned, respelt
+from lexiscope.formats.blocks.tokens import line_spacing
 from lexiscope.formats.sources.opened import Document, Opened
-from lexiscope.formats.tokens import line_spacing
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import i64, inline, kernel, load_word
 from lexiscope.text.blocks import TextBlock

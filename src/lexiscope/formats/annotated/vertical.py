@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexiscope.corpus.builder import Column, Section
-from lexiscope.formats.format import interned, listed_column
+from lexiscope.formats.blocks.building import interned, listed_column
 from lexiscope.runtime.arrays import Integers, Mask, Positions, containing
 from lexiscope.text.blocks import TextBlock
 

@@ -18,8 +18,8 @@ from lexiscope.formats.annotated import vertical
 from lexiscope.formats.annotated.column_names import IGNORED, column_names
 from lexiscope.formats.annotated.token_rows import TokenRows, facts_of
 from lexiscope.formats.annotated.vertical import Lines
-from lexiscope.formats.format import Malformed, TextFormat, interned, respelt
-from lexiscope.formats.pieces import line_cut
+from lexiscope.formats.blocks.building import Malformed, TextFormat, interned, respelt
+from lexiscope.formats.blocks.pieces import line_cut
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.text.blocks import TextBlock, TokenSpans
 from lexiscope.text.sentences import sentence_starts

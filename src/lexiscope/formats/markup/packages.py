@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from lexiscope.errors import InputError
-from lexiscope.formats.decoding import read_text
 from lexiscope.formats.markup.html import html_role
 from lexiscope.formats.markup.walking import (
     Element,
@@ -18,6 +17,7 @@ from lexiscope.formats.markup.walking import (
     parse_xml,
     text_of,
 )
+from lexiscope.formats.sources.decoding import read_text
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.formats.sources.streams import checked_package
 

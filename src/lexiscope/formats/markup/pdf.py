@@ -7,7 +7,7 @@ from contextlib import closing
 import pypdfium2
 
 from lexiscope.errors import InputError
-from lexiscope.formats.decoding import NotText
+from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.formats.tables.json_lines import well_formed
 

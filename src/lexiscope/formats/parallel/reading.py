@@ -10,11 +10,11 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError
-from lexiscope.formats.decoding import check_encoding, read_text
 from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.parallel import TRANSLATION
 from lexiscope.formats.parallel.columns import SOURCES, two_columns
 from lexiscope.formats.reading import is_stored, read
+from lexiscope.formats.sources.decoding import check_encoding, read_text
 from lexiscope.formats.sources.opened import Document, Opened, Rows
 from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.grids import Grid, csv_grid
@@ -216,7 +216,7 @@ def _documents(file: Opened, pairs: pl.DataFrame) -> Iterator[Rows | Document]:
     if file.options.tokenizer or file.options.token_pattern or any(map(is_running_text, pairs)):
         yield Rows(pairs["source"], pairs["target"].to_frame(TRANSLATION))
         return
-    from lexiscope.formats.tokens import TOKENS
+    from lexiscope.formats.blocks.tokens import TOKENS
 
     for number, (source, target) in enumerate(pairs.iter_rows(), 1):
         facts = {"document": f"{file.name}#{number}", TRANSLATION: target or " "}

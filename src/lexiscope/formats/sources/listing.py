@@ -19,12 +19,12 @@ from lexiscope.formats.sources.streams import (
     STDIN,
     Meter,
     decompressed,
-    expanded,
     open_raw,
     plain_name,
     reading_errors,
     zip_errors,
 )
+from lexiscope.runtime.files import as_path
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.store import is_store
 
@@ -102,7 +102,7 @@ class _Walk:
         self._omissions = omissions
 
     def listing(self, sources: Sequence[str], not_texts: Sequence[str]) -> list[Listed]:
-        others = {path.resolve() for path in map(expanded, not_texts) if os.path.isfile(path)}
+        others = {path.resolve() for path in map(as_path, not_texts) if os.path.isfile(path)}
         named = [path for source in sources for path in self._expand(source)]
         paths = list(dict.fromkeys(self._on_disk(named)))
         if names := {path.name for path in others}:
@@ -133,7 +133,7 @@ class _Walk:
     def _expand(self, source: str) -> list[Path]:
         if source == STDIN:
             return [Path(STDIN)]
-        path = expanded(source)
+        path = as_path(source)
         if source and os.path.exists(path):  # noqa: PTH110 (Path's raises on a long name)
             return [path]
         if not re.search(r"[*?[]", source) or len(source) > 1000 or "\0" in source:

@@ -6,9 +6,9 @@ from typing import IO, Any, NamedTuple
 
 import polars as pl
 
-from lexiscope.formats.decoding import decode
-from lexiscope.formats.format import TextFormat
+from lexiscope.formats.blocks.building import TextFormat
 from lexiscope.formats.options import ReadOptions
+from lexiscope.formats.sources.decoding import decode
 from lexiscope.formats.sources.listing import SourceFile
 from lexiscope.formats.sources.omissions import Omissions
 

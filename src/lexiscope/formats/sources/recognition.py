@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePath
 
-from lexiscope.formats.decoding import NotText
 from lexiscope.formats.options import LINE_FORMATS, TABLES, format_by_ending
+from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Opened
 from lexiscope.formats.sources.streams import plain_name
 

@@ -11,13 +11,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from lzma import LZMAError
-from pathlib import Path
 from typing import IO, Any
 
 from xopen import xopen
 
 from lexiscope.errors import InputError
-from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.files import PathLike, as_path
 
 STDIN = "-"
 COMPRESSED = r"\.(gz|bz2|xz|zst)"
@@ -28,11 +27,6 @@ FREE_BYTES, MOST_EXPANSION = 256 << 20, 200
 def plain_name(name: str) -> str:
     """A file name without the ending of its compression."""
     return re.sub(f"{COMPRESSED}$", "", name, flags=re.IGNORECASE)
-
-
-def expanded(path: PathLike) -> Path:
-    """With `~` as the home folder. `Path.expanduser` would raise at a file called `~x.txt`."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager
@@ -66,7 +60,7 @@ def open_raw(path: PathLike) -> Any:
     if "\0" in os.fspath(path):
         raise InputError(f"cannot read {os.fspath(path)!r}: no file's name has a NUL character")
     if path != STDIN:
-        return expanded(path).open("rb")
+        return as_path(path).open("rb")
     if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C
         signal.siginterrupt(signal.SIGINT, True)
     return nullcontext(sys.stdin.buffer)

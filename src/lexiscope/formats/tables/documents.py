@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from lexiscope.formats.decoding import NotText
-from lexiscope.formats.pieces import cut, line_cut
+from lexiscope.formats.blocks.pieces import cut, line_cut
+from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Opened, Rows
 from lexiscope.formats.tables.columns import flattened, names_column, plainly_text, text_column_of
 from lexiscope.formats.tables.grids import Grid, as_table, csv_grid, spreadsheet_grid

@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,6 +13,7 @@ from lexiscope.formats.sources.streams import open_bytes, plain_name
 from lexiscope.formats.tables.field_types import as_numbers
 from lexiscope.formats.tables.grids import Grid
 from lexiscope.formats.tables.reading import read_cells
+from lexiscope.runtime.files import as_path
 from lexiscope.runtime.notes import quiet
 
 _TERM_NAMES = ("term", "word", "type", "item", "token", "form", "lemma")
@@ -62,7 +62,7 @@ def is_frequency_list(path: str) -> bool:
     kind = format_by_ending(plain_name(path))
     if kind not in (None, *TABLES) or not os.path.isfile(path):
         return False
-    if Path(path).stat().st_size > _LARGEST:
+    if as_path(path).stat().st_size > _LARGEST:
         return False
     try:
         if kind is None:  # a look at its start spares a long text the table's reader

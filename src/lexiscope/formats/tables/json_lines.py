@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.pieces import Piece
+from lexiscope.formats.blocks.pieces import Piece
 from lexiscope.runtime.arrays import Bytes
 from lexiscope.runtime.kernels import inline, kernel, load_word, trailing_zeros
 from lexiscope.runtime.strings import cut_text

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.pieces import cut, line_cut
+from lexiscope.formats.blocks.pieces import cut, line_cut
 from lexiscope.formats.tables.columns import flattened
 from lexiscope.formats.tables.json_lines import json_lines_table, json_table
 

@@ -51,7 +51,7 @@ def read_cells(source: PathLike | Any) -> Grid | pl.DataFrame:
     """A file of cells as its grid, whose header is yet to be found; any other table as it is."""
     if not isinstance(source, str | os.PathLike):
         return flattened(as_frame(source))
-    from lexiscope.formats.decoding import read_text
+    from lexiscope.formats.sources.decoding import read_text
 
     label, kind = os.fspath(source), format_by_ending(plain_name(os.fspath(source)))
     with open_bytes(source) as stream:

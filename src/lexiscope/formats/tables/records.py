@@ -11,14 +11,14 @@ from typing import Any
 import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.decoding import decode
-from lexiscope.formats.pieces import Piece, cut, line_cut
+from lexiscope.formats.blocks.pieces import Piece, cut, line_cut
+from lexiscope.formats.sources.decoding import decode
 from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import text_column_of
 from lexiscope.formats.tables.json_lines import Records, lines_of, well_formed
 from lexiscope.formats.targets import writing_bytes
 from lexiscope.runtime.cluster import spread
-from lexiscope.runtime.files import PathLike, replacing
+from lexiscope.runtime.files import PathLike, as_path, replacing
 
 RECORD_FORMATS = ("jsonl", "parquet", "lines")
 _ENDINGS = {
@@ -65,10 +65,11 @@ def sift(
     require_choice("input format", kind or "lines", RECORD_FORMATS)
     if (kind == "parquet") != (_ending(output) == "parquet"):
         raise ParameterError("Parquet is filtered into a .parquet file, and nothing else is")
-    if Path(source).exists() and Path(output).exists() and Path(source).samefile(output):
+    source_file, output_file = as_path(source), as_path(output)
+    if source_file.exists() and output_file.exists() and source_file.samefile(output_file):
         raise ParameterError(f"{output} is also the input; write to another file")
     if kind == "parquet":
-        _sift_parquet(sieve, Path(source), output, on_batch)
+        _sift_parquet(sieve, source_file, output, on_batch)
         return
     label = "standard input" if source == STDIN else str(source)
     with open_bytes(source) as file:

@@ -37,7 +37,7 @@ FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
 def table_format(path: PathLike, format: str | None = None) -> str:
     """The format to write a file in, checking that it can be written."""
-    check_writable(Path(path))
+    check_writable(path)
     ending = Path(path).suffix.lower().removeprefix(".")
     ending = {"ndjson": "jsonl"}.get(ending, ending)
     if format is None and ending not in FORMATS:

@@ -94,7 +94,7 @@ def _is_table(path: str) -> bool:
 
 def _senseval_tables(sources: list[str], encoding: str | None) -> Iterator[pl.DataFrame]:
     """Nothing, if the first file is not one of Senseval's."""
-    from lexiscope.formats.decoding import read_text
+    from lexiscope.formats.sources.decoding import read_text
     from lexiscope.formats.sources.listing import listing, source_files
     from lexiscope.formats.sources.omissions import Omissions
 

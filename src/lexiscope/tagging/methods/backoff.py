@@ -16,7 +16,7 @@ from lexiscope.runtime.store import Part, Store
 from lexiscope.tagging.spelling import ATTRIBUTES, spellings
 from lexiscope.tagging.tagger import Labeller
 
-CONTEXTS = {
+CONTEXTS: dict[str, str] = {
     "trigram": "word@0 label@-1 label@-2",
     "bigram": "word@0 label@-1",
     "lookup": "word@0",

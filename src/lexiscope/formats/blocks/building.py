@@ -9,7 +9,7 @@ import numpy as np
 from lexiscope.corpus.builder import CodedBlock, Column, CorpusBuilder
 from lexiscope.corpus.fields import SPEAKER
 from lexiscope.errors import InputError
-from lexiscope.formats.pieces import FindCut, Piece, count_lines
+from lexiscope.formats.blocks.pieces import FindCut, Piece, count_lines
 from lexiscope.runtime.arrays import Ids, Integers, Mask, containing
 from lexiscope.runtime.threads import stream
 from lexiscope.text.blocks import BLOCK_BYTES, TextBlock

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock, Column
-from lexiscope.formats.format import TextFormat, interned
-from lexiscope.formats.pieces import line_cut
+from lexiscope.formats.blocks.building import TextFormat, interned
+from lexiscope.formats.blocks.pieces import line_cut
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import inline, kernel, load_word, trailing_zeros
 from lexiscope.text.blocks import TextBlock, TokenSpans

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock, Column
-from lexiscope.formats.format import TextFormat, interned
+from lexiscope.formats.blocks.building import TextFormat, interned
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import kernel

@@ -1,0 +1,1 @@
+"""Text to blocks of ids: where to cut it, and the two plain formats."""

@@ -1,0 +1,10 @@
+from .adjusted import adjusted_counts as adjusted_counts
+from .comparison import compare as compare
+from .filtering import filter as filter
+from .loading import convert as convert
+from .loading import load as load
+from .mixing import mix as mix
+from .model import LanguageModel as LanguageModel
+from .ngram_model import NgramModel as NgramModel
+from .pruning import prune as prune
+from .training import train as train

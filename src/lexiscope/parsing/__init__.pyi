@@ -1,0 +1,12 @@
+from .attachment import attach as attach
+from .dependency.graphs import Graph as Graph
+from .dependency.tracing import trace as trace
+from .drawing import draw as draw
+from .grammars.forest import Forest as Forest
+from .grammars.grammar import Grammar as Grammar
+from .grammars.induction import train_grammar as train_grammar
+from .grammars.reading import grammar as grammar
+from .parse_tables import parse as parse
+from .parse_tables import steps as steps
+from .tree import Tree as Tree
+from .tree import trees as trees

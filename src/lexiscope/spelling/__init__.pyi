@@ -1,0 +1,2 @@
+from .checking import rewrite as rewrite
+from .speller import Speller as Speller

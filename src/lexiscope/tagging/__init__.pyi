@@ -1,0 +1,12 @@
+from .chunks.relations import relations as relations
+from .chunks.rules import chunk as chunk
+from .chunks.tables import spans as spans
+from .chunks.tables import with_spans as with_spans
+from .inspection import probabilities as probabilities
+from .inspection import rules as rules
+from .inspection import transducer as transducer
+from .tagger import Tagger as Tagger
+from .training import load as load
+from .training import train as train
+from .training import train_chunker as train_chunker
+from .training import train_entities as train_entities
