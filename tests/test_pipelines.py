@@ -5,6 +5,7 @@ import re
 
 import conllu
 import numpy as np
+import polars as pl
 import pytest
 from support import DATA, TOM_SAWYER
 from test_tagging import tagged, treebank
@@ -199,3 +200,16 @@ def test_scores_on_the_layers_that_the_gold_corpus_has():
         ls.evaluate("english", gold, layer="tags")
     with pytest.raises(ls.ParameterError, match="words themselves"):
         ls.tagging.train(gold, layer="xpos+word")
+
+
+def test_layers_added_in_two_steps_leave_the_same_documents_blank(caplog):
+    prose = "The old man saw the dog, and it was in the garden with him. " * 40
+    parts = (
+        "It is the zork-of-it, the blorp-fnord-quux-wibble-way and the frob-nitz-glorp-one. " * 9
+    )
+    french = "Le vieux chien dormait dans le jardin pendant que les enfants jouaient dehors. " * 4
+    corpus = ls.from_texts([prose, parts, french])
+    stepwise = ls.annotate(ls.annotate(corpus, layers=["upos", "xpos"]), layers=["head", "deprel"])
+    assert caplog.text.count("being not English") == 1
+    blank = ls.tokenize(stepwise).group_by("document").agg((pl.col("deprel") == "_").all())
+    assert blank.sort("document")["deprel"].to_list() == [False, False, True]

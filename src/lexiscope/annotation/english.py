@@ -15,7 +15,7 @@ from lexiscope.annotation.pipeline import TREE_LAYERS, Pipeline, stored_pipeline
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus
 from lexiscope.corpus.layer import NO_VALUE, Folding, Layer
 from lexiscope.errors import require_choice
-from lexiscope.runtime.arrays import Mask, narrowest
+from lexiscope.runtime.arrays import Mask, narrowest, run_sums
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.tagging.layers import TAG_LAYERS
 from lexiscope.tagging.training import opened
@@ -23,6 +23,8 @@ from lexiscope.tagging.words.splitting import is_running_text
 
 NAME = "english"
 FOLDER = Path(__file__).with_name("english_pipeline")
+_OUR_TAGS = "english_tags"
+"""The setting of a corpus whose `upos` is from this model."""
 
 _annotated: WeakKeyDictionary[Corpus, Corpus] = WeakKeyDictionary()
 
@@ -54,28 +56,36 @@ def _blanked(layer: Layer, tokens: Mask) -> Layer:
     return Layer(ids.astype(narrowest(values.len())), values)
 
 
+def _foreign(corpus: Corpus, model: Pipeline) -> Mask:
+    """The documents to leave blank. They are judged once: a part of one, or its words once they
+    are split, might be judged otherwise."""
+    if corpus.settings.get(_OUR_TAGS) and (tags := corpus.layers.get("upos")):
+        is_blank = (tags.vocabulary == NO_VALUE).to_numpy().take(tags.ids)
+        return run_sums(is_blank, corpus.document_offsets) > 0
+    foreign = foreign_documents(corpus, model.taggers[0].known_words)
+    if names := corpus.documents["document"].filter(foreign).to_list():
+        documents = counted(len(names), "document")
+        log.warning("Not annotated, being not English: %s (%s).", documents, listed(names, 3))
+    return foreign
+
+
 def annotated(corpus: Corpus, layers: Collection[str] = ()) -> Corpus:
     for name in layers:
         require_choice("layer", name, [name for name in ANNOTATED_LAYERS if name != "coarse"])
     learned = sorted({"upos" if name == "entity" else name for name in layers})
     model = pipeline(*learned)
-    foreign = foreign_documents(corpus, model.taggers[0].known_words)
+    foreign = _foreign(corpus, model)
     result = model.tag(corpus, learned)
     added = {name: result.layers[name] for name in layers or model.layers if name != "entity"}
     if "entity" in layers:
         added["entity"] = entity_layer(result)
     if foreign.any():
-        names = corpus.documents["document"].filter(foreign).to_list()
-        log.warning(
-            "Not annotated, being not English: %s (%s).",
-            counted(len(names), "document"),
-            listed(names, 3),
-        )
         tokens = np.repeat(foreign, np.diff(result.document_offsets))
         added = {name: _blanked(layer, tokens) for name, layer in added.items()}
     source = result if is_running_text(corpus) else corpus
     kept = {name: source.layers[name] for name in corpus.layers}
-    return replace(result, layers={**kept, **added}, settings={**result.settings, IS_ENGLISH: True})
+    marks = {IS_ENGLISH: True, **({_OUR_TAGS: True} if "upos" in added else {})}
+    return replace(result, layers={**kept, **added}, settings={**result.settings, **marks})
 
 
 def with_layer(corpus: Corpus, name: str) -> Corpus:

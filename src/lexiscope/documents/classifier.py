@@ -33,7 +33,7 @@ from lexiscope.runtime.threads import run_all
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-KIND = store.Kind("classifier", 1, "train it again", 256 << 20)
+KIND = store.Kind("classifier", 1, "train it again")
 LANGUAGES = "languages"
 
 _ENOUGH_HELD_OUT, _CALIBRATION_FOLDS = 300, 5

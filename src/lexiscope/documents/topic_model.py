@@ -16,7 +16,7 @@ from lexiscope.runtime.arrays import Floats, Positions, Weights
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 
-KIND = store.Kind("topic model", 1, "train it again", 1 << 30)
+KIND = store.Kind("topic model", 1, "train it again")
 
 _MOST_TOPICS, _MOST_SWEEPS, _MOST_CELLS = 5000, 1_000_000, 1_000_000_000
 _EXACT_COUNTS = 1 << 24

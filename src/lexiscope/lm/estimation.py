@@ -102,8 +102,8 @@ def estimate(
             counts = _rule_counts(counted, n, smoothing.counts)
             if (rule := smoothing.rule(tuning, n, counts)) is None:
                 rule = smoothing.fallback
-                # Letters and tags are all common, so their unigrams never give an estimate.
-                is_closed = n == 1 and counted.counts[0].sum() >= _COMMON * counts.size
+                # Short runs of letters or tags are all common, so discounts hardly matter there.
+                is_closed = counted.counts[n - 1].sum() >= _COMMON * counts.size
                 fixed += [str(n)] * bool(counts.any() and not is_closed)
             kept = keep[trie.level(n)] if any(prune) else allocate(counts.size, np.bool_)
             threshold = prune[min(n, len(prune)) - 1] if prune else 0

@@ -115,9 +115,13 @@ def trees(corpus: Corpus) -> Iterator[Tree]:
         corpus.layers["word"],
         corpus.layers.get("xpos") or corpus.layers.get("upos") or brackets,
     ]
+    spellings = [layer.derived("list", layer.vocabulary.to_list) for layer in columns]
     for start, stop in pairwise(corpus.sentence_offsets.tolist()):
         stack: list[tuple[str, list[Child]]] = [("ROOT", [])]
-        words, tags = (layer.values(start, stop) for layer in columns)
+        words, tags = (
+            map(own.__getitem__, layer.ids[start:stop].tolist())
+            for own, layer in zip(spellings, columns, strict=True)
+        )
         for word, tag, own in zip(words, tags, brackets.ids[start:stop].tolist(), strict=True):
             stack += [(label, []) for label in parts[own][0]]
             stack[-1][1].append(Tree(tag, [word]))

@@ -26,7 +26,7 @@ from lexiscope.runtime.notes import counted, log
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-KIND = store.Kind("question classifier", 1, "train it again", 1 << 30)
+KIND = store.Kind("question classifier", 1, "train it again")
 _REGULARIZATION = {"svm": 4, "maximum-entropy": 0.1, "naive-bayes": 0.1}
 _LABELLED = re.compile(r"([A-Za-z]+:\w+)\s+(\S.*)")
 

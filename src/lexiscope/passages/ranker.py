@@ -15,6 +15,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list, column_named
+from lexiscope.corpus.keeping import for_all_groups, sharing
 from lexiscope.corpus.views import view
 from lexiscope.counts.matrix import places_in
 from lexiscope.errors import InputError
@@ -31,7 +32,7 @@ from lexiscope.runtime.notes import counted, listed, log, progress
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-KIND = store.Kind("summarizer", 1, "train it again", 1 << 30)
+KIND = store.Kind("summarizer", 1, "train it again")
 FEATURES = (
     *("lexrank", "centroid", "fitness", "log words", "log words squared", "content share"),
     *("first", "early", "relative place", "last", "opens paragraph"),
@@ -95,7 +96,8 @@ def _matrix(vectors: SentenceVectors, cues: pl.Series) -> "csr_array":
     ]
     layer = vectors.terms.layer
     term_of_type, terms = layer.folding(case_sensitive=False)
-    found = places_in(cues, terms)[term_of_type].take(layer.ids)
+    cue_of_type = for_all_groups(terms, id(cues), lambda: places_in(cues, terms)[term_of_type])
+    found = cue_of_type.take(layer.ids)
     places = np.flatnonzero(found >= 0)
     cells = containing(sentences.offsets, places), found[places]
     has = csr_array((np.ones(places.size), cells), shape=(numbers.size, cues.len())).sign()
@@ -218,6 +220,7 @@ def train_summarizer(
 
     common = sorted((-count, word) for word, count in spread.items() if count >= _CUE_TEXTS)
     cues = pl.Series([word for _, word in common[:_MOST_CUES]], dtype=pl.String)
-    matrix = vstack([_matrix(vectors, cues) for vectors in texts], format="csr")
+    with sharing():
+        matrix = vstack([_matrix(vectors, cues) for vectors in texts], format="csr")
     log.info("Learned from %s.", counted(len(texts), "text"))
     return Summarizer(cues, fit(matrix, np.concatenate(labels) * 1, method="maximum-entropy"))

@@ -15,7 +15,7 @@ from lexiscope.runtime.arrays import Ids, Integers, Positions, blocks, narrowest
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.threads import run_all
 
-KIND = store.Kind("tagger", 1, "train it again", checked_bytes=1 << 62)
+KIND = store.Kind("tagger", 1, "train it again")
 _TOKENS_AT_ONCE = 1 << 13
 
 Labeller = Callable[[slice, Positions], Ids]

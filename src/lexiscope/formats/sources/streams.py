@@ -1,7 +1,6 @@
 """Opening one file as bytes: decompressed, within limits, and with errors that name it."""
 
 import io
-import os
 import re
 import signal
 import sys
@@ -57,8 +56,6 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 def open_raw(path: PathLike) -> Any:
-    if "\0" in os.fspath(path):
-        raise InputError(f"cannot read {os.fspath(path)!r}: no file's name has a NUL character")
     if path != STDIN:
         return as_path(path).open("rb")
     if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C

@@ -17,7 +17,7 @@ from lexiscope.runtime.files import PathLike
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-SENSE_MODEL = store.Kind("sense model", 1, "train it again", checked_bytes=1 << 30)
+SENSE_MODEL = store.Kind("sense model", 1, "train it again")
 DECISION_LIST = "decision-list"
 METHODS = {"svm": 0.5, "maximum-entropy": 0.02, "naive-bayes": 0.03, DECISION_LIST: 0.1}
 """Each with its regularization."""

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ Symbol: TypeAlias = str | Word
 """A plain string is a nonterminal."""
 
 
+@lru_cache(maxsize=1 << 16)
 def written(symbol: Symbol) -> str:
     if isinstance(symbol, str):
         return re.sub(r"""[\s'"|\[\]#\\%]|(?<=-)>|[→]""", r"\\\g<0>", symbol)

@@ -26,7 +26,7 @@ from lexiscope.translation.translator.search import MOST_DISTORTION
 from lexiscope.translation.translator.tuning import tuned
 from lexiscope.translation.words.aligning import default_links
 
-TRANSLATOR = store.Kind("translator", 1, "train it again with `train translator`", 1 << 40)
+TRANSLATOR = store.Kind("translator", 1, "train it again with `train translator`")
 _OPTIONS = 20
 """How many translations of a phrase are kept."""
 _LONGEST_PAIR, _LEAST_DEV, _MOST_DEV = 200, 50, 1000

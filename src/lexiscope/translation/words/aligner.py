@@ -21,7 +21,7 @@ from lexiscope.translation.words.lexicon import Lexicon
 from lexiscope.translation.words.methods import METHODS, Settings
 from lexiscope.translation.words.positions import Places
 
-ALIGNER = store.Kind("word aligner", 1, "train it again with `align words --save`", 1 << 40)
+ALIGNER = store.Kind("word aligner", 1, "train it again with `align words --save`")
 _CHUNK_CELLS = 1 << 24
 
 
