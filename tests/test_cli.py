@@ -242,3 +242,15 @@ def test_progress_bar_then_interrupt_in_a_terminal():
     assert not re.search(rb"Traceback", shown)
     os.close(screen)
     os.close(terminal)
+
+
+def test_any_corpus_that_is_written_can_be_stored(cli, text, tmp_path):
+    assert cli("convert", text, "-o", tmp_path / "a.lsx").status == 0
+    assert ls.read(tmp_path / "a.lsx").text() == ls.read(text).text()
+
+
+def test_an_empty_result_is_shown_though_it_has_no_plot(cli, text, tmp_path):
+    result = cli("collocations", text, "--min-count", 999, "--plot", tmp_path / "a.svg")
+    assert result.status == 0
+    assert "nothing to draw" in result.err
+    assert result.out.startswith("term")

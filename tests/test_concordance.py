@@ -79,3 +79,10 @@ def test_every_count_leads_to_as_many_lines(seed, n):
 def test_empty_query():
     with pytest.raises(ls.ParameterError, match="empty"):
         matches("  ")
+
+
+def test_marked_text_is_a_stretch_of_the_document_with_its_hits():
+    corpus = ls.from_texts({"a": "No owl.", "b": "An old  owl saw\nthe Owl."})
+    table = ls.marked_text(corpus, "b", "owl", start=1)
+    assert "".join(table["space"] + table["text"]) == " old  owl saw\nthe Owl."
+    assert table.filter("hit").select("position", "text").rows() == [(2, "owl"), (5, "Owl")]

@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from association_measures import measures as peer
+from polars.testing import assert_frame_equal
 from scipy.stats import false_discovery_control
 from support import counts, random_corpus
 
@@ -174,3 +175,15 @@ def test_empty_reference():
     with pytest.raises(ls.InputError, match="the target is every document"):
         ls.keywords(ls.from_texts(["a b"]), target="document=1")
     assert ls.keywords(ls.from_texts(["a"]), ls.from_texts(["b"])).is_empty()
+
+
+@pytest.mark.parametrize("n", [1, 2])
+@pytest.mark.parametrize("groups", [3, 12])
+def test_each_group_gets_what_it_would_as_the_target(n, groups):
+    rng = np.random.default_rng(groups)
+    texts = [" ".join(f"w{k}" for k in rng.zipf(1.5, 150) % (20 + d % 3)) for d in range(36)]
+    corpus = ls.from_texts(pl.DataFrame({"text": texts, "g": np.arange(36) % groups}))
+    table = ls.keywords(corpus, by="g", n=n)
+    for group in range(3):
+        alone = ls.keywords(corpus, target=f"g={group}", n=n)
+        assert_frame_equal(table.filter(g=group).drop("g").sort("term"), alone.sort("term"))

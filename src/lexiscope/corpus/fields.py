@@ -83,6 +83,18 @@ def as_list(fields: Fields | None) -> list[str]:
     return [fields] if isinstance(fields, str) else list(fields or ())
 
 
+def with_fields(fields: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    """Each document's name, its results, and its other fields. One that is named like a result
+    gets `_field` after its name."""
+    table = fields.select("document").hstack(results)
+    for field in fields.drop("document"):
+        name = field.name
+        while name in table or (name != field.name and name in fields):
+            name += "_field"
+        table = table.with_columns(field.alias(name))
+    return table
+
+
 def distinct_names(documents: pl.DataFrame) -> pl.DataFrame:
     """The table with (2), (3) and so on after a name that has been used."""
     while documents["document"].n_unique() < documents.height:

@@ -50,9 +50,9 @@ def read_tokens(path: PathLike) -> list[str]:
     return re.findall(r"[^ \t\r\n\x00]+", text_of(path))
 
 
-def text_of(path: PathLike) -> str:
+def text_of(path: PathLike, encoding: str | None = None) -> str:
     from lexiscope.formats.sources.decoding import read_text
     from lexiscope.formats.sources.streams import open_bytes
 
     with open_bytes(path) as stream:
-        return read_text(stream, os.fspath(path))
+        return read_text(stream, os.fspath(path), encoding)

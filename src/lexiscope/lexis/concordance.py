@@ -17,6 +17,7 @@ from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Ids, Positions, containing
 from lexiscope.runtime.notes import counted, log
 from lexiscope.runtime.ranking import row_limit
+from lexiscope.text.normalizing import unaccented
 
 _SORT_DEPTH = 5
 """How many tokens `left` and `right` compare."""
@@ -129,9 +130,8 @@ def _alphabetical(corpus: Corpus, places: Positions, first: Positions, last: Pos
     ids = term_of_type.take(word.ids.take(places[inside]))
     used = np.flatnonzero(np.bincount(ids))
     spelt = terms.gather(used)
-    bare = spelt.str.normalize("NFD").str.replace_all(r"[\u0300-\u036f]", "")
     rank = np.zeros(terms.len(), dtype=np.int32)
-    rank[used] = Folding.of(bare + "\0" + spelt).term_of_type
+    rank[used] = Folding.of(unaccented(spelt) + "\0" + spelt).term_of_type
     keys = np.full(places.size, -1, dtype=np.int32)
     keys[inside] = rank.take(ids)
     return keys

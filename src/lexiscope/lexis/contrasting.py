@@ -30,32 +30,33 @@ from lexiscope.text.normalizing import normalized
 def sides(
     corpus: Corpus, reference: Any, target: Sequence[str]
 ) -> tuple[Corpus, Corpus | pl.DataFrame]:
-    """The target, and the reference as a corpus or a frequency list."""
+    """`target_and_reference`, where the reference may also be a path or a frequency list."""
+    if isinstance(reference, str | os.PathLike):
+        path = os.fspath(reference)
+        if format_by_ending(path) not in ("csv", "tsv", "xlsx") and not is_frequency_list(path):
+            reference = read(path)
+    if reference is None or isinstance(reference, Corpus):
+        return target_and_reference(corpus, reference, target)
+    return where(corpus, target, {}) if target else corpus, read_frequency_list(reference)
+
+
+def target_and_reference(
+    corpus: Corpus, reference: Corpus | None, target: Sequence[str]
+) -> tuple[Corpus, Corpus]:
+    """The part of a corpus that meets some conditions, and the reference or else the rest."""
     if reference is None and not target:
         raise ParameterError("give a target, such as author=twain, or a reference")
     chosen = where(corpus, target, {}) if target else corpus
-    path = os.fspath(reference) if isinstance(reference, str | os.PathLike) else None
-    if (
-        path
-        and format_by_ending(path) not in ("csv", "tsv", "xlsx")
-        and not is_frequency_list(path)
-    ):
-        reference = read(path)
     if reference is None:
         reference = where(corpus, target, {}, invert=True)
-    elif not isinstance(reference, Corpus):
-        return chosen, read_frequency_list(reference)
     elif (
         reference.layers["word"].vocabulary is chosen.layers["word"].vocabulary
         and SPEAKER not in chosen.layers
     ):
-        shared = (
-            reference.documents["document"].is_in(chosen.documents["document"].implode()).to_numpy()
-        )
-        if shared.any():
-            log.warning(
-                "Left the target's %s out of the reference.", counted(int(shared.sum()), "document")
-            )
+        ours = chosen.documents["document"].implode()
+        if (shared := reference.documents["document"].is_in(ours).to_numpy()).any():
+            documents = counted(int(shared.sum()), "document")
+            log.warning("Left the target's %s out of the reference.", documents)
             reference = view(reference, np.flatnonzero(~shared))
     require_words(chosen, reference)
     return chosen, reference

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.fields import Fields, with_fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.terms import Terms
 from lexiscope.errors import require_at_least
-from lexiscope.lexis.overview import beside_metadata, word_lengths
+from lexiscope.lexis.overview import word_lengths
 from lexiscope.runtime.arrays import offsets_of
 from lexiscope.runtime.notes import progress
 
@@ -70,4 +70,4 @@ def diversity(
             advance(1)
     schema = {**dict.fromkeys(_COUNTS, pl.Int64), **dict.fromkeys(_MEASURES, pl.Float64)}
     table = pl.DataFrame(rows, schema=schema, orient="row")
-    return beside_metadata(corpus, table) if per_document else table
+    return with_fields(corpus.documents, table) if per_document else table

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
-from lexiscope.corpus.fields import Fields
+from lexiscope.corpus.fields import Fields, with_fields
 from lexiscope.corpus.grouping import by_group
 from lexiscope.corpus.keeping import for_all_groups
 from lexiscope.corpus.terms import MASKED, Terms
@@ -52,7 +52,7 @@ def info(
         pairs = [f"{a} = {b}" for a, b in zip(copies[:6], originals.drop_nulls(), strict=False)]
         log.info("Duplicates, %s in all: %s", f"{len(copies):,}", listed(pairs + copies[6:]))
     if per_document:
-        return beside_metadata(corpus, sizes.with_columns(duplicate_of=originals))
+        return with_fields(corpus.documents, sizes.with_columns(duplicate_of=originals))
     return sizes.select(
         pl.lit(corpus.n_documents, pl.Int64).alias("documents"),
         pl.all(),
@@ -76,13 +76,6 @@ def originals_of(corpus: Corpus) -> pl.Series:
             if (original := first_with.setdefault(digest, number)) != number:
                 originals[number] = original
     return names.gather(pl.Series(originals, dtype=pl.UInt32))
-
-
-def beside_metadata(corpus: Corpus, table: pl.DataFrame) -> pl.DataFrame:
-    """A table with a row per document, between the documents' names and their other facts."""
-    facts = corpus.documents.drop("document")
-    facts = facts.rename({name: f"{name}_metadata" for name in facts.columns if name in table})
-    return corpus.documents.select("document").hstack(table).hstack(facts)
 
 
 def _sentences_between(corpus: Corpus, offsets: Positions) -> Counts:

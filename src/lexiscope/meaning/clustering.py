@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import with_fields
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.documents.labels import field_of_documents, tidied
 from lexiscope.errors import (
@@ -20,7 +21,6 @@ from lexiscope.formats.word_lists import StopWords, stop_words, term_list
 from lexiscope.learn.dendrograms import dendrogram_table
 from lexiscope.meaning import document_clusters, groups, word_clusters
 from lexiscope.meaning.contexts import contexts_of
-from lexiscope.meaning.document_vectors import with_fields
 from lexiscope.meaning.reduction import MOST_DIMENSIONS
 from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.files import PathLike

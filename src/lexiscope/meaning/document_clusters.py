@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import with_fields
 from lexiscope.corpus.keeping import kept
 from lexiscope.errors import InputError
 from lexiscope.meaning import groups
-from lexiscope.meaning.document_vectors import DocumentVectors, with_fields
+from lexiscope.meaning.document_vectors import DocumentVectors
 from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.runtime.arrays import Positions, Weights
 from lexiscope.runtime.notes import counted, listed, log
@@ -86,7 +87,9 @@ class PlacedDocuments:
         fields = self.corpus.documents
         places = pl.repeat(None, fields.height, dtype=pl.Int64, eager=True)
         places.scatter(self.rows, np.arange(self.rows.size))
-        return with_fields(fields, placed.select(pl.all().gather(places)))
+        return with_fields(
+            fields.drop("encoding", strict=False), placed.select(pl.all().gather(places))
+        )
 
     def summary(self, labels: Positions, known: pl.Series | None) -> pl.DataFrame:
         members = pl.DataFrame(

@@ -73,15 +73,3 @@ class DocumentVectors:
     def shared_by(self, min_documents: int) -> "csr_array":
         """The rows with only the terms that so many documents have."""
         return unit_rows(self.rows[:, rows_with(self.counts) >= min_documents])
-
-
-def with_fields(fields: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
-    """Each document's name, its results, and its other fields. One that is named like a result
-    gets `_field` after its name."""
-    table = fields.select("document").hstack(results)
-    for field in fields.drop("document", "encoding", strict=False):
-        name = field.name
-        while name in table or (name != field.name and name in fields):
-            name += "_field"
-        table = table.with_columns(field.alias(name))
-    return table

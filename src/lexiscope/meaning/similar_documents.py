@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.fields import with_fields
 from lexiscope.corpus.keeping import kept
 from lexiscope.counts.matrix import matrix, places_in, with_columns_of
 from lexiscope.errors import InputError
 from lexiscope.formats.reading import from_texts
 from lexiscope.learn.rows import dense_row, unit_rows
 from lexiscope.meaning import neighbours
-from lexiscope.meaning.document_vectors import DocumentVectors, weighted, with_fields
+from lexiscope.meaning.document_vectors import DocumentVectors, weighted
 from lexiscope.meaning.reduction import truncated_svd
 from lexiscope.runtime.arrays import Weights
 from lexiscope.runtime.notes import listed, log
@@ -108,4 +109,4 @@ class DocumentSearch:
         telling = query * ~vectors.unfit_for_names
         common = neighbours.in_common(vectors.rows, rows, telling, vectors.terms, shared)
         results = pl.DataFrame([neighbours.cosine_column(cosines[rows]), common.alias("shared")])
-        return with_fields(self.corpus.documents[rows], results)
+        return with_fields(self.corpus.documents[rows].drop("encoding", strict=False), results)

@@ -11,24 +11,14 @@ from lexiscope.corpus.fields import as_list
 from lexiscope.corpus.layer import Folding
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.terms import MASKED, Terms
-from lexiscope.corpus.views import view
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError, require_at_least
 from lexiscope.formulas import information as bits
+from lexiscope.lexis.contrasting import target_and_reference
 from lexiscope.runtime.arrays import Floats, containing
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import row_limit
 
 _SHUFFLES = 20
-
-
-def _sides(corpus: Corpus, reference: Corpus | None, target: str | Sequence[str]) -> list[Corpus]:
-    if reference is None and not target:
-        raise ParameterError("give a reference corpus, or a target among this one's documents")
-    chosen = corpus.where(*as_list(target)) if target else corpus
-    if reference is None:
-        is_chosen = corpus.documents["document"].is_in(chosen.documents["document"].implode())
-        reference = view(corpus, np.flatnonzero(~is_chosen.to_numpy()))
-    return [chosen, reference]
 
 
 def _by_chance(
@@ -80,7 +70,7 @@ def divergence(
         `cumulative` one, and which side it is `more_in`.
     """
     require_at_least(0, seed=seed)
-    sides = _sides(corpus, reference, target)
+    sides = list(target_and_reference(corpus, reference, as_list(target)))
     terms = [
         Terms.of(own, layer=layer, case_sensitive=case_sensitive, punctuation=punctuation)
         for own in sides

@@ -58,6 +58,11 @@ def normalized_word(text: str, *, case_sensitive: bool) -> str:
     return normalized(pl.Series([text]), case_sensitive=case_sensitive).item()
 
 
+def unaccented(words: pl.Series) -> pl.Series:
+    """Without the accents of Latin, Greek and Cyrillic. Other scripts' marks are vowels."""
+    return words.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.normalize("NFC")
+
+
 def is_word(strings: pl.Series) -> pl.Series:
     """Whether each token is a word: it has a letter or a digit, and is no face such as :D."""
     return ~strings.str.contains(f"^(?:{NO_WORD})$")

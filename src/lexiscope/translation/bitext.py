@@ -143,10 +143,6 @@ def folded(words: pl.Series) -> pl.Series:
     return bare.zip_with(bare != "", lower)
 
 
-def unaccented(words: pl.Series) -> pl.Series:
-    return words.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.normalize("NFC")
-
-
 def run_together(spellings: pl.Series, ids: Integers, offsets: Positions) -> pl.Series:
     """The spellings of the ids from each offset to the next, with nothing between."""
     bounds = offsets_of(spellings.str.len_bytes().to_numpy().take(ids))

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.parallel.reading import file_text, lines_of
+from lexiscope.formats.parallel.reading import lines_of
+from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.translation.bitext import Bitext, Links
@@ -22,7 +23,7 @@ _PLACE = ["pair", "source", "target"]
 def _lines(given: PathLike | Iterable[str], name: str) -> tuple[str, pl.Series]:
     """With the name that an error should give them."""
     if isinstance(given, str | os.PathLike):
-        return os.fspath(given), lines_of(file_text(given))
+        return os.fspath(given), lines_of(text_of(given))
     return name, pl.Series(list(given), dtype=pl.String).fill_null("")
 
 

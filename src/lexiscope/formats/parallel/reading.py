@@ -14,11 +14,12 @@ from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.parallel import TRANSLATION
 from lexiscope.formats.parallel.columns import SOURCES, two_columns
 from lexiscope.formats.reading import is_stored, read
-from lexiscope.formats.sources.decoding import check_encoding, read_text
+from lexiscope.formats.sources.decoding import check_encoding
 from lexiscope.formats.sources.opened import Document, Opened, Rows
-from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
+from lexiscope.formats.sources.streams import STDIN, plain_name
 from lexiscope.formats.tables.grids import Grid, csv_grid
 from lexiscope.formats.tables.reading import is_frame, read_cells
+from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 
@@ -101,11 +102,6 @@ def translations_of(corpus: Corpus) -> pl.Series:
     return corpus.documents[TRANSLATION].cast(pl.String).fill_null("")
 
 
-def file_text(path: PathLike, encoding: str | None = None) -> str:
-    with open_bytes(path) as stream:
-        return read_text(stream, os.fspath(path), encoding)
-
-
 def lines_of(text: str) -> pl.Series:
     """Only LF ends a line if the text has any: a stray CR or U+2028 would shift all later pairs."""
     lines = text.split("\n" if "\n" in text else "\r")
@@ -138,7 +134,7 @@ def _from_python(pairs: Any) -> pl.DataFrame:
 
 
 def _two_files(source: PathLike, target: PathLike, encoding: str | None) -> pl.DataFrame:
-    sides = [lines_of(file_text(path, encoding)) for path in (source, target)]
+    sides = [lines_of(text_of(path, encoding)) for path in (source, target)]
     shorter = min(side.len() for side in sides)
     if any((side.slice(shorter).str.strip_chars() != "").any() for side in sides):
         raise InputError(
@@ -155,7 +151,7 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
     kind = format_by_ending(plain_name(label))
     if kind in TABLES and kind not in ("csv", "tsv"):
         return two_columns(read_cells(path), languages, label)
-    text = file_text(path, encoding)
+    text = text_of(path, encoding)
     if not text.strip():
         raise InputError(f"{label} is empty")
     if kind == "tmx" or re.match(r"\s*(<[?!][^>]*>\s*)*<tmx", text):

@@ -11,7 +11,8 @@ from lexiscope.corpus.layer import Folding
 from lexiscope.formulas.association import Contingency, log_likelihood
 from lexiscope.runtime.arrays import Counts, Floats, Ids, Integers, Positions, ranges
 from lexiscope.runtime.kernels import kernel
-from lexiscope.translation.bitext import Bitext, unaccented
+from lexiscope.text.normalizing import unaccented
+from lexiscope.translation.bitext import Bitext
 from lexiscope.translation.sentences.beads import MOST_CLUES, Path
 
 _COGNATE_LETTERS, _STEM_LETTERS = 4, 5

@@ -9,7 +9,8 @@ import polars as pl
 
 from lexiscope.errors import InputError, require_within
 from lexiscope.formats.from_strings import as_column
-from lexiscope.formats.parallel.reading import file_text, lines_of
+from lexiscope.formats.parallel.reading import lines_of
+from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.arrays import blocks
 from lexiscope.runtime.extras import from_extra
 from lexiscope.runtime.files import PathLike
@@ -99,7 +100,7 @@ def _translated(model: Translator, side: Side, beam: int, limit: int, n_best: in
 
 def _lines(given: Lines, encoding: str | None = None) -> pl.Series:
     if isinstance(given, os.PathLike):
-        return lines_of(file_text(os.fspath(given), encoding))
+        return lines_of(text_of(os.fspath(given), encoding))
     return lines_of(given) if isinstance(given, str) else as_column(given).fill_null("")
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from lexiscope.corpus.layer import Folding
 from lexiscope.runtime.arrays import Floats, Ids, Keys, Weights, offsets_of
 from lexiscope.runtime.kernels import kernel
-from lexiscope.translation.bitext import unaccented
+from lexiscope.text.normalizing import unaccented
 
 FLOOR = 1e-12
 """No probability is lower, so that any pair can be aligned."""
