@@ -13,6 +13,7 @@ TOPICS = [
     "queries",
     "calibration",
     "commands",
+    "everything",
     "lm",
     "tagging",
     "annotation",

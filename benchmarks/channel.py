@@ -100,10 +100,8 @@ def one_edit_away(word):
 def swapped_words(reference, text, seed=0):
     """The share of swaps restored, and of right words changed. One word in 200 is swapped for any
     that is one edit away, and that the reference has five times."""
-    real, rng = (
-        set(ls.frequencies(reference).filter(pl.col("count") >= 5)["term"]),
-        random.Random(seed),
-    )
+    real = set(ls.frequencies(reference).filter(pl.col("count") >= 5)["term"])
+    rng = random.Random(seed)
     parts = re.split(r"([^\W_]+(?:['’-][^\W_]+)*)", text)
     right, places = parts.copy(), range(1, len(parts), 2)
     swapped = set()

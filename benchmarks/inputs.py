@@ -2,6 +2,7 @@
 
 import gzip
 import os
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -86,3 +87,28 @@ def spacy_model() -> Path:
     for found in CACHE.glob("spacy-model/**/en_core_web_sm/en_core_web_sm-*"):
         return found
     raise SystemExit("this benchmark needs spaCy's model; run benchmarks/install-peers --all")
+
+
+def manuals(size: str) -> Path:
+    """Linux's English documentation, in a folder for each of its largest sections and `other`.
+
+    `tenfold` is all of it, `usual` every tenth file, and `tiny` the start of four in each of three.
+    """
+    folder = CACHE / "manuals" / size
+    if folder.exists():
+        return folder
+    root = installed("/usr/share/doc/linux-doc-6.1/html/_sources", "linux-doc-6.1")
+    files = [path.relative_to(root) for path in sorted(root.rglob("*.txt"))]
+    files = [path for path in files if path.parts[0] != "translations"]
+    largest = [name for name, _ in Counter(path.parts[0] for path in files).most_common(6)]
+    chosen = files if size == "tenfold" else files[::10]
+    if size == "tiny":
+        chosen = [p for name in largest[:3] for p in [p for p in chosen if p.parts[0] == name][:4]]
+    for path in chosen:
+        section = folder / (path.parts[0] if path.parts[0] in largest else "other")
+        section.mkdir(parents=True, exist_ok=True)
+        text = (root / path).read_text("utf-8")
+        (section / "-".join(path.parts)).write_text(
+            text[:1500] if size == "tiny" else text, "utf-8"
+        )
+    return folder

@@ -38,10 +38,8 @@ def opinosis():
     texts, summaries = {}, defaultdict(list)
     with zipfile.ZipFile(inputs.DATA / "summarisation" / "opinosis.zip") as archive:
         for name in sorted(archive.namelist()):
-            topic, text = (
-                PurePosixPath(name).name.split(".")[0],
-                archive.read(name).decode("cp1252"),
-            )
+            topic = PurePosixPath(name).name.split(".")[0]
+            text = archive.read(name).decode("cp1252")
             if name.endswith(".data"):
                 texts[topic] = "\n\n".join(text.splitlines())
             elif name.endswith(".gold"):

@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from association_measures import measures as peer
 from scipy.stats import chi2_contingency, hypergeom
 from support import counts, naive_ngrams, random_corpus, sentences_of
 
@@ -38,6 +37,7 @@ def test_published_values(measure, table, expected, within):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_against_association_measures(seed):
+    peer = pytest.importorskip("association_measures.measures")
     corpus = random_corpus(seed, lines=30)
     pairs, words = (sum(naive_ngrams(corpus, n), Counter()) for n in (2, 1))
     firsts, seconds = (Counter(p.split()[k] for p in pairs.elements()) for k in (0, 1))
@@ -107,6 +107,7 @@ def folded(corpus):
     ],
 )
 def test_more_measures_against_association_measures(ours, theirs, factor):
+    peer = pytest.importorskip("association_measures.measures")
     rng = np.random.default_rng(0)
     o = rng.integers(1, 400, 50)
     frame = pd.DataFrame(

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from association_measures import measures as peer
 from polars.testing import assert_frame_equal
 from scipy.stats import false_discovery_control
 from support import counts, random_corpus
@@ -99,6 +98,7 @@ def test_interval_agrees_with_the_bootstrap(genres):
 
 @pytest.mark.parametrize("n", [1, 2])
 def test_older_measures_against_association_measures(n):
+    peer = pytest.importorskip("association_measures.measures")
     target, reference = random_corpus(1, lines=40), random_corpus(2, lines=60, vocabulary=9)
     ours, theirs = (counts(ls.frequencies(corpus, n=n)) for corpus in (target, reference))
     table = ls.keywords(target, reference, n=n, measure="log-likelihood", min_count=1).sort("term")
