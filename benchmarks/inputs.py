@@ -24,7 +24,9 @@ def cached(name: str, make: Callable[[], str]) -> Path:
 
 def installed(path: str, package: str) -> Path:
     if not Path(path).exists():
-        raise SystemExit(f"this benchmark needs Debian's {package}; run benchmarks/install-peers")
+        raise SystemExit(
+            f"this benchmark needs Debian's {package}; run benchmarks/install-peers --all"
+        )
     return Path(path)
 
 

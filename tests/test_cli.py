@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import runpy
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import sys
 import openpyxl
 import polars as pl
 import pytest
-from support import commands
+from support import ROOT, commands
 
 import lexiscope as ls
 from lexiscope.cli.terminal_table import table_lines
@@ -254,3 +255,11 @@ def test_an_empty_result_is_shown_though_it_has_no_plot(cli, text, tmp_path):
     assert result.status == 0
     assert "nothing to draw" in result.err
     assert result.out.startswith("term")
+
+
+def test_every_command_is_timed():
+    jobs = runpy.run_path(ROOT / "benchmarks" / "everything" / "jobs.py")["COMMANDS"]
+    untimed = [
+        name for name in COMMANDS if not any(f"{job} ".startswith(f"{name} ") for job in jobs)
+    ]
+    assert untimed == ["serve"]

@@ -10,7 +10,7 @@ import numpy as np
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
 from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.tally import Rows
-from lexiscope.runtime.arrays import Integers, Positions, containing, run_of_each, run_offsets
+from lexiscope.runtime.arrays import Integers, Positions, containing, ranges, run_of_each
 
 MAX_WINDOW = 1000
 
@@ -24,22 +24,22 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(
-    corpus: Corpus, starts: Positions, stops: Positions, covered: Positions, left: int, right: int
+    corpus: Corpus, starts: Positions, stops: Positions, left: int, right: int
 ) -> Surroundings:
-    """For nodes from `starts` to `stops`, whose tokens are `covered`."""
-    bounds, bits = corpus.sentence_offsets, (2 * max(left, right) + 1).bit_length()
-    keys = [covered << bits]  # a key is a position, then its nearness
-    for side, reach, edges in ((0, right, stops - 1), (1, left, starts)):
-        sentences = containing(bounds, edges)
-        room = edges - bounds[sentences] if side else bounds[sentences + 1] - 1 - edges
-        for distance in range(1, min(reach, int(room.max(initial=0))) + 1):
-            edges, room = edges.compress(room >= distance), room.compress(room >= distance)
-            keys.append((edges + (-distance if side else distance)) << bits | 2 * distance + side)
-    ordered = np.sort(np.concatenate(keys))
-    nearest = ordered.take(run_offsets(ordered >> bits)[:-1])
-    nearest = nearest.compress(nearest & (1 << bits) - 1 > 0)
-    nearness = nearest & (1 << bits) - 1
-    return Surroundings(nearest >> bits, (nearness >> 1) * (1 - 2 * (nearness & 1)))
+    """For nodes from `starts` to `stops`, which are in order and do not overlap."""
+    bounds = corpus.sentence_offsets
+    before = np.minimum(starts - bounds[containing(bounds, starts)], left)
+    after = np.minimum(bounds[containing(bounds, stops - 1) + 1] - stops, right)
+    # Two neighbours share the gap between them: each has its half, and what the other cannot reach.
+    gaps = starts[1:] - stops[:-1]
+    after[:-1] = np.minimum(after[:-1], np.maximum((gaps + 1) // 2, gaps - before[1:]))
+    before[1:] = np.minimum(before[1:], gaps - after[:-1])
+    firsts, lasts, origins = (
+        np.column_stack(pair).ravel()
+        for pair in ((starts - before, stops), (starts, stops + after), (starts, stops - 1))
+    )
+    positions = ranges(firsts, lasts)
+    return Surroundings(positions, positions - np.repeat(origins, lasts - firsts))
 
 
 def offset_bits(reach: int) -> int:

@@ -1,9 +1,9 @@
 """Giving documents their fields: from their folders, their file names, and a side table."""
 
 import os
-import posixpath
 import re
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import polars as pl
@@ -46,7 +46,8 @@ def with_folders(corpus: Corpus) -> Corpus:
     folders = paths.str.replace("[^/]*$", "")
     if (distinct := folders.unique()).len() < 2:
         return corpus
-    shared = posixpath.dirname(os.path.commonprefix(distinct.to_list()))  # noqa: RUF071
+    levels = zip(*(folder.split("/")[:-1] for folder in distinct), strict=False)
+    shared = "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
     below = folders.str.slice(len(shared)).str.strip_chars("/").replace("", None)
     return _with(corpus, below.to_frame("folder"), [])
 

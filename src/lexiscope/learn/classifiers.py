@@ -192,6 +192,8 @@ def _learn(
     else:
         from sklearn.linear_model import LogisticRegression
 
+        if "alpha" in LogisticRegression().get_params():  # its name from scikit-learn 1.10
+            shared = {"alpha": regularization, "class_weight": shared["class_weight"]}
         learner = LogisticRegression(max_iter=500, **shared)
     with _one_at_a_time, warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the last steps change no decision

@@ -194,8 +194,8 @@ def around(
     bits, untagged = offset_bits(reach), terms.size  # the term of a word with none of the tags
 
     def near(block: slice) -> tuple[Surroundings, Ids]:
-        own = nodes[block]
-        found = surroundings(corpus, own.starts, own.stops, own.union().positions(), left, right)
+        own = nodes[block].union()
+        found = surroundings(corpus, own.starts, own.stops, left, right)
         return found, terms_at(found.positions)
 
     def terms_at(positions: Positions) -> Ids:

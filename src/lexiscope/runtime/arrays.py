@@ -85,6 +85,10 @@ def run_sums(values: NDArray[Any], offsets: Integers) -> Floats:
 
 def containing(offsets: Positions, positions: Integers) -> Positions:
     """For each position, the run (sentence, document) of an offset array that holds it."""
+    are_many = np.ndim(positions) == 1 and len(positions) > 4 * offsets.size
+    if are_many and (positions[1:] >= positions[:-1]).all():
+        sizes = np.diff(positions.searchsorted(offsets), prepend=0, append=positions.size)
+        return np.repeat(np.arange(-1, offsets.size), sizes)  # far fewer searches this way round
     return np.searchsorted(offsets, positions, side="right") - 1
 
 

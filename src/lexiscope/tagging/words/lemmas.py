@@ -5,7 +5,7 @@ An edit perhaps lowers the case, cuts some letters off the end, and adds some.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
 from string import ascii_lowercase
 
 import numpy as np
@@ -42,7 +42,7 @@ _EDIT = ["lower", "cut", "add"]
 def _edit(word: str, lemma: str) -> tuple[bool, int, str]:
     lower = lemma == lemma.lower()
     stem = word.lower() if lower else word
-    shared = len(commonprefix([stem, lemma]))  # noqa: RUF071 (of words, not paths)
+    shared = len(list(takewhile(bool, map(str.__eq__, stem, lemma))))
     return lower, len(stem) - shared, lemma[shared:]
 
 
