@@ -36,6 +36,10 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder for the cache is writable
+        _CompilationNotice.message = (
+            "Compiling for this machine. That takes a few seconds on every run, as there is nowhere "
+            "to keep the result; name a writable folder in NUMBA_CACHE_DIR."
+        )
         return numba.njit(**_OPTIONS)(function)
 
 
@@ -133,12 +137,13 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     """Explains the one slow run. Numba sends this event only when its cache has no entry."""
 
     told = False
+    message = "Compiling for this machine: a few seconds, the first time only."
 
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("lexiscope.")
         if ours and not self.told:
             self.told = True
-            log.info("Compiling for this machine: a few seconds, the first time only.")
+            log.info(self.message)
 
     def on_end(self, _ended: Any) -> None:
         pass

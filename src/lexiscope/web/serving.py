@@ -15,7 +15,7 @@ import uvicorn
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.formats.reading import Source, as_corpus, source_paths
-from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.files import PathLike, as_path
 from lexiscope.web.app import application
 from lexiscope.web.guard import LOOPBACK
 from lexiscope.web.shelf import Entry, Shelf, slug
@@ -32,8 +32,13 @@ def shelf_of(
     if source is None:
         if given:
             raise ParameterError(f"{min(given)} is for a source, and none was given")
-        folder = Path(home or platformdirs.user_data_path("lexiscope", appauthor=False))
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder = as_path(home or platformdirs.user_data_path("lexiscope", appauthor=False))
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(
+                f"cannot keep uploaded corpora in {folder}: {error.strerror}; name another --home"
+            ) from error
         return Shelf(None, folder)
     if home is not None:
         raise ParameterError("home is for uploaded corpora, so it goes without a source")
