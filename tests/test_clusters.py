@@ -208,5 +208,6 @@ def test_fields_named_like_results_are_kept(texts, cli, write, tmp_path):
     assert ls.meaning.with_clusters(corpus).documents["cluster_field"].to_list() == subjects
     assert ls.similar(corpus, document="1")["shared_field"][0] == "sea"
     source = write("t.csv", own.write_csv())
+    assert "encoding" in ls.meaning.with_clusters(ls.read(source)).documents
     assert cli("cluster", source, "--label", "x", "--plot", "m.svg").status == 0
     assert ">court<" in (tmp_path / "m.svg").read_text("utf-8")

@@ -49,7 +49,7 @@ def functions():
                 **{TITLES[size]: seconds(found[size][name][0]) for size in SIZES},
                 "Memory added": megabytes(max(found["tenfold"][name][1], 0)),
             }
-        else:
+        elif name not in ("serve", "time_limit"):  # these have no work of their own to time
             print(f"No job calls {name}.", file=sys.stderr)
 
 

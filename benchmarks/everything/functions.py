@@ -29,7 +29,8 @@ def public_functions(package=ls, prefix=""):
             yield prefix + name, package, item
         else:
             for method, function in vars(item).items():
-                if inspect.isfunction(function) and function.__doc__ and method[0] != "_":
+                is_public = method[0] != "_" and not hasattr(function, "__isabstractmethod__")
+                if inspect.isfunction(function) and function.__doc__ and is_public:
                     yield f"{name}.{method}", item, function
 
 

@@ -187,4 +187,4 @@ def with_clusters(corpus: Corpus, **options: Any) -> Corpus:
             "only documents' clusters become fields; give no option that changes the rows"
         )
     fields = with_fields(corpus.documents, table.select("cluster", "cluster_name"))
-    return replace(corpus, documents=fields.hstack(corpus.documents.select("^encoding$")))
+    return replace(corpus, documents=fields)

@@ -37,8 +37,8 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder for the cache is writable
         _CompilationNotice.message = (
-            "Compiling for this machine. That takes a few seconds on every run, as there is nowhere "
-            "to keep the result; name a writable folder in NUMBA_CACHE_DIR."
+            "Compiling for this machine. That takes a few seconds on every run, as there is "
+            "nowhere to keep the result; name a writable folder in NUMBA_CACHE_DIR."
         )
         return numba.njit(**_OPTIONS)(function)
 
