@@ -39,7 +39,7 @@ def resident(field):
 
 
 class Clock:
-    """Keeps the first call of each function, with how far the memory had risen by its end."""
+    """Keeps the longest call of each function, with how far the memory had risen by its end."""
 
     def __init__(self):
         self.found, self._base = {}, None
@@ -47,19 +47,18 @@ class Clock:
     def timed(self, name, function):
         @wraps(function)
         def call(*arguments, **options):
-            if name in self.found:
-                return function(*arguments, **options)
-            self.found[name], is_outermost = None, self._base is None
-            if is_outermost:
+            if is_outermost := self._base is None:
                 Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
                 self._base = resident("VmRSS")
-            start = time.perf_counter()
+            start, base = time.perf_counter(), self._base
             try:
                 result = function(*arguments, **options)
                 return iter(list(result)) if isinstance(result, Iterator) else result
             finally:
-                self.found[name] = time.perf_counter() - start, resident("VmHWM") - self._base
-                self._base = None if is_outermost else self._base
+                if (taken := time.perf_counter() - start) > self.found.get(name, [0])[0]:
+                    self.found[name] = taken, resident("VmHWM") - (base or 0)
+                if is_outermost:
+                    self._base = None
 
         return call
 
@@ -74,13 +73,12 @@ class Clock:
 
 
 def run_jobs():
-    for line in COMMANDS[1:]:
+    for line in COMMANDS:
         if run([*shlex.split(line), "--quiet"]):
             raise SystemExit(f"failed: {line}")
     for call in CALLS:
         sides = Path("source.txt"), Path("target.txt")
         eval(call, {"ls": ls, "plots": ls.plots, "corpus": ls.read("texts.lsx"), "sides": sides})
-    ls.demo("demo.html")
 
 
 def main():
