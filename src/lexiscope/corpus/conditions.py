@@ -18,7 +18,7 @@ from lexiscope.runtime.notes import listed
 
 Condition: TypeAlias = str | pl.Expr
 
-_CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==|=|<|>)\s*(.*?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.DOTALL)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
 
 
@@ -35,8 +35,8 @@ def where(
     for condition in conditions:
         if isinstance(condition, pl.Expr):
             documents &= corpus.documents.select(condition.fill_null(False)).to_series().to_numpy()
-        elif parts := _CONDITION.fullmatch(condition):
-            tests.append((parts[1], parts[2], _Written(parts[3])))
+        elif parts := _CONDITION.fullmatch(condition.strip()):
+            tests.append((parts[1].strip(), parts[2], _Written(parts[3].strip())))
         else:
             raise ParameterError(
                 f"{condition!r} is no condition; write FIELD=VALUE, as in year=1850"
@@ -117,9 +117,12 @@ def _alike(column: pl.Series, value: str) -> list[str]:
         return [value]
     known, pattern = column.drop_nulls().unique().to_list(), value.casefold()
     same = [each for each in known if each.strip().casefold() == pattern]
-    return same or [
-        each for each in known if "*" in value and fnmatchcase(each.casefold(), pattern)
-    ]
+    if same or "*" not in value:
+        return same
+    # Brackets are themselves, as in `*[draft]*`, unless no value has them.
+    globs = pattern.replace("[", "[[]"), pattern
+    fitting = ([each for each in known if fnmatchcase(each.casefold(), glob)] for glob in globs)
+    return next(filter(None, fitting), [])
 
 
 def _bounds(column: pl.Series, value: Any) -> tuple[Any, Any]:

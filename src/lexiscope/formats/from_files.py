@@ -1,6 +1,5 @@
 """Files to a corpus: each is read by its format, trimmed and cut into pieces as it streams past."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -26,6 +25,7 @@ from lexiscope.formats.sources.recognition import format_of
 from lexiscope.formats.sources.streams import STDIN, reading_errors
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.runtime.notes import listed
+from lexiscope.text.expressions import Expression
 
 _BOILERPLATE_NOTE = (
     "Left out Project Gutenberg's header and licence in {} (--keep-boilerplate keeps them)"
@@ -78,20 +78,14 @@ def read_files(
     return replace(corpus, documents=documents, notes=omissions.notes())
 
 
-def _line_pattern(split: str) -> re.Pattern[str]:
-    try:
-        return re.compile(split)
-    except re.error as error:
-        raise ParameterError(f"the split pattern {split!r} is not valid: {error}") from error
-
-
 class _FileReader:
     """Yields pieces, and keeps a row for each document that they open."""
 
     def __init__(self, options: ReadOptions) -> None:
         check_encoding(options.encoding)
         self.options, self.running_text = options, options.text_format
-        self.split = None if options.split is None else _line_pattern(options.split)
+        split = options.split
+        self.split = None if split is None else Expression(split, noun="the split pattern")
         self.omissions = Omissions(stop=options.on_error == "stop")
         self.formats: set[str] = set()
         self._tables: list[pl.DataFrame] = []

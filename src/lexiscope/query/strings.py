@@ -1,17 +1,15 @@
 """Which entries of a vocabulary a query's string or regular expression stands for."""
 
-import numpy as np
+from functools import lru_cache
+
 import polars as pl
 
 from lexiscope.corpus.keeping import for_all_groups
 from lexiscope.corpus.layer import Layer
-from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.arrays import Mask
-from lexiscope.runtime.threads import run_all
+from lexiscope.text.expressions import Expression
 from lexiscope.text.normalizing import normalized, normalized_word
 
-_BACKTRACKING_SECONDS = 1.0
-_AT_ONCE = 1 << 16
 _SPECIAL = set(r"\.^$*+?()[]{}|")
 
 
@@ -37,36 +35,9 @@ def _matching(strings: pl.Series, pattern: str, flags: str) -> Mask:
         if "c" not in flags:
             return (strings == pattern).fill_null(False).to_numpy()
         pattern = pl.escape_regex(pattern)
-    options = "(?si)" if "c" in flags else "(?s)"
-    try:
-        pl.Series([""]).str.contains(pattern)  # alone, so that a stray bracket cannot escape
-        whole = rf"{options}\A(?:{pattern})\z"
-
-        def search(start: int) -> Mask:
-            return strings.slice(start, _AT_ONCE).str.contains(whole).fill_null(False).to_numpy()
-
-        return np.concatenate(run_all(search, range(0, strings.len() + 1, _AT_ONCE), "Searching"))
-    except pl.exceptions.ComputeError:
-        return _by_backtracking(strings, options, pattern)
+    return _expression(pattern, "si" if "c" in flags else "s").matches(strings, whole=True)
 
 
-def _by_backtracking(strings: pl.Series, options: str, pattern: str) -> Mask:
-    """For what PCRE has and Polars's linear-time engine lacks: back-references and look-around."""
-    import regex
-
-    if regex.search(r"\{\d*,?\d{4}", pattern) or len(regex.findall(r"\{\d*,?\d{2,}", pattern)) > 2:
-        raise ParameterError(f"the regular expression {pattern!r} repeats too much")
-    try:
-        fits = regex.compile(options + pattern).fullmatch
-        found = [
-            text is not None and bool(fits(text, timeout=_BACKTRACKING_SECONDS)) for text in strings
-        ]
-    except (regex.error, RecursionError) as error:
-        raise ParameterError(
-            f"{pattern!r} is not a valid regular expression: {getattr(error, 'msg', error)}"
-        ) from None
-    except TimeoutError:
-        raise InputError(
-            f"the regular expression {pattern!r} was stopped: it backtracks without end"
-        ) from None
-    return pl.Series(found, dtype=pl.Boolean).to_numpy()
+@lru_cache(maxsize=256)
+def _expression(pattern: str, flags: str) -> Expression:
+    return Expression(pattern, flags)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
-import regex
 
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.text.blocks import TextBlock, TokenSpans, byte_offsets
+from lexiscope.text.expressions import Backtracking
 
 Tokenizer: TypeAlias = Callable[[str], Iterable[str] | Iterable[tuple[int, int]]]
 """Takes a text and gives its tokens in order, as strings or as (start, stop) offsets."""
@@ -32,11 +32,7 @@ def named_tokenizer(name: str) -> Tokenizer:
 
 def pattern_tokenizer(pattern: str) -> Tokenizer:
     """A tokenizer whose tokens are the matches of a regular expression."""
-    try:
-        compiled = regex.compile(pattern)
-    except regex.error as error:
-        raise ParameterError(f"the token pattern {pattern!r} is not valid: {error}") from error
-    return lambda text: [match.span() for match in compiled.finditer(text)]
+    return Backtracking(pattern, f"the token pattern {pattern[:200]!r}").spans
 
 
 def scan_with(tokenizer: Tokenizer, block: TextBlock) -> TokenSpans:

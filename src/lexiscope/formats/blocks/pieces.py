@@ -1,14 +1,14 @@
 """A stream of text cut into pieces that can be tokenised apart, and into documents."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.text.blocks import BLOCK_BYTES
+from lexiscope.text.expressions import Expression
 
 MAX_UNBROKEN_BYTES = 1 << 30
 
@@ -58,7 +58,7 @@ def line_cut(buffer: bytearray, start: int, stop: int) -> int | None:
 
 
 def split_at(
-    pieces: Iterable[Piece], pattern: re.Pattern[str]
+    pieces: Iterable[Piece], pattern: Expression
 ) -> Iterator[tuple[Piece, str | None]]:
     """The pieces of a file, opening a document at each matching line; each with that line.
 
@@ -68,7 +68,8 @@ def split_at(
     for piece in pieces:
         lines = piece.text.splitlines(keepends=True)
         bare = b"\n".join(piece.text.splitlines()).decode().split("\n")
-        matches = list(compress(range(len(lines)), map(pattern.search, bare)))
+        is_match = pattern.matches(pl.Series(bare[: len(lines)], dtype=pl.String))
+        matches = np.flatnonzero(is_match).tolist()
         edges = [*matches, len(lines)]
         before = b"".join(lines[: edges[0]])
         if before if started else before.strip():

@@ -7,10 +7,11 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.passages import passages
 from lexiscope.errors import ParameterError, require_at_least
-from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import containing
 from lexiscope.runtime.notes import listed
 from lexiscope.tagging.chunks.tables import labelled_spans, span_table
+from lexiscope.text.expressions import Expression
+from lexiscope.text.normalizing import normalized, normalized_word
 
 
 @annotating
@@ -47,8 +48,8 @@ def relations(
             fits &= (labels.str.to_lowercase() == wanted.lower()).to_numpy()[side]
     first = np.flatnonzero(fits)
     between = passages(corpus, stops[first], starts[first + 1]).str.strip_chars()
-    matching(between.head(0), pattern)  # so that an error quotes the pattern as it was given
-    kept = matching(between, f".*(?:{pattern}).*", "c")
+    expression = Expression(normalized_word(pattern, case_sensitive=True), "si")
+    kept = expression.matches(normalized(between, case_sensitive=True))
     first, sentences = first[kept], sentences[first[kept]]
     texts = {
         "subject": passages(corpus, starts[first], stops[first]),

@@ -21,11 +21,11 @@ from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import Mask, Positions, ranges, run_offsets
 from lexiscope.runtime.notes import log
 from lexiscope.tagging.layers import filled_layers
+from lexiscope.text.expressions import Backtracking
 from lexiscope.text.spans import LabelledSpans
 
 MAX_GRAMMAR_CHARACTERS = 100_000
 _FIRST_CHARACTER, _BREAK = 0x10000, ord("\n")
-_SECONDS_FOR_A_MILLION, _MOST_UNROLLED = 10, 100_000
 _TAG = regex.compile(r"<([^<>]+)>")
 _PATTERN = r"(?:<[^<>]+>|[()|?*+^$]|\{\d{1,3}(?:,\d{0,3})?\}|\{,\d{1,3}\})*"
 _RULE = regex.compile(rf"({_PATTERN})(?:\{{({_PATTERN})\}}({_PATTERN})|\}}({_PATTERN})\{{)")
@@ -38,22 +38,6 @@ class _Rule(NamedTuple):
     body: str
     after: str
     is_chink: bool
-
-
-def _unrolled_size(rule: str) -> int:
-    """About how many tags it has once each repeat's least number is written out, as `regex`
-    does."""
-    sizes, last = [0], 0
-    for part in regex.findall(r"<[^<>]+>|[()+]|(?<=\{)\d+", rule):
-        if part == "(":
-            sizes.append(0)
-        elif part[0] in "<)":
-            last = max(sizes.pop(), 1) if part == ")" and sizes[1:] else 1
-            sizes[-1] += last
-        else:
-            more = min(last * (1 if part == "+" else int(part)), _MOST_UNROLLED)
-            sizes[-1], last = sizes[-1] + more, last + more
-    return sum(sizes)
 
 
 def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
@@ -72,8 +56,6 @@ def _stages(grammar: str) -> list[tuple[str, list[_Rule]]]:
                 f"line {number} of the grammar is not a rule such as NP: {{<DT>?<NN.*>+}} "
                 f"or }}<IN>{{: {line.strip()}"
             )
-        if _unrolled_size(text) > _MOST_UNROLLED:
-            raise ParameterError(f"line {number} of the grammar repeats too much")
         stages[-1][1].append(
             _Rule(number, found[1], found[2] or found[4], found[3] or "", not found[2])
         )
@@ -111,7 +93,7 @@ def _fitted_layer(corpus: Corpus, stages: list[tuple[str, list[_Rule]]]) -> str:
     return max(layers, key=fitted, default="xpos")
 
 
-def _compiled(rule: _Rule, names: pl.Series) -> "regex.Pattern[str]":
+def _compiled(rule: _Rule, names: pl.Series) -> Backtracking:
     @cache
     def characters(tag: str) -> str:
         if not (fits := _fitting(tag, names)).any():
@@ -119,10 +101,8 @@ def _compiled(rule: _Rule, names: pl.Series) -> "regex.Pattern[str]":
         return f"[\0{''.join(chr(_FIRST_CHARACTER + k) for k in np.flatnonzero(fits))}]"
 
     before, body, after = (_TAG.sub(lambda tag: characters(tag[1]), part) for part in rule[1:4])
-    try:
-        return regex.compile(f"(?m)(?<={before})(?:{body})(?={after})")
-    except (regex.error, RecursionError):
-        raise ParameterError(f"line {rule.line} of the grammar is not a valid pattern") from None
+    pattern = f"(?m)(?<={before})(?:{body})(?={after})"
+    return Backtracking(pattern, f"line {rule.line} of the grammar")
 
 
 def _matches(
@@ -132,14 +112,8 @@ def _matches(
     before its unit."""
     codes = np.where(visible, units + _FIRST_CHARACTER, ord(" "))
     text = np.insert(codes, np.flatnonzero(breaks), _BREAK).astype("<u4")
-    limit = _SECONDS_FOR_A_MILLION * (1 + text.size / 1e6)
-    try:
-        matches = _compiled(rule, names).finditer(text.tobytes().decode("utf-32-le"), timeout=limit)
-        found = np.array([match.span() for match in matches], np.int64).reshape(-1, 2)
-    except TimeoutError:
-        raise InputError(
-            f"line {rule.line} of the grammar was stopped: it backtracks without end"
-        ) from None
+    spans = _compiled(rule, names).spans(text.tobytes().decode("utf-32-le"))
+    found = np.array(spans, np.int64).reshape(-1, 2)
     found = found[found[:, 1] > found[:, 0]]
     return found - np.searchsorted(np.flatnonzero(text == _BREAK), found)
 
