@@ -1,73 +1,257 @@
-"""HTML and Markdown."""
+"""HTML: the text that a browser shows, less the marks of notes and pages."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import accumulate
+
+from lxml import etree
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from lexiscope.errors import InputError
-from lexiscope.formats.markup.walking import Element, Role, line_of, name_of, parse_html, text_of
+from lexiscope.formats.markup import prose
+from lexiscope.formats.markup.css import Style, styles
+from lexiscope.formats.markup.prose import Event, Role, text_of
+from lexiscope.formats.markup.walking import note_left_out, parse_xml, roles_by_name
 from lexiscope.formats.sources.opened import Document, Opened
 
-_NAMES = {
-    Role.SKIPPED: "head script style noscript template svg iframe object select rt rp",
-    Role.BLOCK: "address article aside blockquote body caption dd details div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary "
-    "table td th tr ul",
-    Role.SPACED: "button img input label",
-    Role.LINE_BREAK: "br",
-    Role.PREFORMATTED: "pre textarea",
-}
-_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
-_FRONT_MATTER = re.compile(
-    r"---[ \t]*\r?\n([\w-]+:.*?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL
+VOID = frozenset(
+    re.findall(r"\w+", "area base br col embed hr img input link meta param source track wbr")
 )
-_MOST_NESTING = 100
+END_OPTIONAL = frozenset(
+    re.findall(r"\w+", "a p li dd dt td th tr thead tbody tfoot option rb rt rp")
+)
+_ROLES = roles_by_name(
+    {
+        prose.SKIPPED: "head title script style template desc metadata rp annotation "
+        "annotation-xml m:annotation m:annotation-xml epub:case xml",
+        prose.BLOCK: "address article aside blockquote body caption center dd details dialog dir "
+        "div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr "
+        "legend li main menu nav ol p search section summary table td th tr ul",
+        prose.SPACED: "button img input label svg text math mi mn mo mtext m:mi m:mn m:mo m:mtext",
+        prose.LINE_BREAK: "br",
+        prose.SUPERSCRIPT: "sup",
+        prose.PREFORMATTED: "pre textarea listing xmp plaintext",
+    }
+)
+_MARKS = "the marks of notes and pages"
+_LEFT_OUT = {
+    "ruby readings": ("rt, rtc", prose.SKIPPED),
+    "the choices of forms": ("select, datalist", prose.MARKER),
+    "what stands in for scripts, frames and media": (
+        "noscript, iframe, object, video, audio, canvas, noembed, noframes",
+        prose.MARKER,
+    ),
+}
+_CANDIDATE_MARKS = r"[epub\:type], [role^=doc-], a[href*='#'], span[class*=page], span[class*=num]"
+_MARK_KINDS = {"noteref", "backlink", "pagebreak"}
+_MARK_CLASSES = re.compile(
+    r"\b(?:page-?(?:num(?:ber)?|no)|linenum|fnanchor|footnote-?(?:ref|back)\w*|headerlink)\b"
+)
+_NOTE_SIGN = re.compile(r"[*†‡↩↑]+\ufe0e?|\[(?:\d{1,3}|[a-zA-Z]|\*+|(?:note|nb) \d+)\]")
+_NOTE_NUMBER = re.compile(r"[(\[]?(?:\d{1,4}|[a-z]|[ivx]+)[)\]]?")
+_LONGEST_MARK = 24
+_BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row", "table-cell"}
+_SELF_CLOSED = re.compile(rb"<([a-zA-Z][\w:-]*+)(?:\s[^<>]*+(?<=/)|/)>")
+_TAG = re.compile(rb"<(/?)([a-zA-Z][\w:-]*)")
+_RAW_TEXT = {"script", "style", "title", "textarea", "iframe"}
+_MOST_NESTING = 10_000
 
 
-def html_role(element: Element) -> Role:
-    return _ROLES.get(name_of(element), Role.INLINE)
+def _with_end_tags(utf8: bytes, label: str) -> bytes:
+    """XHTML respelt for an HTML parser, to which `<title/>` would hold the rest of the page."""
+    is_xhtml = utf8.lstrip().startswith(b"<?xml") or b"1999/xhtml" in utf8[:2000]
+    if is_xhtml and (b"<!ENTITY" in utf8 or b"<![CDATA[" in utf8):
+        with suppress(InputError):
+            utf8 = etree.tostring(parse_xml(utf8, label, "utf-8"), encoding="utf-8")
+
+    def closed(found: re.Match[bytes]) -> bytes:
+        name = found[1].decode().lower()
+        needs_end = name in _RAW_TEXT or (is_xhtml and name not in VOID)
+        return b"%s></%s>" % (found[0][:-2], found[1]) if needs_end else found[0]
+
+    return _SELF_CLOSED.sub(closed, utf8)
+
+
+def _check_nesting(utf8: bytes, label: str) -> None:
+    """HTML's rules for parsing take a time that grows with the square of the depth."""
+    unnested = {name.encode() for name in VOID | END_OPTIONAL}
+    steps = (-1 if end else 1 for end, name in _TAG.findall(utf8.lower()) if name not in unnested)
+    if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _MOST_NESTING:
+        raise InputError(f"cannot read {label}: it is nested more than {_MOST_NESTING:,} deep")
+
+
+class Page:
+    """A parsed page. `linked` gives the style sheet at an address, where there is one to read."""
+
+    def __init__(
+        self, utf8: bytes, file: Opened, label: str, linked: Callable[[str], str] = lambda _: ""
+    ) -> None:
+        utf8 = _with_end_tags(utf8, label)
+        if (tags := utf8.count(b"<")) > _MOST_NESTING:
+            _check_nesting(utf8, label)
+        for start, end in (
+            (b"<!--", b"->"),
+            (b"<script", b"</"),
+            (b"<style", b"</"),
+            (b"<title", b"</"),
+        ):
+            if utf8.rfind(start) > utf8.rfind(end):
+                file.note(f"Left out all after a {start.decode()} that is never closed in {{}}")
+        self.tree = LexborHTMLParser(utf8, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        self._file = file
+        self._roles: dict[int, Role] = {}
+        self._omissions: dict[int, str] = {}
+        sheets = [
+            node.text() if node.tag == "style" else linked(node.attrs.get("href") or "")
+            for node in self.tree.css("style, link[rel=stylesheet]")
+            if re.search("^$|^(?!.*[(]).*(all|screen)", node.attrs.get("media") or "")
+        ]
+        for node, style in styles(self.tree, sheets, tags):
+            self._follow(node, style)
+        for what, (selector, role) in _LEFT_OUT.items():
+            for node in self.tree.css(selector):
+                self.leave_out(node, what, role)
+        for node in self.tree.css(".katex-mathml"):  # KaTeX writes each formula twice
+            self._roles[node.mem_id] = prose.SKIPPED
+        for node in self.tree.css(_CANDIDATE_MARKS):
+            if self._is_mark(node):
+                self.leave_out(node, _MARKS)
+        self._read_images()
+
+    def leave_out(self, node: LexborNode, what: str, role: Role = prose.MARKER) -> None:
+        self._roles[node.mem_id], self._omissions[node.mem_id] = role, what
+
+    def _follow(self, node: LexborNode, style: Style) -> None:
+        display, usual = style.get("display"), _ROLES.get(node.tag or "", prose.INLINE)
+        if usual.skipped:
+            return
+        if display == "none" or style.get("visibility") in ("hidden", "collapse"):
+            if self._is_whole_page(node):
+                self._file.note("Read text that is hidden until a script runs in {}", minor=True)
+            elif not _is_initial(node):
+                self.leave_out(node, "hidden text", prose.SKIPPED)
+        elif style.get("vertical-align") == "super" and usual is prose.INLINE:
+            self._roles[node.mem_id] = prose.SUPERSCRIPT
+        elif usual is prose.INLINE and display in _BLOCK_DISPLAYS and not _is_initial(node):
+            self._roles[node.mem_id] = prose.SPACED  # often a line of verse, so not a paragraph
+        if display in ("flex", "inline-flex", "grid"):
+            for child in node.iter():
+                if child.tag not in _ROLES and child.is_element_node:
+                    self._roles.setdefault(child.mem_id, prose.SPACED)
+
+    def _is_whole_page(self, node: LexborNode) -> bool:
+        if node.tag in ("html", "body"):
+            return True
+        if node.tag not in ("div", "main", "article") or (size := _paragraph_size(node)) < 1000:
+            return False
+        return self.tree.root is not None and size > 0.8 * _paragraph_size(self.tree.root)
+
+    def _is_mark(self, node: LexborNode) -> bool:
+        attributes = node.attributes
+        kinds = f"{attributes.get('epub:type')} {attributes.get('role')}".replace(
+            "doc-", ""
+        ).split()
+        is_named = not _MARK_KINDS.isdisjoint(kinds) or _MARK_CLASSES.search(
+            attributes.get("class") or ""
+        )
+        if not is_named and node.tag != "a":
+            return False
+        text = node.text().strip()
+        if is_named:  # some books make a phrase of the text the link to its note
+            return len(text) <= _LONGEST_MARK and (
+                "noteref" not in kinds or not re.search(r"[^\W\divxIVX]{3}", text)
+            )
+        if _NOTE_SIGN.fullmatch(text):
+            return True
+        if not _NOTE_NUMBER.fullmatch(text):
+            return False
+        before = node.prev.text_content if node.prev else None
+        return bool(before and before[-1].isalpha() and text.isdigit()) or any(
+            near is not None
+            and (near.tag == "sup" or self._roles.get(near.mem_id) is prose.SUPERSCRIPT)
+            for near in (node, node.parent, node.first_child)
+        )
+
+    def _read_images(self) -> None:
+        for image in self.tree.css("img[alt]:not([alt=''])"):
+            if len(alt := image.attrs.get("alt") or "") == 1 and alt.isupper():
+                self._restore_initial(image, alt)
+            else:
+                self._omissions.setdefault(image.mem_id, "the descriptions of images")
+
+    def _restore_initial(self, image: LexborNode, letter: str) -> None:
+        """An ornamental capital is a picture, and the rest of its word is text."""
+        holder = image.parent if image.next is None and image.parent else image
+        after = holder.next
+        rest = after.text() if after is not None and _ROLES.get(after.tag or "") is None else ""
+        if rest[:1].isalpha() and not rest.startswith(letter):
+            image.replace_with(letter)
+
+    def events(self) -> Iterator[Event]:
+        """Each element on entering it and on leaving it, and each text. No recursion."""
+        special, omissions, inline = self._roles, self._omissions, prose.INLINE
+        node = self.tree.body
+        above: list[tuple[LexborNode, Role]] = []
+        while node is not None or above:
+            if node is None:
+                node, role = above.pop()
+                yield node, role, False, None
+                node = node.next if above else None
+                if above[-1:] and node is not None and node.tag == "a" and _follows_link(node):
+                    yield node, inline, True, " "
+            elif (tag := node.tag) == "-text":
+                yield node, inline, True, node.text_content
+                node = node.next
+            else:
+                role = special.get(key := node.mem_id) or _ROLES.get(tag or "", inline)
+                if key in omissions and (tag in ("img", "iframe") or node.text().strip()):
+                    note_left_out(self._file, omissions[key])
+                yield node, role, True, None
+                above.append((node, role))
+                node = None if role.skipped else node.first_child
+
+    def text(self) -> str:
+        return text_of(self.events())
+
+
+def _paragraph_size(node: LexborNode) -> int:
+    return sum(len(paragraph.text()) for paragraph in node.css("p"))
+
+
+def _is_initial(node: LexborNode) -> bool:
+    """Whether it is a drop capital, which styles set apart or hide behind a picture."""
+    after = node.next
+    return (
+        after is not None
+        and (child := node.first_child) is not None
+        and child.next is None
+        and len(letter := (child.text_content or "").lstrip("\"'“‘«")) == 1
+        and letter.isupper()
+        and after.text()[:1].isalpha()
+    )
+
+
+def _follows_link(link: LexborNode) -> bool:
+    """Two links that touch are two items of a menu, which a style sheet elsewhere spaces."""
+    before = link.prev
+    address = before.attrs.get("href") if before is not None and before.tag == "a" else None
+    return bool(address) and link.attrs.get("href") not in (None, address)
 
 
 def read_html(file: Opened) -> Iterator[Document]:
-    root = parse_html(file.utf8(), file.label)
-    facts = {"title": line_of(root.find("head/title")), "language": root.get("lang")}
-    for meta in root.iterfind("head/meta"):
-        if (name := meta.get("name", "").lower().removeprefix("dc.")) in ("author", "date"):
-            facts[name] = meta.get("content", "").strip()
-    yield Document([text_of(root, html_role).encode()], facts=facts)
+    yield html_document(file.utf8(), file)
 
 
-def read_markdown(file: Opened) -> Iterator[Document]:
-    from markdown_it import MarkdownIt
-
-    text, facts = file.utf8().decode(), {}
-    if found := _FRONT_MATTER.match(text):
-        text, facts = text[found.end() :], _front_matter(found[1], file.label)
-    parser = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING}).enable(
-        ["table", "strikethrough"]
-    )
-    tokens = parser.parse(text)
-    if deep := next(
-        (token for token in tokens if token.level >= _MOST_NESTING - 1 and token.map), None
-    ):
-        line = (deep.map or [0])[0] + 1 + (found[0].count("\n") if found else 0)
-        raise InputError(
-            f"{file.label}, line {line:,}: it is nested more than {_MOST_NESTING} deep"
-        )
-    root = parse_html(parser.renderer.render(tokens, parser.options, {}).encode(), file.label)
-    yield Document([text_of(root, html_role).encode()], facts=facts)
-
-
-def _front_matter(text: str, label: str) -> dict[str, Any]:
-    import yaml
-
-    try:
-        facts = yaml.load(text, yaml.BaseLoader)  # every value is a string, and no tag is run
-    except (yaml.YAMLError, RecursionError) as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
-        raise InputError(f"{label}, line {line}: the front matter is not valid YAML") from None
-    return {
-        name: value if isinstance(value, str) else ", ".join(v for v in value if isinstance(v, str))
-        for name, value in (facts.items() if isinstance(facts, dict) else ())
-        if name != "document"
+def html_document(utf8: bytes, file: Opened) -> Document:
+    page = Page(utf8, file, file.label)
+    title, root = page.tree.css_first("title:not(svg *)"), page.tree.root
+    facts = {
+        "title": title and " ".join(title.text().split()),
+        "language": root and (root.attrs.get("lang") or root.attrs.get("xml:lang")),
     }
+    for meta in page.tree.css("meta[name]"):
+        name = (meta.attrs.get("name") or "").lower().removeprefix("dc.")
+        if name in ("author", "creator", "date"):
+            facts[name.replace("creator", "author")] = (meta.attrs.get("content") or "").strip()
+    return Document([page.text().encode()], facts=facts)

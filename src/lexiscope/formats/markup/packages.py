@@ -1,96 +1,67 @@
-"""DOCX and EPUB, which are zip files of markup."""
+"""Zip files of markup, as DOCX and EPUB are."""
 
 import io
 import posixpath
+import unicodedata
 import zipfile
-from collections.abc import Iterator
 from urllib.parse import unquote
 
 from lexiscope.errors import InputError
-from lexiscope.formats.markup.html import html_role
-from lexiscope.formats.markup.walking import (
-    Element,
-    Role,
-    line_of,
-    name_of,
-    parse_html,
-    parse_xml,
-    text_of,
-)
-from lexiscope.formats.sources.decoding import read_text
-from lexiscope.formats.sources.opened import Document, Opened
+from lexiscope.formats.markup.walking import Element, line_of, parse_xml
 from lexiscope.formats.sources.streams import checked_package
 
-_WORD_ROLES = {
-    "p": Role.BLOCK,
-    **dict.fromkeys(("tab", "ptab"), Role.SPACED),
-    **dict.fromkeys(("br", "cr"), Role.LINE_BREAK),
-    **dict.fromkeys(("del", "moveFrom", "instrText", "Fallback", "pPr", "rPr", "rt"), Role.SKIPPED),
-}
+
+def _key(path: str) -> str:
+    """Books are made on systems that mind neither case nor how an accent is composed."""
+    return unicodedata.normalize("NFC", unquote(path).replace("\\", "/").lstrip("/")).casefold()
 
 
-def _dublin_core(root: Element) -> dict[str, str]:
-    fields = {"title": "title", "author": "creator", "language": "language", "date": "date"}
-    return {name: line_of(root.find(f".//{{*}}{element}")) for name, element in fields.items()}
+class Package:
+    """`kind` says what the file should be, for the error if a part is missing."""
 
+    def __init__(self, data: bytes, label: str, kind: str) -> None:
+        self._zip = zipfile.ZipFile(io.BytesIO(checked_package(data, label)))
+        self.label, self._kind = label, kind
+        self._names = {name: name for name in self._zip.namelist()}
+        for entry in self._zip.infolist():
+            self._names.setdefault(_key(entry.filename), entry.filename)
+            if not entry.flag_bits & 0x800:  # many tools write UTF-8 names and do not say so
+                name = entry.filename.encode("cp437", "replace").decode(errors="replace")
+                self._names.setdefault(_key(name), entry.filename)
 
-def _word_text(root: Element) -> str:
-    for element in root.iter():  # only <w:t> holds text; the rest is layout and measurements
-        name = name_of(element)
-        element.text = "-" if name == "noBreakHyphen" else element.text if name == "t" else None
-        element.tail = None
-    return text_of(root, lambda element: _WORD_ROLES.get(name_of(element), Role.INLINE))
+    def find(self, path: str) -> str | None:
+        """A part's name as the zip file has it."""
+        return self._names.get(path) or self._names.get(_key(path))
 
-
-def read_docx(file: Opened) -> Iterator[Document]:
-    """The body with its tables and text boxes, then the notes; tracked changes as if accepted."""
-    import docx
-
-    data = checked_package(file.stream.read(), file.label)
-    try:
-        document = docx.Document(io.BytesIO(data))
-    except (KeyError, ValueError, SyntaxError, AttributeError, TypeError, RuntimeError) as error:
-        raise InputError(f"cannot read {file.label}: it is not a Word document ({error})") from None
-    roots, facts = [parse_xml(document.part.blob, file.label)], {}
-    for part in document.part.package.iter_parts():
-        if part.partname.endswith(("/footnotes.xml", "/endnotes.xml")):
-            roots.append(parse_xml(part.blob, file.label))
-        elif part.partname.endswith("/core.xml"):
-            facts = _dublin_core(parse_xml(part.blob, file.label))
-    yield Document(["\n\n".join(map(_word_text, roots)).encode()], facts=facts)
-
-
-def read_epub(file: Opened) -> Iterator[Document]:
-    """The book's pages in their reading order, less its table of contents."""
-    with zipfile.ZipFile(io.BytesIO(checked_package(file.stream.read(), file.label))) as book:
+    def read(self, path: str) -> bytes:
+        if (name := self.find(path)) is None:
+            raise self.incomplete(f"it has no {path}")
         try:
-            container = parse_xml(book.read("META-INF/container.xml"), file.label)
-            home = container.find(".//{*}rootfile").get("full-path")
-            package = parse_xml(book.read(home), f"{file.label}/{home}")
-            items = {item.get("id"): item for item in package.iter("{*}item")}
-            spine = dict.fromkeys(items[ref.get("idref")] for ref in package.iter("{*}itemref"))
-            paths = [
-                posixpath.normpath(
-                    posixpath.join(posixpath.dirname(home), unquote(item.get("href")))
-                )
-                for item in spine
-                if "nav" not in item.get("properties", "").split()
-                and "html" in item.get("media-type", "html")
-            ]
-            pages = [(f"{file.label}/{path}", book.read(path)) for path in paths]
-        except (KeyError, ValueError, AttributeError, TypeError, RuntimeError) as error:
-            raise InputError(
-                f"cannot read {file.label}: it is not a whole EPUB ({error})"
-            ) from None
-        if "META-INF/rights.xml" in book.namelist():
-            raise InputError(f"cannot read {file.label}: it is copy-protected")
-    texts = (text_of(_page(label, data), html_role) for label, data in pages)
-    yield Document(["\n\n".join(texts).encode()], facts=_dublin_core(package))
+            return self._zip.read(name)
+        except (ValueError, RuntimeError) as error:  # a password, or an unknown compression
+            raise self.incomplete(str(error)) from None
+
+    def xml(self, path: str) -> Element:
+        return parse_xml(self.read(path), f"{self.label}/{path}")
+
+    def incomplete(self, cause: str) -> InputError:
+        return InputError(f"cannot read {self.label}: it is not {self._kind} ({cause})")
 
 
-def _page(label: str, data: bytes) -> Element:
-    """Pages should be XHTML, where `<title/>` is empty, but many are only HTML."""
-    try:
-        return parse_xml(data, label)
-    except InputError:
-        return parse_html(read_text(io.BytesIO(data), label).encode(), label)
+def resolved(base: str, address: str) -> str:
+    """The path of the part that an address in the part `base` refers to."""
+    path = posixpath.join(posixpath.dirname(base), unquote(address.partition("#")[0]))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def dublin_core(root: Element) -> dict[str, str]:
+    fields = {"title": "title", "author": "creator", "language": "language"}
+    facts = {name: line_of(root.find(f".//{{*}}{element}")) for name, element in fields.items()}
+    dates = (
+        d for d in root.iter("{*}date") if not {"modification", "conversion"} & set(d.values())
+    )
+    return facts | {
+        "date": line_of(
+            min(dates, key=lambda d: "original-publication" not in d.values(), default=None)
+        )
+    }

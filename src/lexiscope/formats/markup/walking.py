@@ -1,45 +1,47 @@
-"""Parsing markup safely, and taking its text in reading order."""
+"""Parsing XML safely, and walking through it in reading order."""
 
 import re
 from collections.abc import Callable, Iterator
-from enum import Enum, auto
+from functools import lru_cache
+from html.entities import html5
 from typing import Any
 
 from lxml import etree
 
 from lexiscope.errors import InputError
+from lexiscope.formats.markup.prose import INLINE, Event, Role, text_of
+from lexiscope.formats.sources.opened import Opened
 
 Element = Any
 
-
-class Role(Enum):
-    INLINE = auto()
-    BLOCK = auto()
-    """A paragraph of its own, which no sentence runs into or out of."""
-    PREFORMATTED = auto()
-    SPACED = auto()
-    LINE_BREAK = auto()
-    SKIPPED = auto()
-
-
-_BREAKS = {Role.BLOCK: "\0", Role.PREFORMATTED: "\0", Role.SPACED: " ", Role.LINE_BREAK: "\1"}
-_OPTIONS: dict[str, Any] = {
-    "no_network": True,
-    "huge_tree": True,
-    "remove_comments": True,
-    "remove_pis": True,
-}
+_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w+);", re.DOTALL)
+_DECLARED = re.compile(rb"<!ENTITY\s+(\w+)")
+_OUTER_DECLARATIONS = re.compile(rb"(?<=[>\s])%[\w.-]+;(?=\s*[<\]%])")
 
 
 def parse_xml(data: bytes, label: str, encoding: str | None = None) -> Element:
-    """Nothing outside the file is ever loaded, and libxml2 refuses absurd nesting and expansion."""
+    """Nothing outside the file is ever loaded, and libxml2 refuses absurd nesting and expansion.
+
+    An `encoding` overrides the one that the file declares.
+    """
     parser = etree.XMLParser(
-        encoding=encoding, resolve_entities="internal", load_dtd=False, **_OPTIONS
+        encoding=encoding,
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
     )
+    start = data.lstrip() if encoding else data
     try:
-        return etree.fromstring(data.lstrip() if encoding else data, parser)
+        try:
+            return etree.fromstring(start, parser)
+        except etree.XMLSyntaxError:
+            # A repeated id does no harm to the text. `collect_ids=False` would load outer DTDs.
+            return etree.fromstring(_without_dtd(start).replace(b" xml:id=", b" xml-id="), parser)
     except etree.XMLSyntaxError as error:
-        blank = data.count(b"\n", 0, len(data) - len(data.lstrip()))
+        blank = data.count(b"\n", 0, len(data) - len(start))
         cause = re.sub(
             r", (line \d+, column \d+|(see|use|try) xml\w+.*|(use|try) XML_\w+.*)", "", error.msg
         )
@@ -48,73 +50,59 @@ def parse_xml(data: bytes, label: str, encoding: str | None = None) -> Element:
         ) from None
 
 
-def parse_html(utf8: bytes, label: str) -> Element:
-    parser = etree.HTMLParser(encoding="utf-8", **_OPTIONS)
-    root = etree.fromstring(utf8, parser) if utf8.strip() else None
-    for error in parser.error_log.filter_from_fatals():  # the rest of the page would be lost
-        raise InputError(
-            f"{label}, line {error.line:,}: not readable as HTML: {error.message.split(',')[0]}"
-        )
-    return etree.Element("html") if root is None else root
+def _without_dtd(data: bytes) -> bytes:
+    """Older TEI, DocBook and JATS leave `&mdash;` to a DTD. HTML took its names from theirs."""
+    declared = set(_DECLARED.findall(data))
+
+    def numbered(found: re.Match[bytes]) -> bytes:
+        text = found[1] and found[1] not in declared and html5.get(f"{found[1].decode()};")
+        return b"".join(b"&#%d;" % ord(letter) for letter in text) if text else found[0]
+
+    if end := re.search(rb"\]\s*>", data) if b"<!ENTITY" in data else None:
+        data = _OUTER_DECLARATIONS.sub(b"", data[: end.end()]) + data[end.end() :]
+    return _ENTITY.sub(numbered, data)
+
+
+@lru_cache(4096)
+def _local_name(tag: object) -> str:
+    return str(tag).rpartition("}")[2]
 
 
 def name_of(element: Element) -> str:
     """An element's name without its namespace."""
-    return str(element.tag).rpartition("}")[2]
+    return _local_name(element.tag)
 
 
-def events(
-    root: Element, role_of: Callable[[Element], Role]
-) -> Iterator[tuple[Element, Role, bool]]:
-    """Each element with its role, on entering it (True) and on leaving it. No recursion."""
+def note_left_out(file: Opened, what: str) -> None:
+    file.note(f"Left out {what} in {{}}", minor=True)
+
+
+def id_of(element: Element) -> str | None:
+    names = ("{http://www.w3.org/XML/1998/namespace}id", "xml-id", "id")
+    return next(filter(None, map(element.get, names)), None)
+
+
+def roles_by_name(names: dict[Role, str]) -> dict[str, Role]:
+    return {name: role for role, listed in names.items() for name in listed.split()}
+
+
+def events(root: Element, role_of: Callable[[Element], Role]) -> Iterator[Event]:
+    """Each element on entering it and on leaving it. No recursion."""
     walk, roles = etree.iterwalk(root, events=("start", "end")), []
     for event, element in walk:
-        if event == "start":
-            roles.append(role_of(element))
-            if roles[-1] is Role.SKIPPED:
-                walk.skip_subtree()
-            yield element, roles[-1], True
-        else:
-            yield element, roles.pop(), False
+        if event == "end":
+            role = roles.pop()
+            yield element, role, False, element.tail if roles else None
+            continue
+        roles.append(role := role_of(element))
+        if role.skipped:
+            walk.skip_subtree()
+        yield element, role, True, None if role.skipped else element.text
 
 
-class Prose:
-    """Gathers text, with the markup's white space collapsed and its blocks as paragraphs."""
-
-    def __init__(self) -> None:
-        self._parts: list[str] = []
-        self._preformatted = 0
-
-    def take(self, element: Element, role: Role, entering: bool, *, tail: bool = True) -> None:
-        if role is Role.PREFORMATTED:
-            self._preformatted += 1 if entering else -1
-        text = (role is not Role.SKIPPED and element.text) if entering else (tail and element.tail)
-        if role in _BREAKS and (entering or role is not Role.LINE_BREAK):
-            self._parts.append(_BREAKS[role])
-        if text:
-            self._parts.append(text.replace("\n", "\1") if self._preformatted else text)
-
-    def text(self) -> str:
-        """The text so far, which is then forgotten."""
-        text, self._parts = "".join(self._parts), []
-        text = re.sub(r" [ \t\r\n]+|[\t\r\n][ \t\r\n]*", " ", text)
-        paragraphs = (part.strip(" \1") for part in text.split("\0"))
-        return re.sub(" ?\1 ?", "\n", "\n\n".join(filter(None, paragraphs)))
-
-
-def text_of(root: Element, role_of: Callable[[Element], Role]) -> str:
-    prose = Prose()
-    for element, role, entering in events(root, role_of):
-        prose.take(element, role, entering, tail=element is not root)
-    return prose.text()
-
-
-def line_of(element: Element | None, without: tuple[str, ...] = ()) -> str:
+def line_of(element: Element | None, role_of: Callable[[Element], Role] = lambda _: INLINE) -> str:
     """An element's text on one line, for a field."""
     if element is None:
         return ""
-    if not len(element):
-        return " ".join((element.text or "").split())
-    return " ".join(
-        text_of(element, lambda e: Role.SKIPPED if name_of(e) in without else Role.INLINE).split()
-    )
+    text = text_of(events(element, role_of)) if len(element) else element.text or ""
+    return " ".join(text.split())

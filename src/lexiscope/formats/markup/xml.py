@@ -1,0 +1,133 @@
+"""XML. TEI, XHTML and Word's own go to their readers; any other kind is read as its text."""
+
+import re
+from collections.abc import Iterator
+
+from lexiscope.formats.markup import prose
+from lexiscope.formats.markup.prose import Role, text_of
+from lexiscope.formats.markup.tei import read_tei
+from lexiscope.formats.markup.walking import (
+    Element,
+    events,
+    name_of,
+    note_left_out,
+    parse_xml,
+    roles_by_name,
+)
+from lexiscope.formats.sources.opened import Document, Opened
+
+# The names that JATS, DocBook, DITA and home-made schemes share.
+_ROLES = roles_by_name(
+    {
+        prose.BLOCK: "p para simpara title item listitem list-item td th entry caption label term",
+        prose.SPACED: "w tok token word c pc l line verse-line mi mn mo mtext",
+        prose.LINE_BREAK: "br break sbr",
+        prose.LINE_END: "lb",
+        prose.PAGE_END: "pb",
+        prose.ASIDE: "fn footnote",
+        prose.SUPERSCRIPT: "sup superscript",
+        prose.PREFORMATTED: "pre preformat programlisting screen literallayout",
+    }
+)
+_STYLES = re.compile(r"[biu]|em|strong|span|hi|italic|bold|underline|sc|emph(asis)?|sub(script)?")
+_PARAGRAPHS = {"p", "para", "simpara", "title", "article-title", "td", "th", "s", "l", "line"}
+_LEFT_OUT = {
+    "indexterm": "index terms",
+    "index-term": "index terms",
+    "rt": "ruby readings",
+    "annotation": "second forms of formulas",
+    "tex-math": "second forms of formulas",
+    "xref": "the marks of notes and pages",
+    "binary": "encoded pictures",
+}
+
+
+class _AnyXml:
+    """In XML of unknown kind, the children of an element that has text of its own are inline."""
+
+    def __init__(self, file: Opened) -> None:
+        self._file = file
+        self._mixed: set[Element] = set()
+
+    def role(self, element: Element) -> Role:
+        name, parent = name_of(element), element.getparent()
+        if name in _LEFT_OUT and _is_not_text(element, name):
+            note_left_out(self._file, _LEFT_OUT[name])
+            return prose.MARKER
+        role = _ROLES.get(name)
+        if parent in self._mixed:
+            if role is None:
+                role = (
+                    prose.INLINE
+                    if _STYLES.fullmatch(name) or not _stands_apart(element)
+                    else prose.SPACED
+                )
+            elif name in ("title", "term", "label") and _is_in_sentence(element):
+                role = prose.INLINE
+        if len(element) and (
+            (element.text or "").strip()
+            or any((child.tail or "").strip() for child in element)
+            or (
+                (role is not None or name in _PARAGRAPHS)
+                and (name in _PARAGRAPHS or role is not prose.BLOCK)
+            )
+        ):
+            self._mixed.add(element)
+        return role or prose.BLOCK
+
+
+def _is_not_text(element: Element, name: str) -> bool:
+    parent = element.getparent()
+    if name == "xref":
+        return element.get("ref-type") in ("fn", "table-fn", "aff", "corresp")
+    if name in ("annotation", "tex-math"):
+        return parent is not None and name_of(parent) in ("semantics", "alternatives")
+    if name == "binary":
+        return "content-type" in element.attrib
+    return name != "rt" or (parent is not None and name_of(parent) == "ruby")
+
+
+def _is_in_sentence(element: Element) -> bool:
+    previous = element.getprevious()
+    return bool(((element.getparent().text if previous is None else previous.tail) or "").strip())
+
+
+def _stands_apart(element: Element) -> bool:
+    """Whether it is empty, or touches its like, as a surname touches the given names."""
+    if not element.text and not len(element):
+        return True
+    before, after = element.getprevious(), element.getnext()
+    return any(
+        other is not None and not first.tail and not _STYLES.fullmatch(name_of(other))
+        for first, other in ((before, before), (element, after))
+    )
+
+
+def read_xml(file: Opened) -> Iterator[Document]:
+    root = parse_xml(utf8 := file.utf8(), file.label, "utf-8")
+    if root.find(".//{http://www.w3.org/2001/XInclude}include") is not None:
+        file.note("Did not load the other files that are included by <xi:include> in {}")
+    if (name := name_of(root)) in ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2", "bncDoc"):
+        yield from read_tei(root, file)
+    elif name == "html":
+        from lexiscope.formats.markup.html import html_document
+
+        yield html_document(utf8, file)
+    elif (body := _word_body(root)) is not None:
+        from lexiscope.formats.markup.docx import WordText
+
+        word = WordText(file, body, root.find(".//{*}styles"))
+        if any(len(part) for part in root.iter("{*}hdr", "{*}ftr", "{*}footnote", "{*}comment")):
+            file.note("Read only the body of {} (save as DOCX to have the notes too)", minor=True)
+        yield Document([text_of(word.events(body)).encode()])
+    else:
+        facts = {
+            key: value for key, value in root.items() if key.isidentifier() and key != "document"
+        }
+        yield Document([text_of(events(root, _AnyXml(file).role)).encode()], facts=facts)
+
+
+def _word_body(root: Element) -> Element | None:
+    """The body of a document that Word saved as one XML file."""
+    is_words = re.search("wordprocessingml|wordml|xmlPackage", root.tag)
+    return root.find(".//{*}body") if is_words else None
