@@ -35,7 +35,7 @@ INPUT_FORMATS = {
     "trees": InputFormat("annotated.trees:read_trees", "mrg ptb penn tree trees"),
     "vrt": InputFormat("annotated.vrt:read_vrt", "vrt vert"),
     "tei": InputFormat("markup.xml:read_xml", "tei"),
-    "xml": InputFormat("markup.xml:read_xml", "xml"),
+    "xml": InputFormat("markup.xml:read_xml", "xml nxml dbk docbook"),
     "html": InputFormat("markup.html:read_html", "html htm xhtml"),
     "markdown": InputFormat("markup.markdown:read_markdown", "md markdown"),
     "docx": InputFormat("markup.docx:read_docx", "docx docm dotx"),
