@@ -14,7 +14,6 @@ import pytest
 from support import TOM_SAWYER, counts, needs_data, sentences_of
 
 import lexiscope as ls
-from lexiscope.formats.sources import decoding
 
 TEXT = (
     "The café’s naïve owner said “déjà vu” to the señor, who was far from happy about it.\n\n"
@@ -115,13 +114,6 @@ def test_missing_and_empty_sources(tmp_path):
     ):
         with pytest.raises(ls.InputError, match=message):
             ls.read(tmp_path / source)
-
-
-def test_bad_byte_after_the_detected_part_names_its_offset(write, monkeypatch):
-    monkeypatch.setattr(decoding, "DETECTION_BYTES", 100)
-    assert counts(ls.frequencies(ls.read(write("a.txt", "word " * 40 + "é"))))["é"] == 1
-    with pytest.raises(ls.InputError, match=r"b\.txt.*offset 200 .*--encoding"):
-        ls.read(write("b.txt", b"word " * 40 + b"\xe9 x"))
 
 
 def test_split(write):

@@ -23,6 +23,7 @@ from lexiscope.formats.sources.omissions import Omissions
 from lexiscope.formats.sources.opened import Document, Opened, Rows
 from lexiscope.formats.sources.recognition import format_of
 from lexiscope.formats.sources.streams import STDIN, reading_errors
+from lexiscope.formats.sources.terminal_codes import without_terminal_codes
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.runtime.notes import listed
 from lexiscope.text.expressions import Expression
@@ -30,6 +31,7 @@ from lexiscope.text.expressions import Expression
 _BOILERPLATE_NOTE = (
     "Left out Project Gutenberg's header and licence in {} (--keep-boilerplate keeps them)"
 )
+_CODES_NOTE = "Left out a terminal's codes for colour and emphasis in {}"
 _LABEL = "\0label"
 """The column that ties a row to its file, until the files that failed have been taken out."""
 
@@ -183,6 +185,8 @@ def _pieces(file: Opened, document: Document, text_format: TextFormat) -> Iterat
             )
     if not document.speeches:
         chunks = iter(document.chunks)
+        if text_format.name == "text":
+            chunks = without_terminal_codes(chunks, lambda: file.note(_CODES_NOTE, minor=True))
         if text_format.name == "text" and not file.options.keep_boilerplate:
             chunks = without_boilerplate(chunks, lambda: file.note(_BOILERPLATE_NOTE))
         yield from cut(chunks, text_format.find_cut, file.label)

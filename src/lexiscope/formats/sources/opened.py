@@ -1,5 +1,6 @@
 """A file as the reader of a format gets it, and the two things that a reader can give."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import IO, Any, NamedTuple
@@ -11,6 +12,8 @@ from lexiscope.formats.options import ReadOptions
 from lexiscope.formats.sources.decoding import decode
 from lexiscope.formats.sources.listing import SourceFile
 from lexiscope.formats.sources.omissions import Omissions
+
+_WORD_BEYOND_ASCII = re.compile(r"\b[A-Za-z]{0,20}+[^\0-\x7f]\w{0,10}|[^\0-\x7f]")
 
 
 class Document(NamedTuple):
@@ -42,9 +45,22 @@ class Opened:
     def start(self) -> bytes:
         """The first 64 KB or so of the text, in UTF-8."""
         if self._decoded is None:
-            self.encoding, chunks = decode(self.stream, self.label, self.options.encoding)
+            named = self.options.encoding
+            on_damage = self._note_damage if self.options.on_error == "skip" else None
+            self.encoding, chunks = decode(self.stream, self.label, named, on_damage)
             self._decoded = next(chunks), chunks
+            if not named and not self.encoding.startswith("utf"):
+                self._note_guess(self._decoded[0])
         return self._decoded[0]
+
+    def _note_guess(self, text: bytes) -> None:
+        """With a word by which the user can judge the guess."""
+        found = _WORD_BEYOND_ASCII.search(text.decode())
+        message = f"Read {{}} as {self.encoding} (--encoding names another)"
+        self._omissions.note(self.name + (f" ({found[0]})" if found else ""), message, minor=True)
+
+    def _note_damage(self, place: str) -> None:
+        self._omissions.note(f"{self.name} ({place})", "Read bytes that are not UTF-8 as � in {}")
 
     def first_lines(self) -> list[str]:
         """The whole lines of `start`."""

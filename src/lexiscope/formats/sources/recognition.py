@@ -11,6 +11,16 @@ from lexiscope.formats.sources.streams import plain_name
 _UNREAD = {"doc": "DOCX", "rtf": "DOCX", "odt": "DOCX", "pages": "DOCX", "svg": "text", "ps": "PDF"}
 _ASSETS = ("css", "js")
 _OUR_REPORT = b'<meta name="generator" content="Lexiscope'
+_NO_TEXT = {
+    "pdf": (rb"%PDF-\d", "a PDF; end its name in .pdf"),
+    "rtf": (rb"\{\\rtf1", "RTF, a format that is not read; save it as DOCX"),
+    "ps": (rb"%!PS", "PostScript, a format that is not read; save it as PDF"),
+    "arpa": (rb"(?:.{0,200}\n){0,40}?\\data\\\s+ngram +1 *=", "a language model"),
+}
+"""What looks like text to a decoder, by how it starts."""
+_IS_NO_TEXT = re.compile(
+    b"|".join(b"(?P<%s>%s)" % (n.encode(), p) for n, (p, _) in _NO_TEXT.items())
+)
 _EOL = rb"[ \t]*(?:\r\n?|\n)"
 _TAG_AFTER_SLASH = rb"(?:[a-z*$+-]{1,14}|[A-Z$|-]{1,8}|[^\w\s]{1,4}(?:-[a-z]+)?)"
 _TAG_AFTER_UNDERSCORE = rb"(?:[A-Z][A-Z0-9$]{0,6}|[^\w\s]{1,2})"
@@ -41,9 +51,11 @@ def format_of(file: Opened) -> str:
     if ending in _ASSETS and not file.alone:
         raise NotText(file.label, "a web page's script or style")
     if by_ending == "html" and _OUR_REPORT in file.start()[:500]:
-        raise NotText(file.label, "a report by Lexiscope")
+        raise NotText(file.label, "a report or a plot by Lexiscope")
     if by_ending:
         return by_ending
+    if found := _IS_NO_TEXT.match(file.start()):
+        raise NotText(file.label, _NO_TEXT[str(found.lastgroup)][1])
     is_open = not (file.options.tokenizer or file.options.token_pattern or file.options.split)
     if is_open and file.options.running_text == "text":
         found = _RECOGNISED.match(file.start(), 0, 30_000)
