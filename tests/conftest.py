@@ -16,6 +16,14 @@ def pytest_addoption(parser):
     parser.addoption("--update-docs", action="store_true", help="rewrite the docs' examples")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_folder(tmp_path_factory):
+    """Keeps the record of the files that tests write out of the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LEXISCOPE_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @dataclass
 class Outcome:
     status: int

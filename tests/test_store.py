@@ -1,5 +1,7 @@
 import json
+import pickle
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from support import ROOT, random_corpus
 
 import lexiscope as ls
 from lexiscope.corpus import storage
+from lexiscope.lm import loading
 
 
 @pytest.fixture
@@ -117,10 +120,100 @@ def test_any_changed_bit_of_a_header_is_an_error_or_changes_nothing(stored):
             assert ls.read(stored).settings == expected.settings
 
 
-def test_damage_that_opening_passes_over_is_named_when_it_trips_a_command(stored, cli, monkeypatch):
+def flip_a_bit(path, rng):
+    """One that is not in the array's header, and that leaves every number in range."""
+    data = bytearray(path.read_bytes())
+    data[rng.randrange(128, len(data)) // 8 * 8] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.fixture
+def unchecked(monkeypatch):
+    """Every store is then opened as a very large one is."""
     monkeypatch.setattr(storage, "CORPUS", replace(storage.CORPUS, checked_bytes=0))
-    ids = next(stored.glob("*word.ids.npy"))
-    ids.write_bytes(ids.read_bytes()[:-2] + b"\xff\xff")
-    result = cli("freq", stored)
-    assert result.status == 1
-    assert "word.ids.npy have changed" in result.err
+    monkeypatch.setattr(loading, "MODEL", replace(loading.MODEL, checked_bytes=0))
+
+
+@pytest.mark.parametrize("least_for_large", [1, 1 << 17])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["freq"],
+        ["freq", "--n", "2"],
+        ["info", "--per-document"],
+        ["collocations"],
+        ["tokenize"],
+        ["kwic", "*"],
+        ["convert", "-o", "-", "--output-format", "text"],
+    ],
+    ids=" ".join,
+)
+def test_a_command_that_reads_most_of_a_store_never_gives_another_result(
+    cli, tmp_path, monkeypatch, unchecked, command, least_for_large
+):
+    monkeypatch.setattr(storage, "LARGE_VOCABULARY", least_for_large)
+    random_corpus(0).save(tmp_path / "c")
+    rng, arguments = random.Random(0), [command[0], "c", *command[1:]]
+    right = cli(*arguments)
+    assert right.status == 0
+    for path in sorted((tmp_path / "c").glob("*.npy")):
+        whole = path.read_bytes()
+        flip_a_bit(path, rng)
+        result = cli(*arguments)
+        assert (result.status, result.out) == (0, right.out) or "is damaged" in result.err, path
+        assert path.name in cli("verify", "c").err
+        path.write_bytes(whole)
+
+
+def test_looking_up_a_rare_word_does_not_read_the_store(tmp_path, unchecked):
+    ls.from_texts(["One owl. " + "The end. " * 20_000]).save(tmp_path / "c")
+    ids = next((tmp_path / "c").glob("*word.ids.npy"))
+    ids.write_bytes(ids.read_bytes()[:-1] + b"\0")
+    corpus = ls.read(tmp_path / "c")
+    assert ls.concordance(corpus, "owl").height == 1
+    with pytest.raises(ls.InputError, match="is damaged"):
+        ls.frequencies(corpus, n=2)
+
+
+def test_saving_does_not_give_damage_new_checksums(stored, tmp_path, unchecked):
+    flip_a_bit(next(stored.glob("*index_positions.npy")), random.Random(0))
+    with pytest.raises(ls.InputError, match="is damaged"):
+        ls.read(stored).save(tmp_path / "copy")
+
+
+@pytest.mark.parametrize("settings", [{}, {"cache": True}], ids=str)
+def test_a_changed_bit_of_a_model_is_found_by_scoring(tmp_path, unchecked, settings):
+    corpus = ls.from_texts([random_corpus(seed).text() for seed in range(200)])
+    ls.lm.train(corpus, order=3, **settings).save(tmp_path / "m")
+    flip_a_bit(next((tmp_path / "m").glob("*ngrams.probabilities.npy")), random.Random(0))
+    with pytest.raises(ls.InputError, match=r"probabilities\.npy have changed"):
+        ls.lm.load(tmp_path / "m").evaluate(corpus)
+    with pytest.raises(ls.InputError, match=r"probabilities\.npy have changed"):
+        model = ls.lm.load(tmp_path / "m")
+        for text in corpus.texts():
+            model.evaluate(text) if settings else model.log10_probability(text)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "stores").glob("*/lexiscope.json")))
+def test_verify_takes_every_kind_of_store(cli, path):
+    (row,) = cli("verify", path.parent, "--format", "json").rows
+    parts = [*path.parent.glob("*.npy"), *path.parent.glob("*.parquet")]
+    assert row["kind"] == json.loads(path.read_text())["kind"]
+    assert (row["files"], row["bytes"]) == (len(parts), sum(p.stat().st_size for p in parts))
+
+
+def test_verify_names_what_is_no_store(write):
+    with pytest.raises(ls.InputError, match="not a stored corpus or model"):
+        ls.verify(write("a.txt", "words"))
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_packed_store_is_to_be_unpacked(stored, tmp_path, cli, kind):
+    packed = shutil.make_archive(tmp_path / "packed", kind, tmp_path, "c.lsx")
+    for result in cli("info", packed), cli("verify", packed):
+        assert result.status == 1
+        assert "unpack it" in result.err
+
+
+def test_a_stored_corpus_can_be_pickled(stored):
+    assert pickle.loads(pickle.dumps(ls.read(stored))).text() == "The old  text."

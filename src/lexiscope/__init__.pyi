@@ -65,6 +65,7 @@ from .passages.summaries import summarize as summarize
 from .query.spans import time_limit as time_limit
 from .reporting.demo import demo as demo
 from .reporting.report import report as report
+from .runtime.verification import verify as verify
 from .spelling.checking import spell as spell
 from .translation.translator.translating import translate as translate
 from .web.serving import serve as serve

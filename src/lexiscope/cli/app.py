@@ -1,9 +1,13 @@
 """The `lexiscope` command: its list of commands, and how it ends."""
 
+import errno
 import gc
+import io
 import os
+import stat
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -26,12 +30,20 @@ from lexiscope.cli import (
 )
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
+from lexiscope.runtime.provenance import note_output
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
 _SECTIONS: dict[str, Sequence[click.Command]] = {
     "Start here": [corpora.demo, corpora.report, corpora.serve],
-    "Corpora": [corpora.info, corpora.index, corpora.tokenize, corpora.convert, corpora.split],
+    "Corpora": [
+        corpora.info,
+        corpora.index,
+        corpora.tokenize,
+        corpora.convert,
+        corpora.split,
+        corpora.verify,
+    ],
     "Word lists": lexis.COMMANDS,
     "Searching and comparing": searching.COMMANDS,
     "Statistics": [stats.stats],
@@ -76,9 +88,10 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
-    except BrokenPipeError:  # the reader has seen enough, as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LexiscopeError, OSError) as error:
+        if _is_closed_pipe(error):  # the reader has seen enough, as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         click.echo(f"Error: {printable(str(error), keep_lines=True)}", err=True)
         return BAD_USAGE if isinstance(error, ParameterError) else BAD_INPUT
     except MemoryError:
@@ -90,9 +103,28 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.filename is None:
+        return error.errno in (errno.EPIPE, errno.EINVAL) and not sys.stdout.isatty()
+    return isinstance(error, BrokenPipeError)
+
+
+def _redirection() -> os.stat_result | None:
+    """The file that standard output goes to, if it is one."""
+    with suppress(OSError, ValueError, AttributeError):
+        if stat.S_ISREG((facts := os.fstat(sys.stdout.fileno())).st_mode):
+            return facts
+    return None
+
+
 def main() -> NoReturn:
     # A command is short, and the collector would spend a tenth of it on the libraries' imports.
     gc.set_threshold(500_000, 50, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # help is UTF-8 as results are, also on Windows
+        sys.stdout.reconfigure(encoding="utf-8")
+    before = _redirection()
     status = run(sys.argv[1:])
+    if before and not before.st_size and (after := _redirection()) and after.st_size:
+        note_output(after, None)
     gc.freeze()
     sys.exit(status)

@@ -68,6 +68,12 @@ def index(source: list[str], output: str, read_options: dict[str, Any], **option
     log.info("Stored %s and %s in %s.", *sizes, output)
 
 
+@command(click.argument("store"), o.table, example="verify novels.lsx")
+def verify(store: str, out: Output) -> None:
+    """Check every byte of a stored corpus or model."""
+    out.show(ls.verify(store))
+
+
 @command(o.source, o.reading, o.table, example="tokenize novels/ -o tokens.csv")
 def tokenize(corpus: "ls.Corpus", out: Output) -> None:
     """List the tokens, with their sentences and offsets."""

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import wraps
 from inspect import signature
-from os.path import isfile
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
@@ -18,8 +16,10 @@ from click.core import ParameterSource
 import lexiscope as ls
 from lexiscope.cli.output import TERMINAL_ROWS, Output
 from lexiscope.runtime.damage import suspecting_damage
+from lexiscope.runtime.files import as_path
 from lexiscope.runtime.memory import budget, spare_memory
 from lexiscope.runtime.notes import log
+from lexiscope.runtime.provenance import one_command
 
 Function: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Function], Function]
@@ -65,6 +65,8 @@ class _Command(click.Command):
 
 
 DATA, READING, WRITING = "Data", "Reading", "Output"
+_TARGETS = "output", "plot", "network"
+"""The options that name a file to write."""
 
 
 def option(*names: str, help: str, **settings: Any) -> Decorator:
@@ -227,17 +229,17 @@ def command(*parameters: Decorator, example: str) -> Callable[[Function], click.
                 log.setLevel(logging.WARNING)
             context = click.get_current_context()
             settings = _settings_line(context)
-            _protect_inputs(context)
+            targets = [as_path(path) for name in _TARGETS if (path := given.get(name))]
             if given.get("memory"):
                 spare_memory()
-            if "out" in wanted:
-                names = [field.name for field in fields(Output) if field.name in given]
-                given["out"] = Output(**{name: given.pop(name) for name in names})
-                given["out"].check()
             read_options = {name: given.pop(name) for name in _names_in(context, READING)}
             if "read_options" in wanted:
                 given["read_options"] = read_options
-            with budget(given.get("memory")), suspecting_damage():
+            with budget(given.get("memory")), suspecting_damage(), one_command(targets):
+                if "out" in wanted:
+                    names = [field.name for field in fields(Output) if field.name in given]
+                    given["out"] = Output(**{name: given.pop(name) for name in names})
+                    given["out"].check()
                 if "corpus" in wanted:
                     given["corpus"] = ls.read(given.pop("source"), **read_options)
                 function(**given)
@@ -276,19 +278,6 @@ class _Group(click.Group):
 
 def group(name: str, help: str, commands: list[click.Command], example: str) -> click.Group:
     return _Group(name, commands, help=help, epilog=f"\b\nExample:\n  lexiscope {example}")
-
-
-def _protect_inputs(context: click.Context) -> None:
-    """Refuse to write a result over a file that the command reads."""
-    inputs: list[Any] = []
-    for parameter in context.command.params:
-        if parameter.name not in ("output", "plot", "network", "query"):
-            value = context.params.get(str(parameter.name))
-            inputs += value if isinstance(value, tuple) else [value]
-    for target in filter(None, map(context.params.get, ("output", "plot", "network"))):
-        files = (path for path in inputs if isinstance(path, str) and isfile(path))
-        if isfile(target) and any(Path(target).samefile(path) for path in files):
-            raise ls.ParameterError(f"{target} is also an input; write to another file")
 
 
 def _names_in(context: click.Context, section: str) -> list[str]:

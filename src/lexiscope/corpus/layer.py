@@ -64,10 +64,23 @@ class Layer:
     def __init__(
         self, ids: Integers, vocabulary: pl.Series, index: PositionIndex | None = None
     ) -> None:
-        self.ids, self.vocabulary = read_only(ids), vocabulary
+        self._ids, self.vocabulary = read_only(ids), vocabulary
         self._index = index
         self._derived: dict[Hashable, Any] = {}
         self._counts: dict[bool, Counts] = {}
+
+    @property
+    def ids(self) -> Integers:
+        """For going through them all. A stored layer's are checked first; see `at`."""
+        return self._ids
+
+    def at(self, positions: Integers | slice) -> Integers:
+        """The ids of some tokens. A few of them do not wait for the check of a large store."""
+        return self.ids[positions] if isinstance(positions, slice) else self.ids.take(positions)
+
+    @property
+    def n_tokens(self) -> int:
+        return self._ids.size
 
     @property
     def n_types(self) -> int:
@@ -136,7 +149,7 @@ class Layer:
 
     def find(self, types: Mask) -> Positions:
         """Every position of any of these types, ascending."""
-        if self.cost(types) > self.ids.size // _SCAN_FROM:
+        if self.cost(types) > self.n_tokens // _SCAN_FROM:
             return self._scan(types)
         chosen, (offsets, positions) = np.flatnonzero(types), self.index
         found = positions.take(ranges(offsets[chosen], offsets[chosen + 1]))
@@ -149,7 +162,7 @@ class Layer:
 
     def values(self, start: int = 0, stop: int | None = None) -> pl.Series:
         """The values of a range of tokens, as strings."""
-        return self.vocabulary.gather(self.ids[start:stop])
+        return self.vocabulary.gather(self.at(slice(start, stop)))
 
     def respelt(self, spellings: pl.Series) -> "Layer":
         """This layer with another spelling for each type; types that are spelt alike merge."""
@@ -185,27 +198,36 @@ class LayerView(Layer):
         self._whole, self._starts, self._stops = whole, starts, stops
         self._offsets, self._counts = offsets_of(stops - starts), {}
 
+    @property
+    def whole(self) -> Layer:
+        """The layer that is no view, from which this one's tokens come in the end."""
+        return self._whole.whole if isinstance(self._whole, LayerView) else self._whole
+
+    @property
+    def n_tokens(self) -> int:
+        return int(self._offsets[-1])
+
     @cached_property
-    def ids(self) -> Integers:  # type: ignore[override]
-        whole = self._whole.ids
+    def ids(self) -> Integers:
+        whole = self._whole
 
         def gathered(part: slice) -> Integers:
             runs, edges = overlap(self._offsets, part.start, part.stop)
             shifts = self._starts[runs] - self._offsets[runs]
             starts, stops = edges[:-1] + shifts, edges[1:] + shifts
             if starts.size * 200 > part.stop - part.start:
-                return whole.take(ranges(starts, stops))
+                return whole.at(ranges(starts, stops))
             return np.concatenate(
-                [whole[run] for run in map(slice, starts.tolist(), stops.tolist())]
+                [whole.at(run) for run in map(slice, starts.tolist(), stops.tolist())]
             )
 
-        return read_only(computed(int(self._offsets[-1]), whole.dtype, gathered))
+        return read_only(computed(self.n_tokens, whole.at(slice(0)).dtype, gathered))
 
     def cost(self, types: Mask) -> int:
         return self._whole.cost(types)
 
     def find(self, types: Mask) -> Positions:
-        if self.cost(types) >= self._offsets[-1] // (4 * _SCAN_FROM):
+        if self.cost(types) >= self.n_tokens // (4 * _SCAN_FROM):
             return self._scan(types)
         found = self._whole.find(types)
         runs = containing(self._starts, found)

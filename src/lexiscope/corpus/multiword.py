@@ -49,12 +49,12 @@ def as_written(
     any space. Where a passage has only part of a multiword token, it has the words."""
     words, found = corpus.layers["word"], Multiword.of(corpus)
     if found is None:
-        return words.ids[positions], np.zeros(0, np.int64)
-    ids, own = words.ids[positions].astype(np.int64), found.layer.ids[positions]
-    starts = np.flatnonzero(found.widths.take(own))
-    stops = starts + found.widths[own[starts]]
+        return words.at(positions), np.zeros(0, np.int64)
+    ids, forms = words.at(positions).astype(np.int64), found.layer.at(positions)
+    starts = np.flatnonzero(found.widths.take(forms))
+    stops = starts + found.widths[forms[starts]]
     whole = stops <= edges[containing(edges, starts) + 1]
     starts, silent = starts[whole], ranges(starts[whole] + 1, stops[whole])
-    ids[starts] = own[starts].astype(np.int64) + words.vocabulary.len()
+    ids[starts] = forms[starts].astype(np.int64) + words.vocabulary.len()
     ids[silent] = words.vocabulary.len() + found.forms.len()
     return ids, silent

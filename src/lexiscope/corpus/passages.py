@@ -34,7 +34,7 @@ def passages(corpus: Corpus, starts: Positions, stops: Positions) -> pl.Series:
         first, last = block
         positions = ranges(starts[first:last], stops[first:last])
         edges = offsets[first : last + 1] - offsets[first]
-        is_spaced = is_visible.take(corpus.spacing.ids.take(positions))
+        is_spaced = is_visible.take(corpus.spacing.at(positions))
         is_spaced[edges[edges < positions.size]] = False  # no space before a passage
         ids, silent = as_written(corpus, positions, edges)
         is_spaced[silent] = False

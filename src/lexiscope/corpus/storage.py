@@ -1,23 +1,24 @@
 """A corpus to its stored form and back. `docs/architecture.md` describes the format."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import BLOCK_TOKENS, Corpus
-from lexiscope.corpus.layer import Layer, PositionIndex
+from lexiscope.corpus.layer import Layer, LayerView, PositionIndex
+from lexiscope.corpus.stored_layers import LargeLayer, StoredLayer
 from lexiscope.corpus.views import compact
+from lexiscope.errors import ParameterError
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Integers, Positions, narrowest, offsets_of, ranges, read_only
-from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.arrays import Integers, Positions, narrowest, offsets_of
+from lexiscope.runtime.files import PathLike, as_path
+from lexiscope.runtime.provenance import is_input_of_command
 from lexiscope.runtime.spill import joined
-from lexiscope.runtime.strings import cut_text
-from lexiscope.text.normalizing import normalized, normalized_word
 
-CORPUS = store.Kind("corpus", 1, "index the texts again", checked_bytes=1 << 27)
+CORPUS = store.Kind("corpus", 1, "index the texts again", checked_bytes=store.CHECKED_BYTES)
 LARGE_VOCABULARY = 1 << 17
 """From this size a vocabulary is stored a second time, in a form that can be searched on disk."""
 _MANY_SENTENCES = 1 << 22
@@ -25,6 +26,7 @@ _MANY_SENTENCES = 1 << 22
 
 def save_corpus(corpus: Corpus, path: PathLike, *, is_searched: bool = True) -> None:
     """With its index, if it `is_searched` and not only a step on the way."""
+    _check_source(corpus, as_path(path))
     corpus = compact(corpus)
     parts: dict[str, store.Part] = {
         "documents": corpus.documents,
@@ -41,7 +43,26 @@ def save_corpus(corpus: Corpus, path: PathLike, *, is_searched: bool = True) -> 
                 parts |= {f"{name}.{key}": part for key, part in _searchable(layer).items()}
             parts[f"{name}.index_offsets"], parts[f"{name}.index_positions"] = layer.index
     facts = {"layers": list(corpus.layers), "verbatim": list(corpus.verbatim)}
-    store.save(path, CORPUS, {**facts, "settings": corpus.settings, "notes": corpus.notes}, parts)
+    described = {**facts, "settings": corpus.settings, "notes": corpus.notes}
+    store.save(path, CORPUS, described, parts, loses_nothing=True)
+
+
+def _check_source(corpus: Corpus, target: Path) -> None:
+    """Damage must not get new checksums, and a store must not be replaced by a part of itself."""
+    for layer in corpus.layers.values():
+        if isinstance(layer, StoredLayer):
+            layer.stored.verify()
+    word = corpus.layers["word"]
+    whole = word.whole if isinstance(word, LayerView) else word
+    stored = whole.stored if isinstance(whole, StoredLayer) else None
+    is_source = stored and store.is_store(target) and stored.path.resolve() == target.resolve()
+    if is_source or is_input_of_command(target / store.HEADER):
+        store.check_target(target, CORPUS)
+        if open_corpus(target).n_documents > corpus.n_documents:
+            raise ParameterError(
+                f"{target} is also the input, and has documents that the result lacks; store the "
+                "result under another name"
+            )
 
 
 def _searchable(layer: Layer) -> dict[str, store.Part]:
@@ -89,9 +110,10 @@ def _narrowed(offsets: Positions) -> Integers:
 
 
 def _check_order(stored: store.Store, name: str) -> None:
+    stored.verify(part for part in stored if part == name)
     offsets = stored.array(name)
     parts = (offsets[k : k + BLOCK_TOKENS + 1] for k in range(0, offsets.size, BLOCK_TOKENS))
-    if offsets.size == 0 or offsets[0] != 0 or any((own[1:] < own[:-1]).any() for own in parts):
+    if offsets.size == 0 or offsets[0] != 0 or any((part[1:] < part[:-1]).any() for part in parts):
         raise stored.damaged(f"{name} is out of order")
 
 
@@ -103,73 +125,14 @@ def _per_token(stored: store.Store, name: str, n_tokens: int) -> Integers:
 
 
 def _layer(stored: store.Store, n_tokens: int, check: Callable[[], None], name: str) -> Layer:
-    own, index = stored.within(f"{name}.", {}), None
-    if "index_offsets" in own:
+    parts, index = stored.within(f"{name}.", {}), None
+    if "index_offsets" in parts:
         positions = _per_token(stored, f"{name}.index_positions", n_tokens)
-        index = PositionIndex(own.array("index_offsets"), positions)
+        index = PositionIndex(parts.array("index_offsets"), positions)
     ids = _per_token(stored, f"{name}.ids", n_tokens)
-    if "folded_order" in own:
-        return _LargeLayer(ids, index, own, check)
-    if name == "layer.word":
-        check()
-    return Layer(ids, _vocabulary(own), index)
-
-
-def _vocabulary(stored: store.Store) -> pl.Series:
-    return stored.table("vocabulary").to_series().rechunk()
-
-
-class _LargeLayer(Layer):
-    """Looks up a word or spells a few lines on disk. Any other use loads the vocabulary, and makes
-    the checks that opening put off."""
-
-    def __init__(
-        self,
-        ids: Integers,
-        index: PositionIndex | None,
-        stored: store.Store,
-        check: Callable[[], None],
-    ) -> None:
-        self.ids, self._index, self._derived, self._counts = read_only(ids), index, {}, {}
-        self._stored, self._check = stored, check
-        self._text, self._offsets, self._order = map(
-            stored.array, ("text", "text_offsets", "folded_order")
-        )
-
-    @cached_property
-    def vocabulary(self) -> pl.Series:  # type: ignore[override]
-        self._check()
-        return _vocabulary(self._stored)
-
-    @property
-    def is_loaded(self) -> bool:
-        return "vocabulary" in vars(self)
-
-    @property
-    def n_types(self) -> int:
-        return self._order.size
-
-    def spellings(self, ids: Integers) -> pl.Series:
-        if self.is_loaded:
-            return super().spellings(ids)
-        starts, stops = self._offsets[:-1].take(ids), self._offsets[1:].take(ids)
-        text = self._text.take(ranges(starts, stops)).tobytes()
-        return cut_text(text, offsets_of(stops - starts))
-
-    def types_of(self, term: str, *, case_sensitive: bool) -> Positions:
-        if ("folding", case_sensitive) in self._derived:
-            return super().types_of(term, case_sensitive=case_sensitive)
-
-        def folded(type_id: int) -> str:
-            spelling = self._text[self._offsets[type_id] : self._offsets[type_id + 1]].tobytes()
-            return normalized_word(spelling.decode(errors="replace"), case_sensitive=False)
-
-        wanted = normalized_word(term, case_sensitive=False)
-        first, last = (
-            find(self._order, wanted, key=folded) for find in (bisect_left, bisect_right)
-        )
-        types = self._order[first:last].astype(np.int64)
-        if not case_sensitive:
-            return types
-        spellings = normalized(self.spellings(types), case_sensitive=True)
-        return types[(spellings == normalized_word(term, case_sensitive=True)).to_numpy()]
+    shared = check if name == "layer.word" else None
+    if "folded_order" in parts:
+        return LargeLayer(ids, index, parts, shared)
+    layer = StoredLayer(ids, index, parts, shared)
+    _ = layer.vocabulary  # a small one is loaded, and so checked, on opening
+    return layer

@@ -82,10 +82,10 @@ class Terms:
 
     def at(self, positions: Integers | slice) -> Ids:
         """The term id, or `MASKED`, of each of these tokens."""
-        ids = self.term_of_type.take(self.layer.ids[positions])
+        ids = self.term_of_type.take(self.layer.at(positions))
         if self.mask_by_word:
             word = self.corpus.layers["word"]
-            ids[~word.is_word.take(word.ids[positions])] = MASKED
+            ids[~word.is_word.take(word.at(positions))] = MASKED
         return ids
 
     def sequence(self) -> Ids:

@@ -127,7 +127,7 @@ def _alphabetical(corpus: Corpus, places: Positions, first: Positions, last: Pos
     word = corpus.layers["word"]
     term_of_type, terms = word.folding(case_sensitive=False)
     inside = (places >= first) & (places < last)
-    ids = term_of_type.take(word.ids.take(places[inside]))
+    ids = term_of_type.take(word.at(places[inside]))
     used = np.flatnonzero(np.bincount(ids))
     spelt = terms.gather(used)
     rank = np.zeros(terms.len(), dtype=np.int32)

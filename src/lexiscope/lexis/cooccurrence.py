@@ -247,4 +247,4 @@ def _collocate_lines(
     reach = max(context, int(np.abs(offsets).max(initial=0)))
     lines = lines_of(terms.corpus, nodes[np.where(offsets < 0, after, before)], reach)
     word = terms.corpus.layers["word"]
-    return lines.with_columns(collocate=word.vocabulary.gather(word.ids[positions]), offset=offsets)
+    return lines.with_columns(collocate=word.vocabulary.gather(word.at(positions)), offset=offsets)

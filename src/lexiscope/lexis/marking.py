@@ -40,7 +40,7 @@ def marked_text(
         ] = True
     places = np.arange(min(start, own.n_tokens), own.n_tokens)[:tokens]
     ids, silent = as_written(own, places, np.array([0, places.size]))
-    spaces = own.spacing.vocabulary.gather(own.spacing.ids[places]).scatter(silent, "")
+    spaces = own.spacing.vocabulary.gather(own.spacing.at(places)).scatter(silent, "")
     return pl.DataFrame(
         {
             "position": places,

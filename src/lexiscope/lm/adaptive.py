@@ -62,6 +62,7 @@ class AdaptiveModel(LanguageModel):
             self.weights[case] = weights
 
     def score_marked(self, text: MarkedText) -> Scores:
+        self.note_scoring(text.ids.size)
         rows, cases, orders = self._components(text)
         mixed = np.einsum("ij,ji->j", rows, self.weights[cases])
         return _as_scores(np.where(text.ids == START, 1, mixed), orders)

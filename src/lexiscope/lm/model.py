@@ -28,7 +28,9 @@ from lexiscope.runtime.notes import log, progress
 from lexiscope.runtime.threads import run_all
 from lexiscope.text.blocks import BLOCK_BYTES
 
-MODEL = store.Kind("language model", 1, "train or convert it again", checked_bytes=1 << 24)
+MODEL = store.Kind("language model", 1, "train or convert it again", store.CHECKED_BYTES)
+_WORK_PER_TOKEN = 2000
+"""Scoring a token takes about as long as checking so many bytes of a store."""
 NO_ARPA = "ARPA cannot hold a cache or word classes; save the model under a name without .arpa"
 
 
@@ -76,9 +78,14 @@ class LanguageModel(ABC):
             )
 
     def verify(self) -> None:
-        """Check a stored model in full. Opening one checks only the sizes of its large arrays."""
+        """Check a stored model in full. Opening one checks only its first 256 MB."""
         if self.stored:
             self.stored.verify()
+
+    def note_scoring(self, n_tokens: int) -> None:
+        """Check a large stored model in full, once that is cheap next to the scoring done."""
+        if self.stored:
+            self.stored.note_work(n_tokens * _WORK_PER_TOKEN)
 
     def read(self, source: Source, **read_options: Any) -> Corpus:
         """`lexiscope.read`, cutting the text as the model's was unless the options say how."""

@@ -89,6 +89,7 @@ class NgramModel(LanguageModel):
         return pl.DataFrame({"order": range(1, self.order + 1), "ngrams": self.ngrams.trie.sizes})
 
     def score_marked(self, text: MarkedText) -> Scores:
+        self.note_scoring(text.ids.size)
         return self.ngrams.score(text.ids)
 
     def next_scores(self, history: Ids) -> Scores:
@@ -116,6 +117,7 @@ class NgramModel(LanguageModel):
 
     def _line(self, line: str, start: bool, end: bool) -> float:
         data = line.encode(errors="replace") + _PADDING
+        self.note_scoring(len(data) // 5)
         scratch = np.empty((_SCRATCH_ROWS, len(data) // 2), np.int64)
         return _score_line(np.frombuffer(data, np.uint8), scratch, start, end, *self._arguments)
 

@@ -14,7 +14,10 @@ from lexiscope.runtime.notes import listed, log
 
 _ENDINGS = (".svg", ".png", ".pdf", ".html")
 _UNUSUAL = r"[^\x00-\u017f\u2000-\u206f−]"
-_PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>Lexiscope</title>\n{}\n'
+_PAGE = (
+    '<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" content="Lexiscope">\n'
+    "<title>Lexiscope</title>\n{}\n"
+)
 
 
 @runtime_checkable

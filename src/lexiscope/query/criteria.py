@@ -119,7 +119,7 @@ def holds(criterion: Criterion, corpus: Corpus, positions: Positions) -> Mask:
 
     def leaf(part: Criterion) -> Mask:
         if isinstance(part, Types):
-            return part.mask.take(part.layer.ids.take(positions))
+            return part.mask.take(part.layer.at(positions))
         assert isinstance(part, Documents)
         return part.mask.take(containing(corpus.document_offsets, positions))
 

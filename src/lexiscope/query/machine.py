@@ -237,7 +237,7 @@ def _labels(leaf: Criterion) -> tuple[str, str]:
 
 def _rows(leaf: Criterion, corpus: Corpus, positions: Positions) -> list[Ids | Mask]:
     def codes(value: Value) -> Ids:
-        return value.code_of_type.take(value.layer.ids.take(positions))
+        return value.code_of_type.take(value.layer.at(positions))
 
     if isinstance(leaf, Same):
         return [codes(leaf.left), codes(leaf.right)]

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +10,18 @@ from pathlib import Path
 from typing import TypeAlias
 
 from lexiscope.errors import InputError
+from lexiscope.runtime.drafts import drafting
+from lexiscope.runtime.provenance import check_not_input, note_output
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+STORE_HEADER = "lexiscope.json"
+STORE_PART = re.compile(r"[0-9a-f]{8}\.\d+\.[\w.-]*\.(npy|parquet)")
+_IN_USE_ON_WINDOWS = 5, 32
+
+
+def is_store_file(name: str) -> bool:
+    return name == STORE_HEADER or STORE_PART.fullmatch(name) is not None
 
 
 def as_path(path: PathLike) -> Path:
@@ -38,6 +49,9 @@ def check_writable(path: PathLike) -> None:
         check_parent(target)
     elif not os.access(target, os.W_OK):
         raise InputError(f"cannot write {target}: it is read-only")
+    if target.is_file() and is_store_file(target.resolve().name):
+        raise InputError(f"cannot write {target}: it is part of a stored corpus or model")
+    check_not_input(target)
 
 
 def check_space(folder: Path, size: int) -> None:
@@ -57,7 +71,9 @@ def writing_errors(target: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+        is_in_use = getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS
+        remedy = "; if another program has it open, close it there" * is_in_use
+        raise InputError(f"cannot write {target}: {error.strerror or error}{remedy}") from error
 
 
 @contextmanager
@@ -70,11 +86,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
             yield target
             return
         real = target.resolve()
-        draft = real.with_name(f".{os.urandom(4).hex()}.{real.name[-100:]}")
-        try:
+        with drafting(real) as draft:
             yield draft
+            check_not_input(target)  # the work may have read it meanwhile
             if real.exists():
                 draft.chmod(real.stat().st_mode)
             draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
+        note_output(real.stat(), real)

@@ -11,7 +11,7 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from copy import copy
@@ -25,25 +25,30 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lexiscope import __version__
-from lexiscope.errors import InputError
+from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.damage import checks_put_off
+from lexiscope.runtime.drafts import drafting, remove_abandoned
 from lexiscope.runtime.files import (
+    STORE_HEADER,
+    STORE_PART,
     PathLike,
     as_path,
     check_parent,
     check_space,
-    replacing,
+    is_store_file,
     writing_errors,
 )
 from lexiscope.runtime.notes import log
+from lexiscope.runtime.provenance import is_input_of_command, note_input
 
-HEADER = "lexiscope.json"
+HEADER = STORE_HEADER
 UNFINISHED = ".lexiscope-unfinished"
 """The folder, inside a store, where a long build keeps what it has done."""
+CHECKED_BYTES = 1 << 28
+"""Checking this much takes a twentieth of the time that a command needs to start."""
 _LOCK = ".lock"
 _CHUNK = 1 << 22
 _locked: ContextVar[Path | None] = ContextVar("locked", default=None)
-_PART_FILE = re.compile(r"[0-9a-f]{8}\.\d+\.[\w.-]*\.(npy|parquet)")
 
 Part: TypeAlias = NDArray[Any] | pl.DataFrame
 
@@ -66,7 +71,7 @@ def is_store(path: PathLike) -> bool:
         return False
     with os.scandir(path) as entries:
         names = (entry.name for entry in entries)
-        return any(name in (HEADER, UNFINISHED) or _PART_FILE.fullmatch(name) for name in names)
+        return any(name == UNFINISHED or is_store_file(name) for name in names)
 
 
 def check_target(path: PathLike, kind: Kind) -> None:
@@ -114,28 +119,41 @@ def writing(target: Path) -> Iterator[None]:
         _locked.reset(token)
         with suppress(OSError):
             (target / UNFINISHED).rmdir()
-        with suppress(OSError):
-            if is_new and [entry.name for entry in target.iterdir()] == [_LOCK]:
-                shutil.rmtree(target)
+        is_empty = is_new and target.is_dir() and {e.name for e in target.iterdir()} <= {_LOCK}
+        if is_empty:
+            shutil.rmtree(target, ignore_errors=True)
         lock.release()
+        if is_empty:
+            with suppress(OSError):  # Windows removes no lock that is held
+                target.rmdir()
 
 
-def save(path: PathLike, kind: Kind, facts: Mapping[str, Any], parts: Mapping[str, Part]) -> None:
-    """Store arrays and tables with the JSON `facts` that describe them."""
+def save(
+    path: PathLike,
+    kind: Kind,
+    facts: Mapping[str, Any],
+    parts: Mapping[str, Part],
+    *,
+    loses_nothing: bool = False,
+) -> None:
+    """Store arrays and tables with the JSON `facts` that describe them.
+
+    A command may replace a store that it read only by one that `loses_nothing` of it.
+    """
     target = as_path(path)
     check_target(target, kind)
+    if not loses_nothing and is_input_of_command(target / HEADER):
+        raise ParameterError(f"{target} is also an input; store the result under another name")
+    remove_abandoned(target.absolute().parent)
     with writing_errors(target):
         if target.exists():
             with writing(target):
                 _write(target, kind, facts, parts)
             return
-        draft = target.with_name(f".{os.urandom(4).hex()}.{target.name[-100:]}")
-        try:
+        with drafting(target) as draft:
             draft.mkdir()
             _write(draft, kind, facts, parts)
             draft.rename(target)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _write(folder: Path, kind: Kind, facts: Mapping[str, Any], parts: Mapping[str, Part]) -> None:
@@ -154,10 +172,12 @@ def _write(folder: Path, kind: Kind, facts: Mapping[str, Any], parts: Mapping[st
             label = re.sub(r"[^A-Za-z0-9.]", "_", name)[:40]
             header["files"][name] = _write_part(folder / f"{generation}.{number}.{label}", part)
         header["checksum"] = _header_checksum(header)
-        with replacing(folder / HEADER) as draft, draft.open("w", encoding="utf-8") as file:
-            json.dump(header, file, indent=1)
-            file.flush()
-            os.fsync(file.fileno())
+        with drafting(folder / HEADER) as draft:
+            with draft.open("w", encoding="utf-8") as file:
+                json.dump(header, file, indent=1)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(folder / HEADER)
     finally:
         _remove_unnamed(folder)
 
@@ -195,8 +215,7 @@ def _remove_unnamed(folder: Path) -> None:
     """Remove the files that the header does not name: those of older saves and of broken ones."""
     header = _header_text(folder)
     for path in folder.iterdir():
-        is_ours = _PART_FILE.fullmatch(path.name) or path.name.endswith(f".{HEADER}")
-        if is_ours and f'"{path.name}"' not in header:
+        if STORE_PART.fullmatch(path.name) and f'"{path.name}"' not in header:
             with suppress(PermissionError):  # Windows, while a reader maps it
                 path.unlink()
 
@@ -220,7 +239,9 @@ class Store:
         if not self.path.exists():
             raise InputError(f"there is no {kind.name} {os.fspath(path)!r}")
         if not is_store(self.path):
-            raise InputError(f"{path} is not a stored {kind.name}")
+            is_packed = self.path.name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz"))
+            remedy = "; if it holds one, unpack it and give the folder" * is_packed
+            raise InputError(f"{path} is not a stored {kind.name}{remedy}")
         while True:
             header = _header_text(self.path) if os.access(self.path / HEADER, os.R_OK) else ""
             if not header and (self.path / UNFINISHED).is_dir():
@@ -229,6 +250,7 @@ class Store:
                 )
             try:
                 self._open_all(json.loads(header or (self.path / HEADER).read_bytes()))
+                note_input((self.path / HEADER).stat())
                 return
             except OSError as error:
                 if not header or _header_text(self.path) == header:  # else a save came between
@@ -250,6 +272,8 @@ class Store:
         for name, file in sorted(self._files.items(), key=lambda item: item[1]["bytes"]):
             total += file["bytes"]
             self._parts[name] = file["name"], self._open(file, total <= self.kind.checked_bytes)
+        self._work_left = [sum(data.size for _, data in self._unchecked.values())]
+        """In a list, so that the stores `within` this one share it."""
         if self._unchecked and (checks := checks_put_off.get()) is not None:
             checks.append(self.verify)
 
@@ -263,7 +287,7 @@ class Store:
             )
 
     def _open(self, file: dict[str, Any], is_checked: bool) -> NDArray[Any]:
-        if not _PART_FILE.fullmatch(file["name"]):
+        if not STORE_PART.fullmatch(file["name"]):
             raise self.damaged(f"{HEADER} names a file that is not ours")
         path = self.path / file["name"]
         if (size := path.stat().st_size) != file["bytes"]:
@@ -278,10 +302,18 @@ class Store:
         except (ValueError, SyntaxError, TokenError) as error:
             raise self.damaged(f"{path.name} is not an array") from error
 
-    def verify(self) -> None:
-        """Check the files that were too large to check on opening."""
-        for name in list(self._unchecked):
+    def verify(self, parts: Iterable[str] | None = None) -> None:
+        """Check these parts, or all, if they were too large to check on opening."""
+        for name in list(self._unchecked) if parts is None else [self._parts[p][0] for p in parts]:
             self._check(name)
+
+    def note_work(self, size: int) -> None:
+        """Tell of work that takes as long as checking so many bytes. Once all the work adds up to
+        the size of what is unchecked, that is checked."""
+        if self._unchecked:
+            self._work_left[0] -= size
+            if self._work_left[0] <= 0:
+                self.verify()
 
     def _check(self, name: str) -> None:
         if waiting := self._unchecked.get(name):
@@ -310,6 +342,12 @@ class Store:
         return InputError(
             f"the stored {self.kind.name} {self.path} is damaged ({cause}); {self.kind.remedy}"
         )
+
+    def size_of(self, part: str) -> int:
+        return int(self._files[part]["bytes"])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
 
     def __contains__(self, name: str) -> bool:
         return name in self._parts

@@ -4,33 +4,36 @@ import glob
 import os
 import re
 import stat
-import tarfile
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from functools import cached_property
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO, NamedTuple, TypeAlias
 
 from lexiscope.errors import InputError
+from lexiscope.formats.sources.archives import is_archive, members, natural_order
 from lexiscope.formats.sources.omissions import Omissions
 from lexiscope.formats.sources.streams import (
-    COMPRESSED,
     STDIN,
     Meter,
     decompressed,
     open_raw,
     plain_name,
     reading_errors,
-    zip_errors,
 )
-from lexiscope.runtime.files import as_path
+from lexiscope.runtime.files import as_path, is_store_file
 from lexiscope.runtime.notes import progress
+from lexiscope.runtime.provenance import identity, known_outputs, note_folder, note_input
 from lexiscope.runtime.store import is_store
 
-_TAR = re.compile(rf"\.(tar({COMPRESSED})?|tgz|tbz2?|txz)$", re.IGNORECASE)
 _SYSTEM = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|CONTENTS|cats\.txt")
+_OURS = "written by Lexiscope; --include reads such files"
+_NAMED_AND_OURS = "Read {} that Lexiscope made from others in that folder, so text may count twice"
+
+_Facts: TypeAlias = os.stat_result | None
+"""None for a pipe, and for a file whose fault will show on opening."""
 
 
 @dataclass(frozen=True)
@@ -82,18 +85,8 @@ def source_files(
     return _Walk(include, omissions).opened(files)
 
 
-def _natural(name: str) -> list[str | int]:
-    """A sort key by which chapter2 comes before chapter10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if k % 2 else part for k, part in enumerate(parts)] + [-1, name]
-
-
 def _printable(name: str) -> str:
     return os.fsencode(name).decode("utf-8", "backslashreplace")
-
-
-def _is_archive(name: str) -> bool:
-    return name.lower().endswith(".zip") or _TAR.search(name) is not None
 
 
 class _Walk:
@@ -103,21 +96,58 @@ class _Walk:
 
     def listing(self, sources: Sequence[str], not_texts: Sequence[str]) -> list[Listed]:
         others = {path.resolve() for path in map(as_path, not_texts) if os.path.isfile(path)}
-        named = [path for source in sources for path in self._expand(source)]
-        paths = list(dict.fromkeys(self._on_disk(named)))
-        if names := {path.name for path in others}:
-            paths = [p for p in paths if p.name not in names or p.resolve() not in others]
-        folders = [p if p.is_dir() else p.parent for p in map(_absolute, named)]
-        root = os.path.commonpath(folders) if folders else ""
-        root = os.path.join(root, "")  # noqa: PTH118 (strings, as `Path` costs more than a small file)
-        return [
-            Listed(STDIN, "stdin", "standard input", named == [path], 0, 0)
-            if (label := str(path)) == STDIN
-            else Listed(
-                str(path.absolute()), _below(root, path), label, named == [path], *_facts(path)
-            )
-            for path in paths
-        ]
+        names = {path.name for path in others}
+        expanded = [self._expand(source) for source in sources]
+        named, seen = [path for paths in expanded for path in paths], set[Path]()
+        files: dict[Path, _Facts] = {}
+        for source, paths in zip(sources, expanded, strict=True):
+            found = {
+                path: _facts(path)
+                for path in self._on_disk(paths, seen, is_glob=paths != [as_path(source)])
+                if path.name not in names or path.resolve() not in others
+            }
+            files |= found if list(found) == [as_path(source)] else self._not_ours(found)
+        if len(files) > 1:
+            files = self._distinct(files)
+        root = _common_folder([p if p.is_dir() else p.parent for p in map(_absolute, named)])
+        return [_listed(path, facts, root, named == [path]) for path, facts in files.items()]
+
+    def _not_ours(self, found: dict[Path, _Facts]) -> dict[Path, _Facts]:
+        """The files of a folder or a glob, less those that we wrote.
+
+        If we wrote them all, the user has converted texts into this folder in order to read them.
+        Then only what was made from them in turn is left out.
+        """
+        if self._include:
+            return found
+        ours = {
+            path: is_among_sources
+            for path, facts in found.items()
+            if facts and (is_among_sources := self._outputs.get(identity(facts))) is not None
+        }
+        if len(ours) == len(found):
+            ours = {path: True for path, is_among_sources in ours.items() if is_among_sources}
+        for path in ours:
+            self._omissions.skip(_printable(path.name), _OURS)
+        return {path: facts for path, facts in found.items() if path not in ours}
+
+    def _distinct(self, files: dict[Path, _Facts]) -> dict[Path, _Facts]:
+        """Each file once, however many links or spellings of its path lead to it."""
+        seen, kept = set[tuple[int, int]](), {}
+        for path, facts in files.items():
+            if facts and facts.st_ino and (facts.st_dev, facts.st_ino) in seen:
+                self._omissions.skip(_printable(str(path)), "another name of a file that was read")
+                continue
+            kept[path] = facts
+            if facts:
+                seen.add((facts.st_dev, facts.st_ino))
+                if self._outputs.get(identity(facts)) and not self._include:
+                    self._omissions.note(_printable(path.name), _NAMED_AND_OURS)
+        return kept
+
+    @cached_property
+    def _outputs(self) -> dict[bytes, bool]:
+        return known_outputs()
 
     def opened(self, files: Sequence[Listed]) -> Iterator[SourceFile]:
         with progress("Reading", sum(file.size for file in files) or None) as advance:
@@ -142,14 +172,16 @@ class _Walk:
         matches = glob.glob(str(path), recursive=True)  # noqa: PTH207 (it may be absolute)
         if not matches:
             raise InputError(f"no file matches {source!r}")
-        return [Path(match) for match in sorted(matches, key=_natural)]
+        return [Path(match) for match in sorted(matches, key=natural_order)]
 
-    def _on_disk(self, named: list[Path]) -> Iterator[Path]:
-        seen: set[Path] = set()
+    def _on_disk(self, named: list[Path], seen: set[Path], *, is_glob: bool) -> Iterator[Path]:
         for path in named:
             if path.is_dir():
+                note_folder(path)
                 yield from self._in_folder(path, "", seen)
-            elif str(path) == STDIN or _is_archive(path.name) or self._included(path.as_posix()):
+            elif is_glob and is_store_file(path.name):
+                self._omissions.skip(_printable(str(path.parent)), "stored by Lexiscope")
+            elif str(path) == STDIN or is_archive(path.name) or self._included(path.as_posix()):
                 yield path
 
     def _in_folder(self, folder: Path, prefix: str, seen: set[Path]) -> Iterator[Path]:
@@ -160,7 +192,7 @@ class _Walk:
             self._omissions.skip(_printable(str(folder)), "stored by Lexiscope")
             return
         with reading_errors(str(folder)), os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: _natural(entry.name))
+            entries = sorted(listing, key=lambda entry: natural_order(entry.name))
         for entry in entries:
             path, relative = folder / entry.name, prefix + entry.name
             if entry.is_dir():
@@ -168,7 +200,7 @@ class _Walk:
                     yield from self._in_folder(path, f"{relative}/", seen)
             elif not entry.is_file():
                 self._omissions.skip(_printable(relative), "a broken link or not a file")
-            elif _is_archive(entry.name):
+            elif is_archive(entry.name):
                 if not self._hidden(entry.name, relative):
                     yield path
             elif self._wanted(relative):
@@ -201,61 +233,56 @@ class _Walk:
     def _contents(
         self, meter: Meter, name: str, label: str, alone: bool, path: Path
     ) -> Iterator[SourceFile]:
-        if not _is_archive(name):
+        if not is_archive(name):
             with decompressed(meter.raw, meter) as stream:
                 on_disk = path if meter.size and plain_name(name) == name else None
                 yield SourceFile(
                     _printable(name), _printable(label), stream, alone, meter.report, on_disk
                 )
             return
-        members = self._zip_members if name.lower().endswith(".zip") else self._tar_members
-        for member, packed in members(meter, label):
+        for member, packed in members(name, label, meter, self._wanted):
+            if packed is None:
+                self._omissions.skip(_printable(member), "a link inside an archive")
+                continue
             inside = PurePosixPath(member).as_posix()
-            own_name, own_label = map(
+            member_name, member_label = map(
                 _printable, (inside if alone else f"{name}/{inside}", f"{label}/{inside}")
             )
-            with reading_errors(own_label), packed, decompressed(packed, meter) as stream:
-                yield SourceFile(own_name, own_label, stream, False, meter.report)
+            with reading_errors(member_label), packed, decompressed(packed, meter) as stream:
+                yield SourceFile(member_name, member_label, stream, False, meter.report)
             meter.count_unpacked(0)  # the rest of an archive that has gone too far is not tried
 
-    def _zip_members(self, meter: Meter, label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with zip_errors(), zipfile.ZipFile(meter.raw) as archive:
-            for entry in sorted(archive.infolist(), key=lambda entry: _natural(entry.filename)):
-                if not entry.filename.endswith("/") and self._wanted(entry.filename):
-                    try:
-                        packed = archive.open(entry)
-                    except RuntimeError as error:  # a password, or an unusual compression
-                        raise InputError(
-                            f"cannot read {label}/{entry.filename}: it has a password or an "
-                            "unsupported compression; unpack the archive first"
-                        ) from error
-                    yield entry.filename, packed
 
-    def _tar_members(self, meter: Meter, _label: str) -> Iterator[tuple[str, IO[bytes]]]:
-        with (
-            decompressed(meter.raw, meter) as stream,
-            tarfile.open(fileobj=stream, mode="r|") as archive,
-        ):
-            for entry in archive:
-                if entry.isdir() or not self._wanted(entry.name):
-                    continue
-                if entry.isfile() and (packed := archive.extractfile(entry)):
-                    yield entry.name, packed
-                else:
-                    self._omissions.skip(_printable(entry.name), "a link inside an archive")
-
-
-def _facts(path: Path) -> tuple[int, int]:
-    """Size and time of change; 0 for a pipe, and for a file whose fault will show on opening."""
+def _facts(path: Path) -> _Facts:
     try:
-        facts = path.stat()
+        facts = None if str(path) == STDIN else path.stat()
     except OSError:
-        return 0, 0
-    return (facts.st_size, facts.st_mtime_ns or 1) if stat.S_ISREG(facts.st_mode) else (0, 0)
+        return None
+    return facts if facts and stat.S_ISREG(facts.st_mode) else None
 
 
-def _below(root: str, path: Path) -> str:
-    return os.path.abspath(path).removeprefix(root).replace(os.sep, "/")  # noqa: PTH100
+def _listed(path: Path, facts: _Facts, root: str, alone: bool) -> Listed:
+    if (label := str(path)) == STDIN:
+        return Listed(STDIN, "stdin", "standard input", alone, 0, 0)
+    place, name = str(path.absolute()), _name_below(root, label)
+    if facts is None:
+        return Listed(place, name, label, alone, 0, 0)
+    note_input(facts, place)  # now, as another process may be the one to open it
+    return Listed(place, name, label, alone, facts.st_size, facts.st_mtime_ns or 1)
+
+
+def _common_folder(folders: Sequence[PurePath]) -> str:
+    """With a separator at its end. Folders on two drives have none."""
+    try:
+        # Strings from here on, as a `Path` costs more than a small file.
+        return os.path.join(os.path.commonpath(folders), "")  # noqa: PTH118
+    except ValueError:
+        return ""
+
+
+def _name_below(root: str, path: str) -> str:
+    # The root is cut off by its length, since Windows may spell it in another case.
+    return os.path.abspath(path)[len(root) :].replace(os.sep, "/")  # noqa: PTH100
 
 
 def _absolute(path: Path) -> Path:

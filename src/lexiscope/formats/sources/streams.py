@@ -1,6 +1,7 @@
 """Opening one file as bytes: decompressed, within limits, and with errors that name it."""
 
 import io
+import os
 import re
 import signal
 import sys
@@ -8,7 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from lzma import LZMAError
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ from xopen import xopen
 
 from lexiscope.errors import InputError
 from lexiscope.runtime.files import PathLike, as_path
+from lexiscope.runtime.provenance import being_read
 
 STDIN = "-"
 COMPRESSED = r"\.(gz|bz2|xz|zst)"
@@ -55,12 +57,22 @@ def open_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def open_raw(path: PathLike) -> Any:
+def open_raw(path: PathLike) -> AbstractContextManager[Any]:
+    """Every file of a user's is opened here, which keeps it from being overwritten."""
     if path != STDIN:
-        return as_path(path).open("rb")
+        file = as_path(path).open("rb")
+        return _as_input(file, os.path.abspath(file.name))  # noqa: PTH100 (quicker than a `Path`)
     if hasattr(signal, "siginterrupt"):  # Polars's handler would resume the wait after Ctrl-C
         signal.siginterrupt(signal.SIGINT, True)
-    return nullcontext(sys.stdin.buffer)
+    return _as_input(nullcontext(sys.stdin.buffer), None)
+
+
+@contextmanager
+def _as_input(opened: AbstractContextManager[IO[bytes]], path: str | None) -> Iterator[IO[bytes]]:
+    with opened as file, ExitStack() as stack:
+        with suppress(io.UnsupportedOperation):  # a stream in memory
+            stack.enter_context(being_read(os.fstat(file.fileno()), path))
+        yield file
 
 
 def _check_expansion(label: str, packed: int, unpacked: int) -> None:
