@@ -63,6 +63,7 @@ def index(
         corpus = read_with(reader, source, **read_options)
         if (whole := corpus if old is None else _appended(old, corpus)) is not old:
             whole.save(target)
+        del corpus, whole  # Windows removes no file that is mapped
         shutil.rmtree(target / store.UNFINISHED, ignore_errors=True)
         return open_corpus(target)
 

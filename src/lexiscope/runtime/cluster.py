@@ -100,7 +100,9 @@ def _shared_folder() -> Iterator[Path]:
 
     parent = Path(os.environ.get(FOLDER_SETTING, ".")).absolute()
     for lock in parent.glob(f"{_PREFIX}*/{_LOCK}"):
-        with suppress(OSError), FileLock(lock, timeout=0):
+        with suppress(OSError):
+            with FileLock(lock, timeout=0):
+                pass  # let go first, as Windows removes no lock that is held
             shutil.rmtree(lock.parent)
     with writing_errors(parent):
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))

@@ -1,6 +1,6 @@
 """Arrays and tables that are in memory while the budget lasts, and in mapped files beyond it.
 
-The files have no name, so the system removes them however the process ends.
+The files are temporary ones, so the system removes them however the process ends.
 """
 
 import io
@@ -70,7 +70,9 @@ def _new_file() -> IO[bytes]:
 
 
 def _mapped(file: IO[bytes], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
-    return np.asarray(np.memmap(file, dtype, "r+", shape=size))
+    mapped = np.memmap(file, dtype, "r+", shape=size)
+    mapped.filename = None  # on Windows the file has a name, but nobody else can open it
+    return np.asarray(mapped)
 
 
 def allocate(shape: int | tuple[int, ...], dtype: DTypeLike, *, at_random: bool = False) -> Any:
@@ -147,6 +149,7 @@ class GrowingArray:
     def _write(self, values: NDArray[Any]) -> None:
         with _spilling(values.nbytes):
             self._file = self._file or _new_file()
+            self._file.seek(0, os.SEEK_END)  # on Windows, mapping a file moves it to its start
             self._file.write(values.data)
             self._file.flush()
 
@@ -162,7 +165,7 @@ class GrowingArray:
         """The values so far."""
         if not self._file or not self._size:
             return self._buffer[: self._size]
-        return _mapped(self._file, self.dtype, self._size)  # which leaves the file at its end
+        return _mapped(self._file, self.dtype, self._size)
 
 
 def parked(array: NDArray[Any]) -> NDArray[Any]:

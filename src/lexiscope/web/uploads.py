@@ -1,8 +1,9 @@
 """Taking in the files of a new corpus."""
 
+import re
 import shutil
 import tempfile
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
@@ -12,18 +13,24 @@ from lexiscope.errors import InputError
 from lexiscope.web.shelf import NotFound, Shelf
 
 MOST_BYTES, MOST_FILES = 2 << 30, 20_000
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 
 
 class TooLarge(InputError):
     pass
 
 
+def file_name(given: str) -> str:
+    """The bare name, whatever the browser gave, and one that every system allows. On Windows a
+    colon would put the text in a hidden stream, and `aux.txt` is a device."""
+    name = re.split(r"[/\\]", given)[-1]
+    name = re.sub(r'[\0-\x1f<>:"|?*]', "_", name)[-100:].strip(". ")
+    return "_" * bool(_DEVICE.match(name)) + name or "text.txt"
+
+
 def _saved(upload: UploadFile, folder: Path) -> Path:
-    """Under its bare name, whatever the browser gave; a second of that name goes in a folder."""
-    name = (
-        PureWindowsPath((upload.filename or "").replace("\0", "")).name.lstrip(". ")[-100:]
-        or "text.txt"
-    )
+    """A second file of one name goes in a folder."""
+    name = file_name(upload.filename or "")
     path, copy = folder / name, 1
     while path.exists():
         path = folder / f"copy {(copy := copy + 1)}" / name
