@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup import prose
@@ -21,15 +21,13 @@ _NAVIGATION = ", ".join(
 def read_epub(file: Opened) -> Iterator[Document]:
     book = Package(file.stream.read(), file.label, "a whole EPUB")
 
-    def text(path: str) -> str:
-        data = book.read(path)
-        return (
-            data.strip()
-            and read_text(io.BytesIO(data), f"{file.label}/{path}", file.options.encoding)
-        ) or ""
+    def utf8(path: str) -> bytes:
+        stream = io.BytesIO(book.read(path))
+        return read_text(stream, f"{file.label}/{path}", file.options.encoding).encode()
 
     @cache
-    def sheet(path: str) -> str:
+    def sheet(folder: str, address: str) -> str:
+        path = resolved(f"{folder}/", address)
         return book.read(path).decode(errors="replace") if book.find(path) else ""
 
     rootfile = book.xml("META-INF/container.xml").find(".//{*}rootfile[@full-path]")
@@ -49,19 +47,14 @@ def read_epub(file: Opened) -> Iterator[Document]:
         is_navigation = "nav" in item.get("properties", "").split()
         if is_navigation and not book.find(path):
             continue
-        page = Page(
-            text(path).encode(),
-            file,
-            f"{file.label}/{path}",
-            lambda address, path=path: sheet(resolved(path, address)),  # type: ignore[misc]
-        )
+        linked = partial(sheet, path.rpartition("/")[0])
+        page = Page(utf8(path), file, f"{file.label}/{path}", linked)
         if (is_navigation or path in contents) and _is_mostly_links(page):
             note_left_out(file, _CONTENTS)
             continue
         for node in page.tree.css("nav" if is_navigation else _NAVIGATION):
             page.leave_out(node, _CONTENTS)
-        for _, role, entering, part in page.events():
-            whole.take(role, entering, part)
+        page.add_to(whole)
     yield Document([whole.text().encode()], facts=dublin_core(package))
 
 

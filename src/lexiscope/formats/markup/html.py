@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import accumulate
 
+import numpy as np
 from lxml import etree
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup import prose
 from lexiscope.formats.markup.css import Style, styles
-from lexiscope.formats.markup.prose import Event, Role, text_of
+from lexiscope.formats.markup.prose import Prose, Role
 from lexiscope.formats.markup.walking import note_left_out, parse_xml, roles_by_name
 from lexiscope.formats.sources.opened import Document, Opened
 
@@ -52,42 +52,40 @@ _NOTE_SIGN = re.compile(r"[*†‡↩↑]+\ufe0e?|\[(?:\d{1,3}|[a-zA-Z]|\*+|(?:n
 _NOTE_NUMBER = re.compile(r"[(\[]?(?:\d{1,4}|[a-z]|[ivx]+)[)\]]?")
 _LONGEST_MARK = 24
 _BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row", "table-cell"}
-_SELF_CLOSED = re.compile(rb"<([a-zA-Z][\w:-]*+)(?:\s[^<>]*+(?<=/)|/)>")
-_TAG = re.compile(rb"<(/?)([a-zA-Z][\w:-]*)")
-_RAW_TEXT = {"script", "style", "title", "textarea", "iframe"}
+_EMPTY = rb"(\s[^<>]*|)/>"
+_EMPTY_ELEMENT = re.compile(rb"<(?!(?:%s)[\s/])([\w:-]++)%s" % ("|".join(VOID).encode(), _EMPTY))
+_EMPTY_RAW_TEXT = re.compile(rb"<(script|style|title|textarea|iframe)" + _EMPTY)
+_NESTING_TAG = re.compile(
+    rb"<(?!/?(?:%s)\b)([/a-z])" % "|".join(VOID | END_OPTIONAL).encode(), re.IGNORECASE
+)
 _MOST_NESTING = 10_000
 
 
-def _with_end_tags(utf8: bytes, label: str) -> bytes:
+def _with_end_tags(utf8: bytes, label: str, is_xhtml: bool) -> bytes:
     """XHTML respelt for an HTML parser, to which `<title/>` would hold the rest of the page."""
-    is_xhtml = utf8.lstrip().startswith(b"<?xml") or b"1999/xhtml" in utf8[:2000]
+    is_xhtml = is_xhtml or utf8[:2000].lstrip().startswith(b"<?xml")
     if is_xhtml and (b"<!ENTITY" in utf8 or b"<![CDATA[" in utf8):
         with suppress(InputError):
             utf8 = etree.tostring(parse_xml(utf8, label, "utf-8"), encoding="utf-8")
-
-    def closed(found: re.Match[bytes]) -> bytes:
-        name = found[1].decode().lower()
-        needs_end = name in _RAW_TEXT or (is_xhtml and name not in VOID)
-        return b"%s></%s>" % (found[0][:-2], found[1]) if needs_end else found[0]
-
-    return _SELF_CLOSED.sub(closed, utf8)
+    empty = _EMPTY_ELEMENT if is_xhtml or b"1999/xhtml" in utf8[:2000] else _EMPTY_RAW_TEXT
+    return empty.sub(rb"<\1\2></\1>", utf8)
 
 
 def _check_nesting(utf8: bytes, label: str) -> None:
     """HTML's rules for parsing take a time that grows with the square of the depth."""
-    unnested = {name.encode() for name in VOID | END_OPTIONAL}
-    steps = (-1 if end else 1 for end, name in _TAG.findall(utf8.lower()) if name not in unnested)
-    if max(accumulate(steps, lambda depth, step: max(depth + step, 0)), default=0) > _MOST_NESTING:
+    is_end = np.frombuffer(b"".join(_NESTING_TAG.findall(utf8)), np.uint8) == ord("/")
+    balance = np.append(0, np.cumsum(np.where(is_end, -1, 1)))
+    if (balance - np.minimum.accumulate(balance)).max() > _MOST_NESTING:
         raise InputError(f"cannot read {label}: it is nested more than {_MOST_NESTING:,} deep")
 
 
 class Page:
-    """A parsed page. `linked` gives the style sheet at an address, where there is one to read."""
+    """A parsed page. For a page of a book, `linked` gives the style sheet at an address."""
 
     def __init__(
-        self, utf8: bytes, file: Opened, label: str, linked: Callable[[str], str] = lambda _: ""
+        self, utf8: bytes, file: Opened, label: str, linked: Callable[[str], str] | None = None
     ) -> None:
-        utf8 = _with_end_tags(utf8, label)
+        utf8 = _with_end_tags(utf8, label, is_xhtml=linked is not None)
         if (tags := utf8.count(b"<")) > _MOST_NESTING:
             _check_nesting(utf8, label)
         for start, end in (
@@ -100,10 +98,14 @@ class Page:
                 file.note(f"Left out all after a {start.decode()} that is never closed in {{}}")
         self.tree = LexborHTMLParser(utf8, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
         self._file = file
-        self._roles: dict[int, Role] = {}
-        self._omissions: dict[int, str] = {}
+        self._roles: dict[int, tuple[LexborNode, Role]] = {}
+        self._omissions: dict[int, tuple[LexborNode, str]] = {}
         sheets = [
-            node.text() if node.tag == "style" else linked(node.attrs.get("href") or "")
+            node.text()
+            if node.tag == "style"
+            else linked(node.attrs.get("href") or "")
+            if linked
+            else ""
             for node in self.tree.css("style, link[rel=stylesheet]")
             if re.search("^$|^(?!.*[(]).*(all|screen)", node.attrs.get("media") or "")
         ]
@@ -113,14 +115,15 @@ class Page:
             for node in self.tree.css(selector):
                 self.leave_out(node, what, role)
         for node in self.tree.css(".katex-mathml"):  # KaTeX writes each formula twice
-            self._roles[node.mem_id] = prose.SKIPPED
+            self._roles[node.mem_id] = node, prose.SKIPPED
         for node in self.tree.css(_CANDIDATE_MARKS):
             if self._is_mark(node):
                 self.leave_out(node, _MARKS)
         self._read_images()
 
     def leave_out(self, node: LexborNode, what: str, role: Role = prose.MARKER) -> None:
-        self._roles[node.mem_id], self._omissions[node.mem_id] = role, what
+        self._roles[node.mem_id] = node, role
+        self._omissions[node.mem_id] = node, what
 
     def _follow(self, node: LexborNode, style: Style) -> None:
         display, usual = style.get("display"), _ROLES.get(node.tag or "", prose.INLINE)
@@ -132,13 +135,16 @@ class Page:
             elif not _is_initial(node):
                 self.leave_out(node, "hidden text", prose.SKIPPED)
         elif style.get("vertical-align") == "super" and usual is prose.INLINE:
-            self._roles[node.mem_id] = prose.SUPERSCRIPT
+            self._roles[node.mem_id] = node, prose.SUPERSCRIPT
         elif usual is prose.INLINE and display in _BLOCK_DISPLAYS and not _is_initial(node):
-            self._roles[node.mem_id] = prose.SPACED  # often a line of verse, so not a paragraph
+            self._roles[node.mem_id] = (
+                node,
+                prose.SPACED,
+            )  # often a line of verse, so not a paragraph
         if display in ("flex", "inline-flex", "grid"):
             for child in node.iter():
                 if child.tag not in _ROLES and child.is_element_node:
-                    self._roles.setdefault(child.mem_id, prose.SPACED)
+                    self._roles.setdefault(child.mem_id, (child, prose.SPACED))
 
     def _is_whole_page(self, node: LexborNode) -> bool:
         if node.tag in ("html", "body"):
@@ -169,7 +175,7 @@ class Page:
         before = node.prev.text_content if node.prev else None
         return bool(before and before[-1].isalpha() and text.isdigit()) or any(
             near is not None
-            and (near.tag == "sup" or self._roles.get(near.mem_id) is prose.SUPERSCRIPT)
+            and (near.tag == "sup" or prose.SUPERSCRIPT in self._roles.get(near.mem_id, ())[1:])
             for near in (node, node.parent, node.first_child)
         )
 
@@ -178,7 +184,7 @@ class Page:
             if len(alt := image.attrs.get("alt") or "") == 1 and alt.isupper():
                 self._restore_initial(image, alt)
             else:
-                self._omissions.setdefault(image.mem_id, "the descriptions of images")
+                self._omissions.setdefault(image.mem_id, (image, "the descriptions of images"))
 
     def _restore_initial(self, image: LexborNode, letter: str) -> None:
         """An ornamental capital is a picture, and the rest of its word is text."""
@@ -186,33 +192,50 @@ class Page:
         after = holder.next
         rest = after.text() if after is not None and _ROLES.get(after.tag or "") is None else ""
         if rest[:1].isalpha() and not rest.startswith(letter):
-            image.replace_with(letter)
+            self._roles[image.mem_id] = image, Role(letter)
 
-    def events(self) -> Iterator[Event]:
-        """Each element on entering it and on leaving it, and each text. No recursion."""
-        special, omissions, inline = self._roles, self._omissions, prose.INLINE
-        node = self.tree.body
-        above: list[tuple[LexborNode, Role]] = []
-        while node is not None or above:
-            if node is None:
-                node, role = above.pop()
-                yield node, role, False, None
-                node = node.next if above else None
-                if above[-1:] and node is not None and node.tag == "a" and _follows_link(node):
-                    yield node, inline, True, " "
-            elif (tag := node.tag) == "-text":
-                yield node, inline, True, node.text_content
-                node = node.next
-            else:
-                role = special.get(key := node.mem_id) or _ROLES.get(tag or "", inline)
-                if key in omissions and (tag in ("img", "iframe") or node.text().strip()):
-                    note_left_out(self._file, omissions[key])
-                yield node, role, True, None
-                above.append((node, role))
-                node = None if role.skipped else node.first_child
+    def add_to(self, whole: Prose) -> None:
+        """Each role's marks are written into the tree, whose text is then taken in one call."""
+        if (body := self.tree.body) is None:
+            return
+        for node, what in self._omissions.values():
+            if node.tag in ("img", "iframe") or _has_text(node):
+                note_left_out(self._file, what)
+        for link in body.css("a[href] + a[href]"):
+            if _follows_link(link):
+                link.insert_before(" ")
+        roles = {
+            node.mem_id: (node, _ROLES[node.tag]) for node in body.traverse() if node.tag in _ROLES
+        }
+        skipped = []
+        for node, role in (roles | self._roles).values():
+            if role is prose.PREFORMATTED:
+                _keep_lines(node)
+            if role.before:
+                node.insert_before(role.before)
+            if role.after:
+                node.insert_after(role.after)
+            if role.skipped:
+                skipped.append(node)
+        for node in skipped:
+            node.decompose(recursive=False)
+        whole.take(prose.BLOCK, True, body.text())
 
     def text(self) -> str:
-        return text_of(self.events())
+        self.add_to(whole := Prose())
+        return whole.text()
+
+
+def _keep_lines(node: LexborNode) -> None:
+    for part in list(node.traverse(include_text=True)):
+        if "\n" in (text := part.text_content or ""):
+            part.replace_with(text.replace("\n", prose.LINE_BREAK.before))
+
+
+def _has_text(node: LexborNode) -> bool:
+    """Of a `<noscript>`, the content is markup that was not parsed."""
+    text = node.text()
+    return bool((re.sub("<[^<>]*>", "", text) if node.tag == "noscript" else text).strip())
 
 
 def _paragraph_size(node: LexborNode) -> int:

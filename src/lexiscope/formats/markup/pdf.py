@@ -26,7 +26,14 @@ _TEX_LIGATURES = str.maketrans(
     dict(zip("\13\14\15\16\17\33\34\35\36\37", ["ff", "fi", "fl", "ffi", "ffl"] * 2, strict=True))
 )
 """Where TeX's two usual encodings, OT1 and T1, have them."""
-_FEW_LETTERS = 200
+_ADOBE_VARIANTS = re.compile("[\uf721-\uf7ff]")
+"""Small capitals and old-style figures, at Latin-1's places in the private area."""
+_ANNOTATIONS = {
+    pdfium.FPDF_ANNOT_TEXT: "comments",
+    pdfium.FPDF_ANNOT_FREETEXT: "comments",
+    pdfium.FPDF_ANNOT_WIDGET: "what is typed into forms",
+}
+_FEW_LETTERS = 100
 
 
 def read_pdf(file: Opened) -> Iterator[Document]:
@@ -36,11 +43,10 @@ def read_pdf(file: Opened) -> Iterator[Document]:
             facts = {name.lower(): _fact(pdf, name) for name in ("Title", "Author")}
             if not any(pages):
                 raise NotText(file.label, "a scan with no text layer; run OCR on it first")
+            has_text = list(map(bool, pages))
             pages = _without_furniture(_readable(pages, file), file)
-            if any(_is_scan(pdf, number, lines) for number, lines in enumerate(pages)):
+            if any(_is_scan(pdf, k, lines, has_text[k]) for k, lines in enumerate(pages)):
                 file.note("Some pages have no text, and may be scans, in {}")
-            if pdf.get_formtype():
-                note_left_out(file, "what is typed into forms")
     except pypdfium2.PdfiumError as error:
         cause = "it is damaged, or no PDF"
         cause = "it is copy-protected" if "security" in str(error).lower() else cause
@@ -61,11 +67,8 @@ def _lines(page: Any, file: Opened) -> list[Line]:
     with closing(page):
         for number in range(pdfium.FPDFPage_GetAnnotCount(page)):
             annotation = pdfium.FPDFPage_GetAnnot(page, number)
-            if pdfium.FPDFAnnot_GetSubtype(annotation) in (
-                pdfium.FPDF_ANNOT_TEXT,
-                pdfium.FPDF_ANNOT_FREETEXT,
-            ):
-                note_left_out(file, "comments")
+            if what := _ANNOTATIONS.get(pdfium.FPDFAnnot_GetSubtype(annotation)):
+                note_left_out(file, what)
             pdfium.FPDFPage_CloseAnnot(annotation)
         lines = PageText(page).lines()
     shown = [line for line in lines if -0.02 < line.height < 1.02]
@@ -116,28 +119,26 @@ def _without_furniture(pages: list[list[Line]], file: Opened) -> list[list[Line]
     ]
 
 
-def _is_scan(pdf: Any, number: int, lines: list[Line]) -> bool:
+def _is_scan(pdf: Any, number: int, body: list[Line], has_text: bool) -> bool:
     """It has shapes and no text, or a picture that fills it and no more text than a stamp."""
-    if sum(len(line.text) for line in lines) > _FEW_LETTERS:
+    if sum(len(line.text) for line in body) > _FEW_LETTERS:
         return False
     with closing(pdf[number]) as page:
         width, height = page.get_size()
-        for shape in page.get_objects():
-            if shape.type in (pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_PATH):
-                left, bottom, right, top = shape.get_bounds()
-                if (
-                    shape.type == pdfium.FPDF_PAGEOBJ_IMAGE
-                    and (right - left) * (top - bottom) > 0.7 * width * height
-                ):
-                    return True
-                if not lines and min(right - left, top - bottom) > 3:  # more than a rule
-                    return True
-    return False
+        if not has_text:
+            return pdfium.FPDFPage_CountObjects(page) > 0
+        bounds = (image.get_bounds() for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
+        return any(
+            (right - left) * (top - foot) > 0.7 * width * height
+            for left, foot, right, top in bounds
+        )
 
 
 def _whole_words(text: str, file: Opened) -> str:
-    if _UNREADABLE.search(text):
-        note_left_out(file, "signs that have no place in Unicode")
+    text = _ADOBE_VARIANTS.sub(lambda found: chr(ord(found[0]) - 0xF700), text)
+    if places := [found.start() for found in _UNREADABLE.finditer(text)]:
+        in_words = sum((text[k - 1 : k] + text[k + 1 : k + 2]).isalpha() for k in places)
+        file.note("Left out signs that have no map to Unicode in {}", minor=in_words < 20)
         text = _UNREADABLE.sub(" ", text)
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     text = _LINE_END_HYPHEN.sub(HYPHEN, text).replace("\ufffe", "-").replace("\xad", "-")

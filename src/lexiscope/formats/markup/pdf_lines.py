@@ -4,8 +4,10 @@ PDFium gives the characters in the order in which they are drawn. Their boxes ar
 where the characters look suspect, as that costs more than the text does.
 """
 
+import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from ctypes import c_double
 from typing import Any, NamedTuple
 
@@ -24,7 +26,9 @@ _ACCENTS = dict(
     )
 )
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
-_NUMBER = re.compile(r"[0-9]+")
+_NUMBER_AFTER_WORD = re.compile(r"[0-9](?:(?<=[^\W\d_].)|(?<=[^\W\d_][.,].)|(?<=\d{4}[.,].))")
+_NUMBER_BEFORE_WORD = re.compile(r"[0-9](?=[^\W\d_])")
+_SPACE_AFTER_LIGATURE = re.compile(r"f[fil] (?=[^\W\d_])")
 _INITIAL = re.compile(r"\n[\"“‘«]?[^\W\d_a-z](?: |\r\n)?(?=[^\W\d_])")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
@@ -43,6 +47,8 @@ class Line(NamedTuple):
     """Of its baseline, from 0 at the foot of the page to 1 at its head."""
     unmapped: bool
     """Its font does not say which letters its shapes are, so the text is the font's own codes."""
+    is_stamp: bool = False
+    """It runs across or along the other lines, and was drawn before or after them."""
 
 
 class PageText:
@@ -117,16 +123,21 @@ class PageText:
 
     def _part_raised_numbers(self) -> None:
         """The number of a note touches the word before it, and the first word of the note."""
-        text = self._text
-        for found in _NUMBER.finditer(text):
-            start, stop = found.span()
-            before, after = text[start - 1 : start], text[stop : stop + 1]
-            if (
-                before.isalpha() or (before in ".," and text[start - 2 : start - 1].isalnum())
-            ) and self._is_raised(start, start - 1):
-                self._changes[start] = " " + text[start]
-            if after.isalpha() and self._is_raised(stop - 1, stop):
-                self._changes[stop - 1] = self._changes.get(stop - 1, text[stop - 1]) + " "
+        for found in _NUMBER_AFTER_WORD.finditer(self._text):
+            if self._is_raised(place := found.start(), place - 1):
+                self._changes[place] = " " + found[0]
+        for found in _NUMBER_BEFORE_WORD.finditer(self._text):
+            if self._is_raised(place := found.start(), place + 1):
+                self._changes[place] = self._changes.get(place, found[0]) + " "
+
+    def _close_ligatures(self) -> None:
+        """Some programs draw a space that takes no room after fi and fl."""
+        for found in _SPACE_AFTER_LIGATURE.finditer(self._text):
+            ligature, after = self._box(found.end() - 2), self._box(found.end())
+            if ligature == self._box(found.start()) and abs(after.left - ligature.right) < 0.15 * (
+                ligature.top - ligature.bottom
+            ):
+                self._changes[found.end() - 1] = ""
 
     def _is_raised(self, digit: int, neighbour: int) -> bool:
         if (rise := self._origin(digit)[1] - self._origin(neighbour)[1]) <= 0:
@@ -164,47 +175,58 @@ class PageText:
                 glyphs.append(Glyph(letter, room.left, room.right))
         return in_reading_order(glyphs)
 
-    def lines(self) -> list[Line]:
-        """Those that have more than white space."""
+    def _mended(self) -> Iterator[tuple[int, int, str]]:
+        """Each line's place in PDFium's text, and its own text."""
         self._place_accents()
         self._part_raised_numbers()
+        self._close_ligatures()
         self._join_initials()
-        left, bottom, right, top = self._page.get_bbox()
-        axis, foot, head = {
-            0: (1, bottom, top),
-            90: (0, right, left),
-            180: (1, top, bottom),
-            270: (0, left, right),
-        }[self._page.get_rotation()]
-        letters = list(self._text) if self._changes else None
-        if letters:
-            for place, change in self._changes.items():
-                letters[place] = change
-        has_right_to_left = RIGHT_TO_LEFT.search(self._text)
-        lines: list[Line] = []
-        for found in _LINE.finditer(self._text):
+        # A change moves no character, as each is put in place of one that no text has.
+        stand_ins = {
+            change: chr(0xF0000 + k) for k, change in enumerate(set(self._changes.values()))
+        }
+        parts, done = [], 0
+        for place, change in sorted(self._changes.items()):
+            parts += self._text[done:place], stand_ins[change]
+            done = place + 1
+        whole = "".join(parts) + self._text[done:]
+        changes = {ord(stand_in): change for change, stand_in in stand_ins.items()}
+        has_right_to_left = RIGHT_TO_LEFT.search(whole)
+        for found in _LINE.finditer(whole):
             start, stop = found.span()
-            text = "".join(letters[start:stop]) if letters else found[0]
-            if has_right_to_left and RIGHT_TO_LEFT.search(text):
-                text = self._right_to_left(start, stop)
-            if self._has_surrogates:
-                text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            if lines and letters and letters[start - 1] == "" and start:  # a break was removed
-                lines[-1] = lines[-1]._replace(
-                    text=lines[-1].text + letters[start - 2][:1].strip("\r") + text.rstrip(" ")
-                )
-            elif text := text.strip(" "):
-                middle = (start + stop - 1) // 2
-                middle -= middle > start and self._text[middle] == " "
-                height = (self._origin(middle)[axis] - foot) / (head - foot or 1)
-                lines.append(
-                    Line(
-                        text,
-                        height,
-                        self._is_unmapped(middle) and self._mostly_unmapped(start, stop),
-                    )
-                )
+            if not (text := found[0]).isascii():
+                if has_right_to_left and RIGHT_TO_LEFT.search(text):
+                    text = self._right_to_left(start, stop)
+                elif changes:
+                    text = text.translate(changes)
+                if self._has_surrogates:
+                    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            if text := text.strip(" "):
+                yield start, stop, text
+
+    def lines(self) -> list[Line]:
+        """Those that have more than white space."""
+        left, bottom, right, top = self._page.get_bbox()
+        sides = [(1, bottom, top), (0, right, left), (1, top, bottom), (0, left, right)]
+        axis, foot, head = sides[self._page.get_rotation() // 90]
+        lines, middles = [], []
+        for start, stop, text in self._mended():
+            middle = (start + stop - 1) // 2
+            while middle > start and self._text[middle] in " \r\n":
+                middle -= 1
+            height = (self._origin(middle)[axis] - foot) / (head - foot or 1)
+            unmapped = self._is_unmapped(middle) and self._mostly_unmapped(start, stop)
+            lines.append(Line(text, height, unmapped))
+            middles.append(middle)
+        if len(lines) > 2:
+            usual = self._angle(middles[len(lines) // 2])
+            for k in (0, 1, -2, -1):
+                if math.cos(self._angle(middles[k]) - usual) < 0.9:
+                    lines[k] = lines[k]._replace(is_stamp=True)
         return lines
+
+    def _angle(self, place: int) -> float:
+        return pdfium.FPDFText_GetCharAngle(self._raw, self._index(place))
 
     def _mostly_unmapped(self, start: int, stop: int) -> bool:
         sample = [k for k in range(start, stop, 1 + (stop - start) // 10) if self._text[k] != " "]

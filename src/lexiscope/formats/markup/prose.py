@@ -11,7 +11,6 @@ from lexiscope.formats.markup.hyphenation import HYPHEN, SEAM, rejoined
 _PARAGRAPH, _NEWLINE, _SECTION, _RAISED, _IN_WORD, _LINE_END, _PAGE_END = "\0\1\4\5\6\7\10"
 _ENDS = f"{_LINE_END}{_PAGE_END}"
 _BETWEEN = f" {SEAM}{_IN_WORD}{_ENDS}"
-_SPACES = re.compile(r" [ \t\r\n]+|[\t\r\n][ \t\r\n]*")
 _BREAK = re.compile(rf"([{_IN_WORD}{_ENDS}][{_BETWEEN}]*)")
 _RAISED_NUMBER = re.compile(rf"{_RAISED}([\d,*†‡ –−+-]*\d[\d,*†‡ –-]*){_RAISED}")
 _INVISIBLE = "\xad\u2060\ufeff"
@@ -97,9 +96,10 @@ class Prose:
 
     def _whole(self) -> str:
         self._add_asides()
-        text = _SPACES.sub(" ", "".join(self._parts))
+        # As bytes, only ASCII's white space splits.
+        text = b" ".join("".join(self._parts).encode().split()).decode()
         if _RAISED in text:
-            text = _RAISED_NUMBER.sub(r" \1 ", text).replace(_RAISED, "")
+            text = _RAISED_NUMBER.sub(r" \1 ", text.replace(2 * _RAISED, "")).replace(_RAISED, "")
         text = _across_line_ends(text)
         for invisible in _INVISIBLE:
             text = text.replace(invisible, "")

@@ -18,6 +18,7 @@ _MARGINS = (0.2, 0.08)
 """Shares of the page's height. The narrower is tried if the wider would leave the pages empty."""
 _SAME_HEIGHT = 0.004
 _MOST_ROWS = 4
+_LONG_RUN = 6
 _NUMBER = re.compile(r"(?<![\w.,/:])\d{1,4}(?!\w|[.,:]\d)|^[ivxlc]{1,7}\b|\b[ivxlc]{1,7}$")
 _BARE_NUMBER = re.compile(r"\W{0,3}(\d{1,4}|[ivxlc]{1,7})\W{0,3}")
 _DIVISION = re.compile(
@@ -88,26 +89,27 @@ def _up_to_a_gap(edge: list[_Row]) -> list[_Row]:
 
 def _recurring(rows: list[_Row], n_pages: int) -> list[bool]:
     """Whether each of the rows at one height is like another on a page near it."""
-    signs: list[list[object]] = []
+    least = 2 if n_pages <= 6 else 3
+    signs: list[list[tuple[object, int]]] = []  # what it may share, and with how many pages
     pages_with = defaultdict(set)
     for row in rows:
-        signs.append([row.text] if re.search(r"[^\W\d]", row.text) else [])
+        signs.append([(row.text, least)] if re.search(r"[^\W\d]", row.text) else [])
         for number in () if _DIVISION.fullmatch(row.text) else _NUMBER.finditer(row.text):
             offset = _value(number[0]) - row.page
             before, after = row.text[: number.start()], row.text[number.end() :]
-            is_outermost = not re.search(r"\w", before) or not re.search(r"\w", after)
-            is_note = row.height < 0.5 and not before and after.endswith(".")
-            signs[-1].append(offset if is_outermost and not is_note else (offset, before, after))
-        for sign in signs[-1]:
+            signs[-1].append(((offset, before, after), least))
+            if _BARE_NUMBER.fullmatch(row.text):
+                signs[-1].append((offset, least))
+            elif row.height > 0.5 and (not after or (not before and after[0] == " ")):
+                # Sections and footnotes have numbers too, which can keep step for a few pages.
+                signs[-1].append((offset, _LONG_RUN))
+        for sign, _ in signs[-1]:
             pages_with[sign].add(row.page)
-    least = 2 if n_pages <= 6 else 3
     return [
         any(
-            len(pages_with[sign]) >= least
-            and not pages_with[sign].isdisjoint(
-                (row.page - 2, row.page - 1, row.page + 1, row.page + 2)
-            )
-            for sign in row_signs
+            len(pages_with[sign]) >= needed
+            and any(row.page + step in pages_with[sign] for step in (-2, -1, 1, 2))
+            for sign, needed in row_signs
         )
         for row, row_signs in zip(rows, signs, strict=True)
     ]
@@ -158,6 +160,18 @@ def _wandering_numbers(edges: list[list[_Row]], n_pages: int) -> set[Place]:
     return {(row.page, row.lines[0]) for row, is_like in zip(rows, recurs, strict=True) if is_like}
 
 
+def _stamps(pages: list[list[Line]]) -> set[Place]:
+    """A watermark, or a publisher's notice along the edge of most pages."""
+    places = defaultdict(set)
+    for page, lines in enumerate(pages):
+        for k, line in enumerate(lines):
+            if line.is_stamp:
+                places[re.sub(r"\d+", "", line.text)].add((page, k))
+    return {
+        place for like in places.values() if len(like) > max(len(pages) / 2, 1) for place in like
+    }
+
+
 def furniture_of(pages: list[list[Line]]) -> set[Place]:
     for margin in _MARGINS:
         found = _furniture(pages, margin)
@@ -165,5 +179,5 @@ def furniture_of(pages: list[list[Line]]) -> set[Place]:
         if 2 * sum(sizes[page] == len(lines) > 0 for page, lines in enumerate(pages)) <= sum(
             map(bool, pages)
         ):
-            return found
+            return found | _stamps(pages)
     return set()
