@@ -70,7 +70,7 @@ def translated(pattern: str, flags: str = "") -> Translation:
     r"""A pattern for both engines. The flags are PCRE's letters, such as `i` and `s`.
 
     >>> print(translated(r"[[:upper:]]\Q.\E{,2}").linear)
-    [\p{Lu}]\x2e{0,2}
+    [[\p{Lu}]]\x2e{0,2}
     """
     translator = _Translator(pattern, frozenset(flags))
     backtracking, linear = translator.alternatives(0)
@@ -292,6 +292,9 @@ class _Translator:
         inner = self.alternatives(depth + 1, resets_numbers=opening == "(?|")
         if not self.take(r"\)"):
             raise InvalidPattern("missing )")
+        if opening in ("(?<=", "(?<!") and "(?>" in inner.backtracking:
+            # The `regex` module goes through it backwards, and would give up other matches.
+            raise InvalidPattern("a look-behind cannot have a possessive repeat or an atomic group")
         self.flags = outer_flags
         linear = inner.inside("(?:", ")").linear if is_linear else None
         return _Piece(f"{opening}{inner.backtracking})", linear)
@@ -339,8 +342,8 @@ class _Translator:
     def posix(self, name: str) -> str:
         if name not in _POSIX:
             raise InvalidPattern(f"there is no class [:{name}:]; they are {', '.join(_POSIX)}")
-        if name in ("lower", "upper") and "i" in self.flags:
-            return "A-Za-z" if "a" in self.flags else _CASED
+        if name in ("lower", "upper") and {"a", "i"} <= self.flags:
+            name = "alpha"
         return _POSIX[name]["a" in self.flags]
 
     def named_set(self) -> str | None:
