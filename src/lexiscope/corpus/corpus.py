@@ -156,9 +156,10 @@ class Corpus:
     ) -> list["Corpus"]:
         """The documents dealt at random into parts, such as train, dev and test.
 
+        Near-duplicates stay in one part, as do the parts of a file that was read with `split`.
         With `by`, each part gets its share of each group.
         """
-        from lexiscope.corpus.views import split
+        from lexiscope.corpus.splitting import split
 
         return split(self, shares, as_list(by), seed)
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, field_named, grouping_column, tell_of_variants
+from lexiscope.corpus.fields import SPEAKER, grouping_column, tell_of_variants
 from lexiscope.corpus.layer import LayerView
-from lexiscope.errors import InputError, ParameterError, require_at_least
+from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, overlap, ranges
 from lexiscope.runtime.spill import computed
 
@@ -112,32 +112,3 @@ def contrasts(
             own = corpus.documents["document"].is_in(part.documents["document"].implode())
             rest = view(corpus, np.flatnonzero(~own.to_numpy()))
         yield values, part, rest
-
-
-def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int) -> list[Corpus]:
-    """The documents dealt at random into parts of these shares."""
-    require_at_least(0, seed=seed)
-    weights = np.array(shares, dtype=np.float64)
-    if weights.size < 2 or not (np.isfinite(weights) & (weights > 0)).all():
-        raise ParameterError("give two shares or more, each above 0, such as 8,1,1")
-    if corpus.n_documents < weights.size:
-        raise InputError(
-            f"a split is by document, and {corpus.n_documents} are too few for {weights.size} "
-            "parts; cut the texts into more with --split"
-        )
-    exact = weights / weights.sum() * corpus.n_documents
-    sizes = np.maximum(exact.round().astype(np.int64), 1)
-    while surplus := int(sizes.sum()) - corpus.n_documents:
-        excess = np.where(sizes > 1, sizes - exact, -np.inf) if surplus > 0 else exact - sizes
-        sizes[excess.argmax()] -= np.sign(surplus)
-    # Each part takes places evenly along the shuffled documents, which are sorted by group.
-    places = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
-    parts = np.repeat(np.arange(sizes.size), sizes)[np.argsort(places, kind="stable")]
-    order = np.random.default_rng(seed).permutation(corpus.n_documents)
-    if by:
-        fields = [field_named(corpus, name) for name in by]
-        if not set(fields) <= set(corpus.documents.columns):
-            raise ParameterError("a split is by document, so it cannot be balanced by speaker")
-        keys = corpus.documents[order].select(pl.arg_sort_by(fields, maintain_order=True))
-        order = order[keys.to_series().to_numpy()]
-    return [view(corpus, np.sort(order[parts == k])) for k in range(sizes.size)]
