@@ -102,7 +102,7 @@ def test_nothing_leaks_into_the_folds():
     near = labelled(
         texts + [f"{text} more" for text in texts], labels * 2, source=[*range(150)] * 2
     )
-    assert metrics(ls.classify(near, label="kind"))["accuracy"] > 0.8
+    assert metrics(ls.classify(near, label="kind"))["accuracy"] < 0.63
     assert metrics(ls.classify(near, label="kind", group="source"))["accuracy"] < 0.63
 
 

@@ -220,7 +220,7 @@ def test_lines_from_one_source_are_in_one_fold(caplog):
     table = pl.DataFrame(rows, ["left", "match", "right", "sense", "document"], orient="row")
     assert ls.senses(ls.meaning.read_examples(table), folds=5)["value"][0] < 0.75
     single = ls.meaning.read_examples(table.with_columns(document=pl.lit("novel.txt")))
-    assert ls.senses(single, folds=5)["value"][0] > 0.9
+    assert ls.senses(single, folds=5)["value"][0] < 0.75
     assert "too few documents" in caplog.text
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,15 +12,17 @@ from lexiscope.annotation.models import Model, as_pipeline
 from lexiscope.annotation.pipeline import Pipeline
 from lexiscope.annotation.treebank_scores import running_text, treebank_scores
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.errors import ParameterError, require_choice
+from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formulas.paired import sign_flip_p
 from lexiscope.learn.scores import Score, score_table
 from lexiscope.parsing.bracket_scores import bracket_scores
 from lexiscope.parsing.grammars.grammar import Grammar
 from lexiscope.parsing.grammars.reading import grammar
 from lexiscope.runtime.arrays import containing
+from lexiscope.runtime.notes import log
 from lexiscope.runtime.ranking import row_limit
-from lexiscope.tagging.evaluation import compared, tagger_scores
+from lexiscope.tagging.evaluation import compared, tagger_scores, unseen_scores
+from lexiscope.tagging.layers import TAG_LAYERS, in_tags_of
 
 _ENOUGH_DOCUMENTS = 20
 
@@ -27,8 +30,13 @@ _ENOUGH_DOCUMENTS = 20
 class Trial:
     """A model on a gold corpus, which it annotates once for all the tables that are asked for."""
 
-    def __init__(self, model: Model, gold: Corpus, layer: str | None) -> None:
-        self.pipeline, self.gold = as_pipeline(model), gold
+    def __init__(
+        self, model: Model, gold: Corpus, layer: str | None, against: Model | None = None
+    ) -> None:
+        self.pipeline = as_pipeline(model)
+        self.rival = None if against is None else as_pipeline(against)
+        self._given, gold = gold, _in_labels_of(self.pipeline, gold)
+        self.gold = gold
         given = self.pipeline.layers
         self.layer = layer or next((name for name in given if name in gold.layer_names), given[0])
         require_choice("layer", self.layer, given)
@@ -39,17 +47,28 @@ class Trial:
         predicted = self._predicted or self.pipeline.tag(self.gold, [self.layer])
         return compared(self.gold, predicted, self.layer)
 
-    def scores(self, against: Model | None) -> pl.DataFrame:
+    def scores(self, *, raw: bool = False) -> pl.DataFrame:
+        def on_part(part: Corpus) -> list[Score]:
+            return Trial(self.pipeline, part, self.layer, self.rival)._scores(raw)
+
+        models = filter(None, (self.pipeline, self.rival))
+        taggers = [model.taggers[0] for model in models]
+        return score_table([*self._scores(raw), *unseen_scores(self._given, taggers, on_part)])
+
+    def _scores(self, raw: bool) -> list[Score]:
         gold, layers = self.gold, self.pipeline.layers
+        if raw:
+            predicted = self.pipeline.tag(running_text(gold))
+            return [*treebank_scores(gold, predicted, layers, raw=True)]
         predicted = self._predicted = self.pipeline.tag(gold)
         tagged = [(tagger, name) for tagger in self.pipeline.taggers for name in tagger.layers]
         tagger, name = next((own for own in tagged if own[1] in gold.layer_names), tagged[0])
         rows = tagger_scores(tagger, name, gold, predicted)
         if len(layers) > 1:
             rows = [*treebank_scores(gold, predicted, layers, raw=False), *rows[1:]]
-        if against is not None:
-            rows += self._difference(as_pipeline(against))
-        return score_table(rows)
+        if self.rival is not None:
+            rows += self._difference(self.rival)
+        return rows
 
     def _difference(self, other: Pipeline) -> Iterator[Score]:
         gold, layer = self.gold, self.layer
@@ -57,7 +76,8 @@ class Trial:
             raise ParameterError(
                 f"the two models fill different layers: only the first gives {layer}"
             )
-        ours, theirs = self.outcomes, Trial(other, gold, layer).outcomes["right"]
+        wanted = _in_labels_of(other, self._given)
+        ours, theirs = self.outcomes, compared(wanted, other.tag(wanted, [layer]), layer)["right"]
         gains = ours["right"].to_numpy().astype(float) - theirs.to_numpy()
         by_document = gold.n_documents >= _ENOUGH_DOCUMENTS
         units = gold.document_offsets if by_document else gold.sentence_offsets
@@ -77,6 +97,32 @@ class Trial:
         return table.head(row_limit(top, table.height, "cells"))
 
 
+def _in_labels_of(pipeline: Pipeline, gold: Corpus) -> Corpus:
+    """A pipeline is scored on the layers that it shares with the corpus, and one in another tagset
+    is not shared."""
+    refusals = []
+    labels = {name: tagger.values(name) for tagger in pipeline.taggers for name in tagger.layers}
+    if pipeline.parser and pipeline.parser.names.len() > 2:  # it has more than `dep` and `root`
+        labels["deprel"] = pipeline.parser.names
+    layers = dict(gold.layers)
+    for name, values in labels.items():
+        try:
+            if (
+                name != "feats"
+                and name in (fitted := in_tags_of(gold, name, values, "model")).layers
+            ):
+                layers[name] = fitted.layers[name]
+        except InputError as error:
+            refusals.append(error)
+            layers.pop(name, None)
+    gold = replace(gold, layers=layers)
+    if refusals and not {*gold.layer_names} & {*labels} & {*TAG_LAYERS}:
+        raise refusals[0]
+    for refusal in refusals:
+        log.warning("Not scored, as %s.", refusal)
+    return gold
+
+
 def evaluate(
     model: Model | Grammar,
     gold: Corpus,
@@ -86,6 +132,9 @@ def evaluate(
     raw: bool = False,
 ) -> pl.DataFrame:
     """Score a tagger, a parser or a pipeline on an annotated corpus, with the corpus's own tokens.
+
+    Its tags may be in another case than the model's. If over 5% of the corpus is sentences that
+    the model was trained on, rows such as `accuracy_unseen` follow, on the rest.
 
     Args:
         against: A second model. Adds its accuracy, the `difference`, and the `p_value` of a paired
@@ -108,13 +157,9 @@ def evaluate(
         if against or layer or raw:
             raise ParameterError("against, layer and raw are not for a grammar")
         return bracket_scores(grammar(model), gold)  # type: ignore[arg-type]
-    trial = Trial(model, gold, layer)
-    if not raw:
-        return trial.scores(against)
-    if against is not None:
+    if raw and against is not None:
         raise ParameterError("two models can be compared only on the same tokens, not raw")
-    predicted = trial.pipeline.tag(running_text(gold))
-    return score_table(treebank_scores(gold, predicted, trial.pipeline.layers, raw=True))
+    return Trial(model, gold, layer, against).scores(raw=raw)
 
 
 def confusion(

@@ -106,11 +106,11 @@ def evaluate(
         raise ls.ParameterError(
             "--against and --raw go with neither --confusion nor --errors, nor --raw with --plot"
         )
-    trial = Trial(model, corpus, options["layer"])
+    trial = Trial(model, corpus, options["layer"], options["against"])
     if confusion or errors:
         out.show(trial.confusion(errors=errors, top=out.rows), whole=True)
     else:
-        out.show(trial.scores(options["against"]))
+        out.show(trial.scores())
     out.draw(lambda plots: plots.confusion(trial.confusion()))
 
 

@@ -34,6 +34,7 @@ def _models(what: str) -> o.Decorator:
     o.option("--label", metavar="FIELD", required=True, help="The field that names the authors."),
     _unknown,
     _choice("--show", "documents accuracy distances words rolling tree", "documents", "The table."),
+    o.option("--group", metavar="FIELD", help="Leave out documents with one value of it together."),
     o.option("--document", metavar="NAME", help="The one for --show words and --show rolling."),
     _choice("--method", "adjusted cosine burrows cross-entropy", "adjusted", "The distance."),
     o.flag("--closed", "The author is surely one of the known: never answer none."),

@@ -173,11 +173,18 @@ def translate(
     out = checked(Output(format, output), scored=bool(reference))
     if (options["n_best"] > 1 or options["features"]) and not wants_table(out):
         out = Output("table" if out.for_reading else "tsv", output)
-    table = ls.translate(model, Path(source), **options)
+    from lexiscope.translation.translator.translating import source_lines
+
+    translator = ls.translation.load_translator(model)
+    lines = source_lines(Path(source), options.pop("encoding"))
+    table = ls.translate(translator, lines, **options)
     if out.to_file or not reference:
         give(table, table["translation"], out)
     if reference:
-        Output(format).show(ls.translation.score_translations(table, *map(Path, reference)))
+        references = map(Path, reference)
+        Output(format).show(
+            ls.translation.score_translations(table, *references, model=translator, source=lines)
+        )
 
 
 train.add_command(translator)

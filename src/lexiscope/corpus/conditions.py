@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -115,14 +116,19 @@ def _alike(column: pl.Series, value: str) -> list[str]:
     if column.index_of(value) is not None:
         tell_of_variants(column, value)
         return [value]
-    known, pattern = column.drop_nulls().unique().to_list(), value.casefold()
-    same = [each for each in known if each.strip().casefold() == pattern]
+    known, pattern = column.drop_nulls().unique().to_list(), _folded(value)
+    same = [each for each in known if _folded(each.strip()) == pattern]
     if same or "*" not in value:
         return same
     # Brackets are themselves, as in `*[draft]*`, unless no value has them.
     globs = pattern.replace("[", "[[]"), pattern
-    fitting = ([each for each in known if fnmatchcase(each.casefold(), glob)] for glob in globs)
+    fitting = ([each for each in known if fnmatchcase(_folded(each), glob)] for glob in globs)
     return next(filter(None, fitting), [])
+
+
+def _folded(value: str) -> str:
+    """Names from a Mac's files have their accents as separate marks."""
+    return unicodedata.normalize("NFC", value.casefold())
 
 
 def _bounds(column: pl.Series, value: Any) -> tuple[Any, Any]:

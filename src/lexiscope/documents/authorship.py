@@ -12,7 +12,7 @@ from lexiscope.corpus.terms import Terms
 from lexiscope.corpus.views import view
 from lexiscope.counts.matrix import count_matrix, with_columns_of
 from lexiscope.documents.candidates import PRONOUNS, Case
-from lexiscope.documents.labels import labels_of, usable
+from lexiscope.documents.labels import families_of, labels_of, usable
 from lexiscope.documents.styles import METHODS, distances_between
 from lexiscope.errors import (
     InputError,
@@ -44,6 +44,7 @@ def attribute(
     label: str,
     unknown: str | None = None,
     show: str = "documents",
+    group: str | None = None,
     document: str | None = None,
     method: str = "adjusted",
     closed: bool = False,
@@ -65,6 +66,8 @@ def attribute(
         unknown: Its value for the documents in question; those with no value are in question too.
             If none is, each document is left out in turn and attributed by the rest.
         show: The table to give, as below.
+        group: A field, such as the title, whose documents are left out together, as near-duplicates
+            are. By default the parts of a file are, if it was read with `split`.
         document: The one for `words` and `rolling`; `*` stands for any letters.
         method: `adjusted`, `cosine`, `burrows` or `cross-entropy`.
         closed: The author is surely one of the known, so never answer `none`.
@@ -101,7 +104,9 @@ def attribute(
         punctuation=punctuation,
         stopwords=stop_words(stopwords) + ([] if keep_pronouns or n > 1 else PRONOUNS.split()),
     )
-    case = Case.of(terms, n, labels, known, method, words, culling)
+    case = Case.of(
+        terms, n, labels, known, families_of(corpus, labels, group), method, words, culling
+    )
     asked = labels.is_null().arg_true().to_numpy().astype(np.int64)
     if show == "tree":
         return _tree(corpus, case, labels)
@@ -113,8 +118,8 @@ def attribute(
         table = _distances(corpus, case, asked if asked.size else case.known)
     else:
         chosen = _one_document(corpus, document, asked, show)
-        texts = originals_of(corpus).fill_null(corpus.documents["document"])
-        same = np.flatnonzero(texts == texts[chosen]) if labels[chosen] else np.array([chosen])
+        is_kin = case.families == case.families[chosen]
+        same = np.flatnonzero(is_kin) if labels[chosen] else np.array([chosen])
         case = case.without(same)
         part = view(corpus, np.array([chosen]))
         own = replace(terms, corpus=part, layer=part.layer(layer))
@@ -144,7 +149,7 @@ def _without_copies(corpus: Corpus, labels: pl.Series) -> pl.Series:
 
 def _left_out(case: Case) -> pl.DataFrame:
     folds = case.folds(_ONE_BY_ONE)
-    if len(folds) < case.known.size:
+    if len(folds) < case.n_families:
         log.info("Over %s documents are left out in 20 folds, not one by one.", _ONE_BY_ONE)
     if (held_out := case.held_out(folds)) is None:
         raise InputError(

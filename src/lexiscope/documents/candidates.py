@@ -9,7 +9,7 @@ from lexiscope.corpus.terms import Terms
 from lexiscope.counts.matrix import count_matrix
 from lexiscope.documents.styles import Rates, Styles, least_documents
 from lexiscope.errors import InputError
-from lexiscope.learn.classifiers import numbered, stratified_folds
+from lexiscope.learn.classifiers import grouped_folds, numbered
 from lexiscope.learn.rows import rows_with
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.threads import run_all
@@ -31,6 +31,8 @@ class Case:
     authors: pl.Series
     author_of: Positions
     """For each document its place among the authors, or -1."""
+    families: Positions
+    """Documents with the same number are held out together."""
     method: str
     words: int
     culling: float | None
@@ -42,6 +44,7 @@ class Case:
         n: int,
         labels: pl.Series,
         known: Mask,
+        families: Positions,
         method: str,
         words: int,
         culling: float | None,
@@ -65,7 +68,8 @@ class Case:
         author_of[known] = places
         spelt = terms.spell([place[columns] for place in grams])
         names = pl.Series(authors.tolist())
-        return cls(rates[:, columns].toarray(), spelt, names, author_of, method, words, culling)
+        chosen = rates[:, columns].toarray()
+        return cls(chosen, spelt, names, author_of, families, method, words, culling)
 
     @property
     def known(self) -> Positions:
@@ -94,6 +98,7 @@ class Case:
         return pl.DataFrame(
             {
                 "row": documents,
+                "family": self.families[documents],
                 "actual": self.authors.gather(pl.Series(truth).replace(-1, None)),
                 "nearest": self.authors.gather(styles.authors[first]),
                 "distance": distances[rows, first],
@@ -122,10 +127,16 @@ class Case:
         return pl.concat(tables).sort("row") if tables else None
 
     def folds(self, most: int) -> list[Positions]:
-        """The known documents one by one, or if they are more than `most`, in 20 folds."""
-        known = self.known
-        folds = stratified_folds(self.author_of[known], known.size if known.size <= most else 20)
+        """The known documents family by family, or if those are more than `most`, in 20 folds."""
+        known, size = self.known, self.n_families
+        folds = grouped_folds(
+            self.author_of[known], self.families[known], size if size <= most else 20
+        )
         return [known[test] for _, test in folds]
+
+    @property
+    def n_families(self) -> int:
+        return np.unique(self.families[self.known]).size
 
     def judged(
         self, measured: pl.DataFrame, held_out: pl.DataFrame | None, *, closed: bool
@@ -142,7 +153,9 @@ class Case:
             and (usual := held_out.select(pl.median("own_pull")).item() or 0) > 0
         ):
             likeness = pl.col("pull") / usual
-            floors = _floors(held_out.select("actual", own=pl.col("own_pull") / usual).drop_nulls())
+            floors = _floors(
+                held_out.select("actual", "family", own=pl.col("own_pull") / usual).drop_nulls()
+            )
             own = pl.col("nearest").replace_strict(floors, default=0.0, return_dtype=pl.Float64)
             needed = needed if closed else own.clip(_LEAST_LIKENESS)
         nobody = pl.lit("none of these" if "none" in self.authors else "none")
@@ -155,7 +168,9 @@ class Case:
 
 def _floors(likenesses: pl.DataFrame) -> dict[str, float]:
     own, size, mean = pl.col("own"), pl.col("size"), pl.col("mean")
-    authors = likenesses.group_by("actual").agg(size=pl.len(), mean=own.mean(), spread=own.var())
+    authors = likenesses.group_by("actual").agg(
+        size=pl.n_unique("family"), mean=own.mean(), spread=own.var()
+    )
     authors = authors.filter(size >= _ENOUGH_DOCUMENTS, mean > 0).sort("actual")
     variation = ((pl.col("spread") / mean**2 * (size - 1)).sum() / (size - 1).sum()).sqrt()
     floor = mean * (1 - _DEVIATIONS * variation * (1 + 1 / size).sqrt())

@@ -7,6 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
+from lexiscope.corpus.shingles import Wording
 from lexiscope.corpus.views import view
 from lexiscope.documents.classifier import (
     KIND,
@@ -18,9 +19,8 @@ from lexiscope.documents.classifier import (
 )
 from lexiscope.documents.features import Features
 from lexiscope.documents.labels import (
-    field_of_documents,
+    families_of,
     labels_of,
-    linked,
     plain,
     usable,
     with_words,
@@ -28,10 +28,10 @@ from lexiscope.documents.labels import (
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.learn.classifiers import METHODS, numbered, softmax
+from lexiscope.learn.fingerprints import fair_to_score
 from lexiscope.learn.scores import Score, precision_recall_f1, score_table
-from lexiscope.lexis.overview import originals_of
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Mask, Positions
+from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.ranking import row_limit
@@ -75,8 +75,9 @@ def classify(
         unknown: Its value for the documents to predict; those with no value are predicted too.
         show: The table to give, as below. By default `metrics`; or `predictions` with `unknown`,
             or with a model and no label.
-        folds: Of the cross-validation. Identical documents stay in one fold.
-        group: A field, such as the author, whose documents also stay in one fold.
+        folds: Of the cross-validation. Near-duplicates stay in one fold.
+        group: A field, such as the author, whose documents also stay in one fold. By default the
+            parts of a file do, if it was read with `split` and has one label.
         model: Use this one, or the one stored here, and train none. `languages` is built in.
         save: Store a model that is trained on all the labelled documents.
         method: `svm`, `maximum-entropy` or `naive-bayes`. By default `svm`, and with `characters`
@@ -138,6 +139,9 @@ def classify(
     elif model is not None:
         if show != "predictions":  # as in cross-validation, an empty document is no error
             to_score = to_score.set(pl.Series(~with_words(corpus, to_score)), None)
+            rows = to_score.is_not_null().arg_true().to_numpy().astype(np.int64)
+            is_fair = fair_to_score(trained.fingerprints, Wording.of(corpus)[rows], "document")
+            to_score = to_score.scatter(rows[~is_fair], None)
         table = _beside_labels(trained.predict(corpus), to_score, trained.classes)
     if show != "predictions":
         table = _confusion(table)
@@ -194,33 +198,25 @@ def _examples(
     presence = features.of(part, min_documents)
     if not presence.matrix.nnz:
         raise InputError(f"no feature is in {counted(min_documents, 'document')}, so none can tell")
-    names, groups = pl.Series(classes.tolist()), _groups(part, group)
+    names, groups = pl.Series(classes.tolist()), families_of(part, labels.filter(known), group)
     examples = Examples(
-        presence, names, truth, groups, method, regularization, balanced, min_documents, seed
+        part, presence, names, truth, groups, method, regularization, balanced, min_documents, seed
     )
     return examples, features, known
 
 
-def _groups(corpus: Corpus, field: str | None) -> Positions:
-    """Documents that are copies, or that share the field's value, numbered as they first come."""
-    keys = [originals_of(corpus).fill_null(corpus.documents["document"])]
-    if field is not None:
-        keys.append(field_of_documents(corpus, field))
-    return linked(keys)
-
-
 def _cross_validated(corpus: Corpus, examples: Examples, known: Mask, folds: int) -> pl.DataFrame:
-    if (n_groups := int(examples.groups.max()) + 1) < folds:
+    if examples.truth.size < folds:
         raise InputError(
-            f"{folds} folds need as many distinct documents, or groups of them, and there "
-            f"{'is' if n_groups == 1 else 'are'} {n_groups}; lower --folds or give more"
+            f"{folds} folds need as many documents, and there are {examples.truth.size}; lower "
+            "--folds or give more"
         )
     pairs = np.unique(np.column_stack([examples.truth, examples.groups]), axis=0)
     if (lone := examples.classes.filter(np.bincount(pairs[:, 0]) == 1)).len():
         if lone.len() == examples.classes.len():
             raise InputError(
-                "each class has only one document, or one group of them, so none can be held out; "
-                "cut long texts into more with --split"
+                "each class has only one document, or one group of them such as near-duplicates, "
+                "so none can be held out; give more, or cut long texts into more with --split"
             )
         log.warning("With one document or group, %s cannot be learned.", listed(lone.to_list()))
     if unlabelled := int((~known & (corpus.document_words > 0)).sum()):
@@ -228,7 +224,8 @@ def _cross_validated(corpus: Corpus, examples: Examples, known: Mask, folds: int
             "Left out %s with no label, which --show predictions classifies.",
             counted(unlabelled, "document"),
         )
-    dealt = examples.folds(folds)
+    if len(dealt := examples.folds(folds)) < folds:
+        log.warning("Made %s folds, as there are no more distinct documents or groups.", len(dealt))
     scores = examples.cross_validated(dealt)[np.argsort(np.concatenate([k for _, k in dealt]))]
     chances = softmax(sharpness(scores, examples.truth) * scores)
     table = predictions(corpus.documents["document"].filter(known), examples.classes, chances)

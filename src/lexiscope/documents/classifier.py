@@ -11,6 +11,7 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
+from lexiscope.corpus.shingles import Wording
 from lexiscope.corpus.views import view
 from lexiscope.counts.matrix import with_columns_of
 from lexiscope.documents.features import Features, Presence
@@ -20,9 +21,10 @@ from lexiscope.learn.classifiers import (
     best_offsets,
     best_sharpness,
     fit,
+    grouped_folds,
     softmax,
-    stratified_folds,
 )
+from lexiscope.learn.fingerprints import Fingerprints, parts_of
 from lexiscope.learn.rows import rows_with, unit_rows, with_values
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Positions, Weights, blocks
@@ -78,6 +80,7 @@ def _scales(presence: "csr_array", truth: Positions) -> Weights:
 class Examples:
     """Labelled documents, and how to learn from them."""
 
+    corpus: Corpus
     presence: Presence
     classes: pl.Series
     truth: Positions
@@ -129,10 +132,8 @@ class Examples:
 
     def folds(self, folds: int, rows: Positions | None = None) -> list[tuple[Positions, Positions]]:
         rows = np.arange(self.truth.size) if rows is None else rows
-        _, firsts, groups = np.unique(self.groups[rows], return_index=True, return_inverse=True)
-        dealt = stratified_folds(self.truth[rows[firsts]], folds, seed=self.seed)
-        tests = (np.isin(groups, test) for _, test in dealt)
-        return [(rows[~test], rows[test]) for test in tests]
+        dealt = grouped_folds(self.truth[rows], self.groups[rows], folds, seed=self.seed)
+        return [(rows[train], rows[test]) for train, test in dealt]
 
     def held_out(self, fold: tuple[Positions, Positions]) -> Floats:
         """The scores of a fold's test documents; −∞ for a class that its training lacks."""
@@ -150,18 +151,18 @@ class Examples:
 
     def train(self, features: Features) -> "Classifier":
         """On all the documents, with probabilities fitted on enough held-out ones."""
-        n_folds = min(_CALIBRATION_FOLDS, int(self.groups.max()) + 1)
-        folds = self.folds(n_folds) if n_folds > 1 else []
-        folds = folds[: -(-_ENOUGH_HELD_OUT * n_folds // self.truth.size)]
+        folds = self.folds(_CALIBRATION_FOLDS)
+        folds = folds[: -(-_ENOUGH_HELD_OUT * len(folds) // self.truth.size)]
         work: list[Callable[[], Any]] = [partial(self.learn, np.arange(self.truth.size))]
         work += [partial(self.held_out, fold) for fold in folds]
-        learned, *scores = run_all(lambda task: task(), work, "Training")
+        work += [lambda: Fingerprints.of(Wording.of(self.corpus))]
+        learned, *scores, fingerprints = run_all(lambda task: task(), work, "Training")
         truth = [self.truth[test] for _, test in folds]
         factor = sharpness(np.vstack(scores), np.concatenate(truth)) if folds else 1.0
         linear = replace(learned.linear, classes=self.classes.to_numpy(), sharpness=factor)
         terms = self.presence.terms.gather(learned.columns)
         spread = rows_with(self.presence.matrix)[learned.columns]
-        return Classifier(features, terms, spread, learned._replace(linear=linear))
+        return Classifier(features, terms, spread, learned._replace(linear=linear), fingerprints)
 
 
 def sharpness(scores: Floats, truth: Positions) -> float:
@@ -187,9 +188,15 @@ class Classifier:
     """Get one from `train_classifier` or `load_classifier`."""
 
     def __init__(
-        self, features: Features, terms: pl.Series, spread: Positions, learned: Learned
+        self,
+        features: Features,
+        terms: pl.Series,
+        spread: Positions,
+        learned: Learned,
+        fingerprints: Fingerprints | None,
     ) -> None:
         self._features, self._terms, self._spread, self._learned = features, terms, spread, learned
+        self.fingerprints = fingerprints
 
     @property
     def classes(self) -> pl.Series:
@@ -243,7 +250,7 @@ class Classifier:
         _, scales, linear = self._learned
         table = {"term": self._terms, "documents": self._spread}
         terms = pl.DataFrame(table if scales is None else {**table, "scale": scales})
-        parts = {"terms": terms, **linear.parts(compressed=True)}
+        parts = {"terms": terms, **linear.parts(compressed=True), **parts_of(self.fingerprints)}
         store.save(path, KIND, asdict(self._features), parts)
 
     def __repr__(self) -> str:
@@ -265,4 +272,5 @@ def load_classifier(path: PathLike) -> Classifier:
         raise stored.damaged("its settings cannot be understood") from error
     scales = table["scale"].to_numpy() if "scale" in table else None
     linear = LinearModel.from_store(stored, table.height, compressed=True)
-    return Classifier(features, terms, spread, Learned(np.arange(table.height), scales, linear))
+    learned = Learned(np.arange(table.height), scales, linear)
+    return Classifier(features, terms, spread, learned, Fingerprints.from_store(stored))

@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.duplicates import linked
 from lexiscope.corpus.fields import grouping_column
+from lexiscope.corpus.splitting import copies_among, cut_files
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.notes import counted, listed, log
@@ -71,18 +73,43 @@ def labels_of(corpus: Corpus, field: str, unknown: str | None = None) -> pl.Seri
     return labels.scatter(keys.is_in(wanted.implode()).arg_true(), None)
 
 
-def linked(keys: list[pl.Series]) -> Positions:
-    """Rows that are joined by a value of any of the keys, numbered as they first come."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def families_of(corpus: Corpus, labels: pl.Series, group: str | None = None) -> Positions:
+    """A number for each document, shared by those that would give one another's label away:
+    near-duplicates, and those with one value of the field `group`, or else of one file."""
+    if group is not None:
+        return linked(copies_among(corpus), field_of_documents(corpus, group))
+    return linked(copies_among(corpus), _files_kept_whole(corpus, labels))
 
-    row, size = pl.int_range(pl.len()), keys[0].len()
-    first = pl.when(pl.col("key").is_null()).then("row").otherwise(pl.col("row").min().over("key"))
-    firsts = np.concatenate(
-        [key.to_frame("key").with_columns(row=row).select(first).to_series() for key in keys]
+
+def _files_kept_whole(corpus: Corpus, labels: pl.Series) -> pl.Series:
+    """The files that `--split` cut and whose parts all have one label, such as novels. Where a
+    file for each class is the rule, each is a collection of samples, which can only test one
+    another."""
+    files = cut_files(corpus)
+    if not files.count():
+        return files
+    source, label = pl.col("source"), pl.col("label")
+    table = pl.DataFrame(
+        {"file": files, "source": files.fill_null(corpus.documents["document"]), "label": labels}
+    ).with_columns(
+        is_whole=label.drop_nulls().n_unique().over(source) == 1,
+        is_alone=source.n_unique().over(label) == 1,
     )
-    links = np.ones(firsts.size), (firsts, np.arange(firsts.size) % size)
-    return connected_components(coo_array(links, shape=(size, size)), directed=False)[1]
+    classes = table.drop_nulls("label").unique("label")
+    several = classes.height - classes["is_alone"].sum()
+    is_kept = pl.col("is_whole")
+    if several < max(2, classes.height / 2):
+        parted = table.drop_nulls("label").filter(is_kept, "is_alone", source.is_duplicated())
+        if parted.height:
+            log.warning(
+                "The only file of its class is tested on its own parts (%s), which tells about "
+                "more of that file, and not about other texts.",
+                listed(parted["file"].unique(maintain_order=True).to_list(), 3),
+            )
+        is_kept &= ~pl.col("is_alone")
+    if (kept := table.select(pl.when(is_kept).then("file")).to_series()).count():
+        log.info("The parts of each file are held out together; --group document parts them.")
+    return kept
 
 
 def with_words(corpus: Corpus, labels: pl.Series) -> Mask:

@@ -123,6 +123,7 @@ def fit(
     regularization: float = 1.0,
     balanced: bool = False,
     calibrate: bool = True,
+    groups: Positions | None = None,
     seed: int = 0,
 ) -> LinearModel:
     """Learn to tell the rows' labels. With one class, the model always gives that.
@@ -134,6 +135,7 @@ def fit(
         balanced: Give each class the same say, however few its cases.
         calibrate: An SVM's scores are not log probabilities, so fit their `sharpness` on held-out
             folds. It takes three more fits and changes no prediction.
+        groups: Cases with the same number stay in one of those folds.
     """
     require_choice("method", method, METHODS)
     require_within(1e-9, 10**9, regularization=regularization)
@@ -149,7 +151,8 @@ def fit(
     if method != "svm" or not calibrate:
         return model
     scores, truths = [], []
-    for train, test in stratified_folds(truth, min(_CALIBRATION_FOLDS, truth.size), seed=seed):
+    groups = np.arange(truth.size) if groups is None else groups
+    for train, test in grouped_folds(truth, groups, _CALIBRATION_FOLDS, seed=seed):
         if np.unique(truth[train]).size == classes.size:
             part = LinearModel(classes, *_learn(matrix[train], truth[train], *options))
             scores.append(part.scores(matrix[test]))
@@ -276,3 +279,20 @@ def stratified_folds(
     fold_of = np.empty(truth.size, dtype=np.int64)
     fold_of[order] = np.arange(truth.size) % folds
     return [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
+
+
+def grouped_folds(
+    labels: Labels, groups: Positions, folds: int, *, seed: int = 0
+) -> list[tuple[Positions, Positions]]:
+    """Stratified folds that never part the cases of a group. They are fewer if the groups are,
+    and there are none for one group. A group counts as being of its first case's class.
+
+    >>> [test.tolist() for _, test in grouped_folds(list("aabbb"), np.array([0, 0, 7, 7, 7]), 5)]
+    [[0, 1], [2, 3, 4]]
+    """
+    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    if firsts.size < 2:
+        return []
+    dealt = stratified_folds(numbered(labels)[1][firsts], min(folds, firsts.size), seed=seed)
+    tests = (np.isin(group_of, test) for _, test in dealt)
+    return [(np.flatnonzero(~test), np.flatnonzero(test)) for test in tests]

@@ -20,19 +20,19 @@ _SHORT = 40
 
 
 def _tags(tree: Tree) -> list[str]:
-    return [phrase.label for phrase, _, _ in tree.phrases() if phrase.is_tag]
+    return [phrase.label.upper() for phrase, _, _ in tree.phrases() if phrase.is_tag]
 
 
 def bracket_counts(gold: Tree, found: Tree | None) -> tuple[int, int, int]:
     """How many brackets are right, found and wanted. Punctuation is no part of a span, tags and the
-    root are no brackets, and PRT is ADVP."""
+    root are no brackets, PRT is ADVP, and case does not count."""
     before = offsets_of(np.array([tag not in _PUNCTUATION for tag in _tags(gold)])).tolist()
     wanted, given = (
         Counter(
-            (bare_label(phrase.label).replace("PRT", "ADVP"), before[start], before[stop])
+            (bare_label(phrase.label).upper().replace("PRT", "ADVP"), before[start], before[stop])
             for phrase, start, stop in (tree.phrases() if tree else ())
             if not phrase.is_tag
-            and phrase.label not in ("ROOT", "TOP")
+            and phrase.label.upper() not in ("ROOT", "TOP")
             and before[stop] > before[start]
         )
         for tree in (gold, found)

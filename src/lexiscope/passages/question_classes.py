@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from textwrap import shorten
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.duplicates import near_duplicates
+from lexiscope.corpus.shingles import Wording
 from lexiscope.counts.matrix import places_in
 from lexiscope.documents.labels import field_of_documents, plain, tidied
 from lexiscope.errors import InputError
+from lexiscope.formats.reading import from_texts
 from lexiscope.learn.classifiers import LinearModel, fit
+from lexiscope.learn.fingerprints import USUAL_REPEATS, Fingerprints, fair_to_score, parts_of
 from lexiscope.learn.scores import score_table
 from lexiscope.passages.models import opened
 from lexiscope.passages.question_rules import Asked, analyse
@@ -37,6 +41,7 @@ class QuestionClassifier:
 
     features: pl.Series
     model: LinearModel
+    fingerprints: Fingerprints | None = None
 
     def __repr__(self) -> str:
         return f"<QuestionClassifier of {self.model.classes.size} classes>"
@@ -53,12 +58,14 @@ class QuestionClassifier:
     def save(self, path: PathLike) -> None:
         """Store the model in a folder."""
         features = self.features.to_frame("feature")
-        store.save(path, KIND, {}, {"features": features, **self.model.parts()})
+        parts = {"features": features, **self.model.parts(), **parts_of(self.fingerprints)}
+        store.save(path, KIND, {}, parts)
 
 
 def load_questions(path: PathLike) -> QuestionClassifier:
     """Open what `train questions` stored."""
-    return QuestionClassifier(*opened(path, KIND, "features")[1:])
+    stored, features, model = opened(path, KIND, "features")
+    return QuestionClassifier(features, model, Fingerprints.from_store(stored))
 
 
 def classes_of(questions: Sequence[str], model: QuestionClassifier | PathLike | None) -> list[str]:
@@ -143,8 +150,14 @@ def train_questions(
     rows = [_features(analyse(question)) for question in table["question"]]
     features = pl.Series(sorted({feature for row in rows for feature in row}))
     matrix, strength = _matrix(rows, features), _REGULARIZATION.get(method, 1)
-    model = fit(matrix, table["label"], method=method, regularization=strength, seed=seed)
-    return QuestionClassifier(features, model)
+    wording = _wording(table)
+    options: dict[str, Any] = {"regularization": strength, "groups": near_duplicates(wording)}
+    model = fit(matrix, table["label"], method=method, seed=seed, **options)
+    return QuestionClassifier(features, model, Fingerprints.exact(wording))
+
+
+def _wording(table: pl.DataFrame) -> Wording:
+    return Wording.of(from_texts(table["question"]))
 
 
 def questions(
@@ -164,6 +177,10 @@ def questions(
     """
     table = _questions_in(corpus, label)
     table = _labelled(table) if score else table
+    if score and model is not None:
+        model = model if isinstance(model, QuestionClassifier) else load_questions(model)
+        wording = _wording(table)
+        table = table.filter(fair_to_score(model.fingerprints, wording, "question", USUAL_REPEATS))
     table = table.with_columns(predicted=pl.Series(classes_of(table["question"].to_list(), model)))
     if not score:
         return table.drop("label") if table["label"].is_null().all() else table

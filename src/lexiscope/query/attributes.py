@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +12,24 @@ import polars as pl
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus, MissingLayer
 from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.layer import Folding, Layer
-from lexiscope.corpus.terms import Terms
-from lexiscope.errors import ParameterError
+from lexiscope.corpus.terms import Terms, keeps_case
+from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.criteria import HERE, At, Criterion, Documents, Same, Types, Value
+from lexiscope.query.labels import Absent, in_any_case, lacking
 from lexiscope.query.strings import matching, spellings_of, without_diacritics
 from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.notes import listed
+from lexiscope.text.tagsets import UD_TAGS
 
+TAG_LAYERS = ("xpos", "upos", "coarse")
 _ALIASES = {"pos": ("xpos", "upos"), "tag": ("xpos", "upos"), "form": ("word",), "ner": ("entity",)}
 _LOWER_CASE = {"lc": "word", "word_lc": "word", "lemma_lc": "lemma"}
+_CLOSED_SETS = {
+    "upos": sorted(UD_TAGS),
+    "coarse": ["ADJ", "ADP", "ADV", "CONJ", "DET", "NOUN", "NUM", "PRON", "PRT", "VERB", "X", "."],
+}
+"""A text may well lack one of these tags, and 0 is then the answer."""
+_NAMING = ("=", "==", "contains", "matches")
 _FIELD = re.compile(r"(?:text|doc)[._](.+)")
 _ORDER: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -43,6 +53,9 @@ class Attribute(NamedTuple):
     layer: Layer | None
     values: pl.Series
     flags: str = ""
+    name: str = ""
+    others: tuple[str, ...] = ()
+    """Layers that the same name may stand for."""
 
 
 def attribute_named(corpus: Corpus, written: str, function: str | None = None) -> Attribute:
@@ -59,7 +72,8 @@ def attribute_named(corpus: Corpus, written: str, function: str | None = None) -
                 corpus, layer=found, case_sensitive=name not in _LOWER_CASE, punctuation=True
             )
             values = pl.Series(terms.counts()[terms.term_of_type])
-        return Attribute(label, layer, values)
+        others = TAG_LAYERS if name in ("tag", "pos") and not function else ()
+        return Attribute(label, layer, values, name=found, others=others)
     bare = found[1] if (found := _FIELD.fullmatch(name)) else name  # type: ignore[assignment]
     field = column_named(bare, corpus.documents.columns) or ("document" if bare == "id" else None)
     if field is None and names[0] in ANNOTATED_LAYERS:
@@ -70,10 +84,18 @@ def attribute_named(corpus: Corpus, written: str, function: str | None = None) -
             f"there is no attribute {name}; the corpus has "
             f"{listed([*corpus.layer_names, *fields], 40)}"
         )
-    return Attribute(HERE, None, corpus.documents[field])  # a hit is all in one document
+    # A hit is all in one document, so the label makes no difference.
+    return Attribute(HERE, None, corpus.documents[field], name=field)
 
 
-def comparison(left: Attribute, relation: str, right: Text | float | Attribute) -> Criterion:
+def comparison(
+    corpus: Corpus,
+    left: Attribute,
+    relation: str,
+    right: Text | float | Attribute,
+    absent: list[Absent],
+) -> Criterion:
+    """Any tag or other label that it names in vain is added to `absent`."""
     relation = " ".join(relation.split())
     denied = relation.startswith(("!", "not "))
     relation = relation.removeprefix("!").removeprefix("not ")
@@ -81,12 +103,49 @@ def comparison(left: Attribute, relation: str, right: Text | float | Attribute) 
         if relation not in ("=", "==") or left.layer is None or right.layer is None:
             raise ParameterError("two tokens' attributes can be compared only by = and !=")
         return _same(left, left.layer, right, right.layer, equal=not denied)
-    mask = _holding(left.values, relation, right) != denied
+    is_label = left.layer is None or keeps_case(left.name, False)
+    if (
+        is_label
+        and left.values.dtype == pl.String
+        and isinstance(right, Text)
+        and relation in _NAMING
+    ):
+        left, mask = _labelled(corpus, left, relation, right, absent)
+    else:
+        mask = _holding(left.values, relation, right)
+    mask = mask != denied
     if left.layer is None:
         return Documents(mask)
     return (
         Types(left.layer, mask) if left.label == HERE else At(left.label, Types(left.layer, mask))
     )
+
+
+def _labelled(
+    corpus: Corpus, left: Attribute, relation: str, text: Text, absent: list[Absent]
+) -> tuple[Attribute, Mask]:
+    """The first reading of an attribute that has the label, and which of its values that is."""
+
+    def fitting(values: pl.Series, flags: str) -> Mask:
+        return _holding(values, relation, Text(text.pattern, text.flags + flags))
+
+    for name in dict.fromkeys([left.name, *left.others]):
+        reading = left
+        if name != left.name:
+            try:
+                layer = corpus.layer(name)
+            except (InputError, MissingLayer):
+                continue
+            reading = left._replace(layer=layer, values=spellings_of(layer), name=name)
+        mask = in_any_case(reading.values, partial(fitting, reading.values), text.pattern)
+        if mask.any():
+            return reading, mask
+    mask = np.zeros(left.values.len(), np.bool_)
+    if left.name not in _CLOSED_SETS or not fitting(pl.Series(_CLOSED_SETS[left.name]), "c").any():
+        noun = "document" if left.layer is None else "token"
+        message = lacking(noun, left.name, text.pattern, left.values)
+        absent.append(Absent(message, left.layer is not None and left.name in TAG_LAYERS))
+    return left, mask
 
 
 def _holding(values: pl.Series, relation: str, right: Text | float) -> Mask:

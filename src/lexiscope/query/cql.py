@@ -15,6 +15,7 @@ from lexiscope.errors import LexiscopeError, ParameterError, require_choice
 from lexiscope.query import criteria
 from lexiscope.query.attributes import Attribute, Text, attribute_named, comparison
 from lexiscope.query.criteria import ANY, At, Both, Criterion, Either, combined
+from lexiscope.query.labels import Absent
 from lexiscope.query.matching import STRATEGIES, find
 from lexiscope.query.patterns import (
     DOCUMENT,
@@ -29,6 +30,7 @@ from lexiscope.query.patterns import (
 from lexiscope.query.relatives import relatives
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import containing
+from lexiscope.runtime.notes import log
 
 _LEVELS = {"s": SENTENCE, "sentence": SENTENCE, "text": DOCUMENT, "doc": DOCUMENT}
 _MOST_NESTING = 60
@@ -95,11 +97,16 @@ def cql_hits(corpus: Corpus, query: str, layer: str, strategy: str) -> Spans:
     compiler = _Compiler(corpus, layer, strategy)
     try:
         with sharing():  # a long query often has one comparison several times
-            return compiler.hits(compiler.transform(body))  # type: ignore[arg-type]
+            hits = compiler.hits(compiler.transform(body))  # type: ignore[arg-type]
     except lark.exceptions.VisitError as error:
         if isinstance(error.orig_exc, ParameterError):
             raise _pointing(query, error.obj.meta.start_pos, str(error.orig_exc)) from None  # type: ignore[union-attr]
         raise error.orig_exc from (None if isinstance(error.orig_exc, LexiscopeError) else error)
+    for message, is_tag in dict.fromkeys(compiler.absent):
+        if is_tag and not len(hits):
+            raise ParameterError(message)
+        log.warning("%s%s.", message[0].upper(), message[1:])
+    return hits
 
 
 def _level(name: str) -> int:
@@ -122,6 +129,7 @@ class _Compiler(lark.Transformer):  # type: ignore[type-arg]
     def __init__(self, corpus: Corpus, layer: str, strategy: str) -> None:
         super().__init__()
         self.corpus, self.layer, self.strategy = corpus, layer, strategy
+        self.absent: list[Absent] = []
 
     def hits(self, query: _Query) -> Spans:
         if isinstance(query, Spans):
@@ -213,13 +221,13 @@ class _Compiler(lark.Transformer):  # type: ignore[type-arg]
         return combined(Both, list(parts)) if parts else ANY
 
     def field(self, name: str, relation: str, text: Text) -> Criterion:
-        return comparison(attribute_named(self.corpus, f"doc.{name}"), relation, text)
+        return self.comparison(attribute_named(self.corpus, f"doc.{name}"), relation, text)
 
     def token(self, criterion: Criterion | None) -> Token:
         return Token(criterion or ANY)
 
     def word(self, text: Text) -> Token:
-        return Token(comparison(attribute_named(self.corpus, self.layer), "=", text))
+        return Token(self.comparison(attribute_named(self.corpus, self.layer), "=", text))
 
     def implies(self, premise: Criterion, conclusion: Criterion) -> Criterion:
         return combined(Either, [criteria.negation(premise), conclusion])
@@ -237,7 +245,8 @@ class _Compiler(lark.Transformer):  # type: ignore[type-arg]
         return relatives(self.corpus, opening[:-1].strip(), criterion)
 
     def comparison(self, left: Attribute, relation: str, right: Any) -> Criterion:
-        return comparison(left, relation, float(right) if isinstance(right, lark.Token) else right)
+        right = float(right) if isinstance(right, lark.Token) else right
+        return comparison(self.corpus, left, relation, right, self.absent)
 
     def defined(self, label: str) -> Criterion:
         return At(str(label), ANY)

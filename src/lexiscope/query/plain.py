@@ -14,6 +14,7 @@ from lexiscope.corpus.multiword import Multiword
 from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import ParameterError
 from lexiscope.query.criteria import ANY, Both, Criterion, Either, Types, combined
+from lexiscope.query.labels import lacking
 from lexiscope.query.matching import find
 from lexiscope.query.patterns import Chain, Choice, Pattern, Repeat, Token
 from lexiscope.query.tags import tagged
@@ -103,6 +104,9 @@ class PlainParser:
                 tokens = _tokens(symbols)
                 if len(tokens) > 1:
                     return [self._word(token, self._types(token, "word")) for token in tokens]
+        if keeps_case(self.layer, False) and not whole.any():
+            message = lacking("token", self.layer, text, self.corpus.layer(self.layer).vocabulary)
+            log.warning("%s%s.", message[0].upper(), message[1:])
         if text.isalpha() and len(text) <= 6 and self._has(f"{text}.", self.layer):
             log.info('"%s." is another word here; search for it with its period.', text)
         return [self._word(symbols, whole)]
@@ -186,9 +190,11 @@ class PlainParser:
         return self.corpus.layer(layer).types_of(text, case_sensitive=exact).size > 0
 
     def _types(self, symbols: Symbols, layer: str) -> Mask:
-        return self._types_of(
-            symbols, self.corpus.layer(layer), keeps_case(layer, self.case_sensitive)
-        )
+        values, exact = self.corpus.layer(layer), keeps_case(layer, self.case_sensitive)
+        types = self._types_of(symbols, values, exact)
+        if exact and not self.case_sensitive and not types.any():  # a tag in another case
+            return self._types_of(symbols, values, False)
+        return types
 
     def _types_of(self, symbols: Symbols, layer: Layer, case_sensitive: bool) -> Mask:
         if not _WILDCARDS.keys() & symbols:

@@ -6,6 +6,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.criteria import Types
+from lexiscope.query.labels import likeliest_first
 from lexiscope.query.strings import matching
 from lexiscope.runtime.notes import listed
 from lexiscope.text.tagsets import tagset_of, term_class
@@ -34,9 +35,8 @@ def tagged(corpus: Corpus, tag: str) -> Types:
             break
         if (mask := matching(layer.vocabulary, pattern, "c")).any():
             return Types(layer, mask)
-    raise ParameterError(
-        f"no token has the tag {tag}; there are {listed(layers[0].vocabulary.to_list(), 25)}"
-    )
+    known = listed(likeliest_first(tag, layers[0].vocabulary), 25)
+    raise ParameterError(f"no token has the tag {tag}; there are {known}")
 
 
 def tag_patterns(corpus: Corpus, patterns: str) -> list[list[Types]]:

@@ -9,11 +9,13 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
-from lexiscope.learn.scores import score_table
+from lexiscope.learn.fingerprints import Fingerprints, parts_of
+from lexiscope.learn.scores import Score, score_table
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Ids, Integers, Positions, blocks, narrowest
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.threads import run_all
+from lexiscope.tagging.layers import in_tags_of
 
 KIND = store.Kind("tagger", 1, "train it again")
 _TOKENS_AT_ONCE = 1 << 13
@@ -50,6 +52,7 @@ class Tagger:
     tags: pl.Series
     known_words: pl.Series
     method: Method
+    fingerprints: Fingerprints | None = None
 
     def __repr__(self) -> str:
         own = self.settings
@@ -67,7 +70,10 @@ class Tagger:
 
     def tag(self, corpus: Corpus) -> Corpus:
         """The corpus with this tagger's layer added or replaced; tokens and sentences stay."""
-        return self.with_tags(corpus, tag_ids_of(self.method, corpus, self.tags.len()))
+        given = corpus
+        if tags := self.settings.get("given_tags"):
+            given = in_tags_of(corpus, self.settings["tag_layer"], pl.Series(tags), "chunker")
+        return self.with_tags(corpus, tag_ids_of(self.method, given, self.tags.len()))
 
     def with_tags(self, corpus: Corpus, ids: Integers) -> Corpus:
         added = {name: Layer(ids, self.tags) for name in self.layers}
@@ -77,9 +83,13 @@ class Tagger:
 
     def evaluate(self, gold: Corpus) -> pl.DataFrame:
         """As `lexiscope.evaluate`."""
-        from lexiscope.tagging.evaluation import tagger_scores
+        from lexiscope.tagging.evaluation import comparable, tagger_scores, unseen_scores
 
-        return score_table(tagger_scores(self, self.layers[0], gold, self.tag(gold)))
+        def scores(part: Corpus) -> list[Score]:
+            return tagger_scores(self, self.layers[0], part, self.tag(part))
+
+        gold = comparable(gold, [self])
+        return score_table([*scores(gold), *unseen_scores(gold, [self], scores)])
 
     def save(self, path: PathLike) -> None:
         """Store the tagger in a folder."""
@@ -87,4 +97,4 @@ class Tagger:
 
     def parts(self) -> dict[str, store.Part]:
         lists = {"tags": self.tags.to_frame("tag"), "words": self.known_words.to_frame("word")}
-        return {**lists, **self.method.parts()}
+        return {**lists, **self.method.parts(), **parts_of(self.fingerprints)}

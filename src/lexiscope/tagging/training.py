@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.layer import Layer
+from lexiscope.corpus.shingles import Wording
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
-from lexiscope.query.strings import spellings_of
+from lexiscope.learn.fingerprints import Fingerprints
+from lexiscope.query.labels import likeliest_first, spelt_as
+from lexiscope.query.strings import matching, spellings_of
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import counted, log
+from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.store import Store, is_store
 from lexiscope.tagging.chunks.tables import labelled_spans
 from lexiscope.tagging.layers import (
@@ -29,6 +34,7 @@ from lexiscope.tagging.methods.hmm import HiddenMarkovTagger
 from lexiscope.tagging.methods.perceptron_tagger import PerceptronTagger
 from lexiscope.tagging.methods.span_tagger import SpanTagger, iob2_tags
 from lexiscope.tagging.tagger import KIND, Method, Tagger
+from lexiscope.text.tagsets import tagset_of
 
 _LINEAR = ("perceptron", "maxent")
 _WHOLE = (*_LINEAR, "hmm", "baum-welch", "brill")
@@ -56,7 +62,8 @@ def train(
             `bigram,lookup` of `trigram`, `bigram`, `lookup`, `affix`, `regex` and `default`.
         layer: The tags to learn; by default `upos`, or else `xpos`. With `upos+xpos` one tagger
             gives both, and they agree.
-        rules: For `regex`: regular expressions for whole words, in order, each with its tag.
+        rules: For `regex`: regular expressions for whole words, in order, each with its tag,
+            which may be in another case than the corpus's.
         dictionary: For `baum-welch`, whose corpus needs no tags: a tagged corpus, from which it
             takes only the tags that each word can have.
         max_rules: The most rules that `brill` learns.
@@ -76,6 +83,7 @@ def train(
     if "word" in layer.split("+"):
         raise ParameterError("the layer to learn cannot be the words themselves")
     given = joint_layer(tagged, layer)
+    rules = _in_corpus_tags(rules, used_values(given), words) if rules else rules
     tags = pl.concat([used_values(given), pl.Series(list(rules.values()), dtype=pl.String)])
     tags = tags.filter(is_value(tags, layer)).unique().sort()
     gold = tag_ids(given, tags)
@@ -102,7 +110,37 @@ def train(
         numbered = {pattern: tags.to_list().index(tag) for pattern, tag in rules.items()}
         learned = BackoffTagger.train(corpus, gold, chain, numbered)
     settings = {"method": ",".join(chain), "layer": layer, "epochs": epochs, "seed": seed}
-    return Tagger(settings, tags, _known_words(corpus), learned)
+    return Tagger(settings, tags, _known_words(corpus), learned, _sentences_in(corpus))
+
+
+def _in_corpus_tags(rules: Mapping[str, str], tags: pl.Series, words: Layer) -> dict[str, str]:
+    """Rules with their tags spelt as the corpus has them. A new tag is for new words: on those that
+    the corpus has, it could only be wrong."""
+    spelt = dict(zip(rules, spelt_as(pl.Series(list(rules.values())), tags), strict=True))
+    for pattern, tag in spelt.items():
+        if tag in tags:
+            if tag != rules[pattern]:
+                log.info("Took the tag %s to be the corpus's %s.", rules[pattern], tag)
+        elif readings := tags.filter(tags.str.to_lowercase() == tag.lower()).to_list():
+            raise ParameterError(
+                f"the tag {tag} may be {' or '.join(readings)}; write one of those"
+            )
+        else:
+            fitted = np.count_nonzero(
+                matching(spellings_of(words), pattern) & (words.type_counts() > 0)
+            )
+            if fitted > (0 if tagset_of(tags.to_list()) else 1):
+                raise ParameterError(
+                    f"the rule {pattern}={tag} would be wrong on every word of the corpus that it "
+                    f"fits, as none has that tag; there are "
+                    f"{listed(likeliest_first(tag, tags), 25)}"
+                )
+            log.warning("The tag %s is not in the corpus, so only its rule gives it.", tag)
+    return spelt
+
+
+def _sentences_in(corpus: Corpus) -> Fingerprints:
+    return Fingerprints.exact(Wording.of(corpus, corpus.sentence_offsets))
 
 
 def train_chunker(
@@ -133,13 +171,16 @@ def _span_tagger(
         raise InputError(
             f"{layer} has {len(spans.names):,} kinds of span; the most is {MOST_KINDS}"
         )
-    settings = {"method": SPANS, "layer": layer, "tag_layer": helped_by}
+    settings: dict[str, Any] = {"method": SPANS, "layer": layer, "tag_layer": helped_by}
+    if helped_by:
+        settings["given_tags"] = sorted(used_values(corpus.layer(helped_by)))
     learned = SpanTagger.train(corpus, spans, helped_by, epochs, seed)
     return Tagger(
         {**settings, "epochs": epochs, "seed": seed},
         iob2_tags(spans.names),
         _known_words(corpus),
         learned,
+        _sentences_in(corpus),
     )
 
 
@@ -186,7 +227,9 @@ def stored_tagger(stored: Store) -> Tagger:
         method = HiddenMarkovTagger.load(stored)
     else:
         method = BackoffTagger.load(stored, chain)
-    return Tagger(stored.facts, tags, stored.table("words")["word"], method)
+    return Tagger(
+        stored.facts, tags, stored.table("words")["word"], method, Fingerprints.from_store(stored)
+    )
 
 
 def _chain(method: str) -> list[str]:

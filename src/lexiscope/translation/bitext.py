@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.layer import Folding
+from lexiscope.corpus.layer import Folding, Layer
+from lexiscope.corpus.shingles import Wording
 from lexiscope.formats.reading import from_texts
 from lexiscope.runtime.arrays import Counts, Ids, Integers, Mask, Positions, offsets_of, ranges
 from lexiscope.runtime.notes import counted, listed, log
@@ -59,6 +60,9 @@ class Side(NamedTuple):
         lengths = self.lengths
         kept = self.ids[np.repeat(~sentences, lengths)]
         return Side(kept, offsets_of(lengths * ~sentences), self.words)
+
+    def wording(self) -> Wording:
+        return Wording.of_layer(Layer(self.ids, self.words), self.offsets)
 
     def texts(self) -> pl.Series:
         """Each sentence with a space between its tokens."""

@@ -163,7 +163,7 @@ def bootstrap(
         return Decisions(names.gather(chosen), shares.max(axis=1), reasons)
     rows, senses = fixed, names.gather(given[fixed])
     for share in (*_SHARES_TAKEN, 1):
-        model = learned(cues[rows], senses, [""], method, seed, calibrate=False)
+        model = learned(cues[rows], senses, [""], method, seed)
         found = model.decide(cues)
         found.senses.scatter(fixed, names.gather(given[fixed]))
         found.probabilities[fixed] = 1

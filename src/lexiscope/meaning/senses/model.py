@@ -9,6 +9,7 @@ import polars as pl
 from lexiscope.errors import require_choice
 from lexiscope.learn import classifiers
 from lexiscope.learn.classifiers import LinearModel
+from lexiscope.learn.fingerprints import Fingerprints, parts_of
 from lexiscope.meaning.senses.cues import KINDS, Cues
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Floats, Positions
@@ -81,6 +82,7 @@ class SenseModel:
     cues: pl.DataFrame
     """Each feature's `kind`, `cue` and `rarity`."""
     classifier: LinearModel
+    fingerprints: Fingerprints | None = None
 
     def decide(self, cues: Cues) -> Decisions:
         cues, model = cues.under(self.cues), self.classifier
@@ -114,7 +116,8 @@ class SenseModel:
     def save(self, path: PathLike) -> None:
         """Store the model as a folder, which `meaning.load_senses` opens."""
         facts = {"forms": self.forms, "method": self.method}
-        store.save(path, SENSE_MODEL, facts, {"cues": self.cues, **self.classifier.parts()})
+        parts = {"cues": self.cues, **self.classifier.parts(), **parts_of(self.fingerprints)}
+        store.save(path, SENSE_MODEL, facts, parts)
 
     def __repr__(self) -> str:
         senses = ", ".join(self.classifier.classes.tolist())
@@ -122,15 +125,26 @@ class SenseModel:
 
 
 def learned(
-    cues: Cues, senses: pl.Series, forms: list[str], method: str, seed: int, *, calibrate: bool
+    cues: Cues,
+    senses: pl.Series,
+    forms: list[str],
+    method: str,
+    seed: int,
+    *,
+    families: Positions | None = None,
 ) -> SenseModel:
+    """With the uses' `families`, an SVM's probabilities are fitted on folds of those."""
     require_choice("method", method, METHODS)
     cues = cues.only(cues.uses_with() > 0)
     weighted = cues.weighted(rarities := cues.rarities())
     if method == DECISION_LIST:
         model = _decision_list(weighted, senses, METHODS[method])
     else:
-        options: dict[str, Any] = {"regularization": METHODS[method], "calibrate": calibrate}
+        options: dict[str, Any] = {
+            "regularization": METHODS[method],
+            "calibrate": families is not None,
+            "groups": families,
+        }
         model = classifiers.fit(weighted, senses, method=method, seed=seed, **options)
     return SenseModel(forms, method, cues.names.with_columns(rarity=rarities), model)
 
@@ -151,4 +165,5 @@ def load_senses(path: PathLike) -> SenseModel:
         raise stored.damaged("it does not name its word")
     if not isinstance(method, str) or method not in METHODS:
         raise stored.damaged("its method is unknown")
-    return SenseModel(forms, method, cues, LinearModel.from_store(stored, cues.height))
+    classifier = LinearModel.from_store(stored, cues.height)
+    return SenseModel(forms, method, cues, classifier, Fingerprints.from_store(stored))

@@ -1,6 +1,7 @@
 """`senses`: a word's concordance lines, each with the sense in which it is used."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,21 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.on_demand import annotating
-from lexiscope.documents.labels import linked, plain
+from lexiscope.documents.labels import plain
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.reading import read
-from lexiscope.learn.classifiers import stratified_folds
+from lexiscope.learn.classifiers import grouped_folds
+from lexiscope.learn.fingerprints import Fingerprints, fair_to_score
 from lexiscope.learn.scores import score_table
 from lexiscope.meaning import groups
 from lexiscope.meaning.senses.cues import Cues
 from lexiscope.meaning.senses.examples import TARGET, examples_in, read_examples
+from lexiscope.meaning.senses.families import families_of
 from lexiscope.meaning.senses.induction import Seeds, bootstrap, induce, seeds_of
 from lexiscope.meaning.senses.model import METHODS, Decisions, SenseModel, learned, load_senses
 from lexiscope.meaning.senses.tables import sense_table
 from lexiscope.meaning.senses.uses import Uses, words_in, words_of_lines
 from lexiscope.query.plain import escaped
-from lexiscope.runtime.arrays import Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, listed, log, progress, quiet
 
@@ -99,6 +101,9 @@ def senses(
 
     def result(query: str | None) -> pl.DataFrame:
         uses = _sampled(Uses.of(corpus, query, label, cql=cql), sample, seed)
+        if score and isinstance(model, SenseModel):
+            uses = uses[uses.labelled(label)]
+            uses = uses[np.flatnonzero(fair_to_score(model.fingerprints, uses.wording(), "line"))]
         cues = Cues.of(uses)
         if isinstance(model, SenseModel):
             found = _applied(model, uses, cues)
@@ -111,7 +116,9 @@ def senses(
         else:
             found = induce(cues, clusters, seed)
         if score or folds:
-            return _scores(uses, found, label)
+            if not isinstance(model, SenseModel):
+                uses.labelled(label)  # which refuses lines that have no senses to compare with
+            return _scores(uses, found)
         return sense_table(uses, cues, found, summary, context, fields)
 
     fields = as_list(by)
@@ -156,7 +163,9 @@ def train_senses(
     log.info(
         "Learning %s from %s.", counted(uses.known.n_unique(), "sense"), counted(len(uses), "line")
     )
-    return learned(Cues.of(uses), uses.known, uses.forms(), method, seed, calibrate=True)
+    families = families_of(uses, _FOLDS).numbers
+    model = learned(Cues.of(uses), uses.known, uses.forms(), method, seed, families=families)
+    return replace(model, fingerprints=Fingerprints.of(uses.wording()))
 
 
 def _read_labelled(source: Any) -> Corpus:
@@ -197,24 +206,37 @@ def _held_out(
     """The uses in one document, or in copies of it, are in one fold: each would give the other's
     sense away."""
     rows = uses.labelled(label)
-    copies = _families(uses[rows], folds or _FOLDS)
-    _, firsts, document_of = np.unique(copies, return_index=True, return_inverse=True)
-    if firsts.size < (folds or 2):
+    if rows.size < (folds or 2):
         raise InputError(
-            f"{counted(firsts.size, 'different labelled line')} or documents cannot make "
-            f"{folds or 2} folds; label more"
+            f"{counted(rows.size, 'labelled line')} cannot make {folds} folds; label more"
         )
-    dealt = stratified_folds(
-        uses.known.gather(rows[firsts]), folds or min(_FOLDS, firsts.size), seed=seed
-    )
-    parts = [tuple(rows[np.isin(document_of, side)] for side in fold) for fold in dealt]
+    families, n_sources, is_by_stretch = families_of(uses[rows], folds or _FOLDS)
+    parts = grouped_folds(uses.known.gather(rows), families, folds or _FOLDS, seed=seed)
+    if not parts:
+        raise InputError("the labelled lines are all copies of one, so none can be held out")
+    if is_by_stretch and folds and n_sources > 1 and TARGET in uses.corpus.layers:
+        raise InputError(
+            "no sense is in two documents that differ, so a test would only tell the documents "
+            "apart; label lines of each sense from several"
+        )
+    if is_by_stretch:
+        log.warning(
+            "The lines are from too few documents to hold one out, so stretches of them are. That "
+            "tells about more lines of these texts, and not about other texts."
+        )
+    if len(parts) < (folds or 0):
+        log.warning("Made %s folds, as the lines have no more distinct sources.", len(parts))
+    parts = [(rows[train], rows[test]) for train, test in parts]
+    family_of = np.zeros(len(uses), np.int64)
+    family_of[rows] = families
     if rows.size < len(uses):
         parts.append((rows, np.flatnonzero(~uses.is_labelled)))
     found = []
     with progress("Learning the senses", len(parts)) as advance:
         for train, test in parts:
             known = uses.known.gather(train)
-            model = learned(cues[train], known, [""], method, seed, calibrate=calibrate)
+            kin = family_of[train] if calibrate else None
+            model = learned(cues[train], known, [""], method, seed, families=kin)
             found.append(model.decide(cues[test]))
             advance(1)
     order = np.argsort(np.concatenate([test for _, test in parts]))
@@ -231,28 +253,9 @@ def _held_out(
     return decisions
 
 
-def _families(uses: Uses, folds: int) -> Positions:
-    """A number that a use shares with those of the same document, and with their copies."""
-    corpus, documents = uses.corpus, uses.documents
-    texts = corpus.texts().gather(documents)
-    if TARGET in corpus.layers:
-        # Here each line is a document, named after its source with (2), (3) and so on.
-        sources = corpus.documents["document"].gather(documents).str.replace(r"( \(\d+\))+$", "")
-        if sources.n_unique() < sources.len():
-            families = linked([texts, sources])
-            learnable = pl.DataFrame({"sense": uses.known, "family": families}).unique()
-            if families.max() + 1 >= folds and learnable["sense"].is_duplicated().any():
-                return families
-            log.warning(
-                "The lines are from too few documents to keep each in one fold, so they are dealt "
-                "singly, and new texts may score lower."
-            )
-    return texts.rank("dense").to_numpy()
-
-
-def _scores(uses: Uses, found: Decisions, label: str) -> pl.DataFrame:
+def _scores(uses: Uses, found: Decisions) -> pl.DataFrame:
     """Named senses can be right or wrong; numbered ones can only agree."""
-    rows = uses.labelled(label)
+    rows = np.flatnonzero(uses.is_labelled)
     ours, known = found.senses.gather(rows), uses.known.gather(rows)
     if ours.dtype != pl.String:
         return groups.agreement(ours, known)

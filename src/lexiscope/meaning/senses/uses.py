@@ -7,17 +7,20 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import column_named
+from lexiscope.corpus.layer import LayerView
 from lexiscope.corpus.passages import passages
+from lexiscope.corpus.shingles import Wording
 from lexiscope.documents.labels import field_of_documents, plain, tidied
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.meaning.senses.examples import TARGET
 from lexiscope.query.searching import search
 from lexiscope.query.spans import Spans
-from lexiscope.runtime.arrays import Integers, Mask, Positions, containing
+from lexiscope.runtime.arrays import Integers, Mask, Positions, containing, offsets_of
 from lexiscope.runtime.notes import listed
 from lexiscope.text.normalizing import normalized
 
 MOST_USES = 100_000
+_CONTEXT = 50
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,12 @@ class Uses:
             np.maximum(self.hits.starts - reach, edges[documents]),
             np.minimum(self.hits.stops + reach, edges[documents + 1]),
         )
+
+    def wording(self) -> Wording:
+        """Of the text around each, as far as its cues reach."""
+        near, whole = self.widened(_CONTEXT), self.corpus.layers["word"]
+        layer = LayerView(whole, near.starts, near.stops)
+        return Wording.of_layer(layer, offsets_of(near.stops - near.starts))
 
     def forms(self) -> list[str]:
         """How the word is written, case aside, the commonest first."""

@@ -3,6 +3,7 @@
 import os
 from typing import TypeAlias
 
+from lexiscope.errors import InputError
 from lexiscope.formats.word_lists import text_of
 from lexiscope.parsing.grammars.feature_grammar import FeatureGrammar
 from lexiscope.parsing.grammars.grammar import Grammar
@@ -45,4 +46,10 @@ def _check_symbols(found: Grammar, start_line: Line | None) -> None:
         raise start_line.error("no rule has this start symbol on its left")
     used = dict.fromkeys(own for rule in found.rules for own in rule.right if isinstance(own, str))
     if undefined := [name for name in used if name not in defined]:
+        spellings = {name.casefold(): name for name in sorted(defined)}
+        if twin := next((name for name in undefined if name.casefold() in spellings), None):
+            raise InputError(
+                f"no rule of the grammar has {twin} on its left; write "
+                f"{spellings[twin.casefold()]} for that symbol, or '{twin}' for a word"
+            )
         log.warning("No rule has %s on its left; a word needs quotes.", listed(undefined))

@@ -19,7 +19,7 @@ from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.strings import matching
 from lexiscope.runtime.arrays import Mask, Positions, ranges, run_offsets
-from lexiscope.runtime.notes import log
+from lexiscope.runtime.notes import listed, log
 from lexiscope.tagging.layers import filled_layers
 from lexiscope.text.expressions import Backtracking
 from lexiscope.text.spans import LabelledSpans
@@ -74,23 +74,28 @@ def _fitting(pattern: str, names: pl.Series) -> Mask:
     return fits
 
 
+def _tags_of(stages: list[tuple[str, list[_Rule]]]) -> set[str]:
+    parts = (part for _, rules in stages for rule in rules for part in rule[1:4])
+    return {tag for part in parts for tag in _TAG.findall(part)}
+
+
+def _fitted_tags(patterns: set[str], tags: pl.Series) -> int:
+    count = 0
+    for pattern in patterns:
+        with suppress(ParameterError):  # no valid pattern, but perhaps a tag of another layer
+            count += bool(_fitting(pattern, tags).any())
+    return count
+
+
 def _fitted_layer(corpus: Corpus, stages: list[tuple[str, list[_Rule]]]) -> str:
     """The first of the layers that have the most of a grammar's tags."""
-    parts = (part for _, rules in stages for rule in rules for part in rule[1:4])
-    patterns = {tag for part in parts for tag in _TAG.findall(part)} - {own for own, _ in stages}
+    patterns = _tags_of(stages) - {label for label, _ in stages}
     if layers := filled_layers(corpus, "xpos", "upos"):
         with suppress(InputError):  # only the known sets of tags have coarse classes
             corpus.layer("coarse")
             layers.append("coarse")
-
-    def fitted(name: str) -> int:
-        count = 0
-        for pattern in patterns:
-            with suppress(ParameterError):  # no valid pattern, but perhaps a tag of another layer
-                count += bool(_fitting(pattern, corpus.layer(name).vocabulary).any())
-        return count
-
-    return max(layers, key=fitted, default="xpos")
+    fitted = {name: _fitted_tags(patterns, corpus.layer(name).vocabulary) for name in layers}
+    return max(layers, key=fitted.__getitem__, default="xpos")
 
 
 def _compiled(rule: _Rule, names: pl.Series) -> Backtracking:
@@ -148,6 +153,13 @@ def chunk(corpus: Corpus, grammar: str, *, layer: str | None = None) -> Corpus:
     layer = layer or _fitted_layer(corpus, stages)
     tags, labels = corpus.layer(layer), list(dict.fromkeys(label for label, _ in stages))
     names = pl.concat([tags.vocabulary, pl.Series(labels)])
+    if corpus.n_tokens and not any(
+        _fitting(tag, tags.vocabulary).any() for tag in _tags_of(stages)
+    ):
+        raise ParameterError(
+            f"no tag of the grammar is in the layer {layer}, which has "
+            f"{listed(tags.vocabulary.to_list(), 25)}"
+        )
     units, edges, made = tags.ids.astype(np.int64), np.arange(corpus.n_tokens + 1), []
     for label, rules in stages:
         inside, begins = _stage(rules, names, units, np.isin(edges[:-1], corpus.sentence_offsets))

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.duplicates import near_duplicates
 from lexiscope.errors import InputError, require_within
 from lexiscope.formats.parallel.reading import Pairs, is_running_text, read_pairs
+from lexiscope.learn.fingerprints import Fingerprints, parts_of
 from lexiscope.lm.loading import as_ngram_model
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.ngram_model import NgramModel, opened_trie, stored_trie
@@ -18,7 +20,7 @@ from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Mask, Positions
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log, quiet
-from lexiscope.translation.bitext import Bitext, Links, tokenized
+from lexiscope.translation.bitext import Bitext, Links, Side, tokenized
 from lexiscope.translation.translator import tokens
 from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
 from lexiscope.translation.translator.phrases import LONGEST_PHRASE, SCORES, scored_phrases, spelt
@@ -44,6 +46,7 @@ class Translator:
     distortion_limit: int
     tokenize: bool
     spacing: tokens.Spacing
+    fingerprints: Fingerprints | None = None
 
     def __repr__(self) -> str:
         return f"<Translator of {counted(self.phrases.height, 'phrase pair')}>"
@@ -66,6 +69,7 @@ class Translator:
             "phrases": self.phrases,
             "lm.vocabulary": words,
             **stored_trie("lm", self.lm.ngrams),
+            **parts_of(self.fingerprints),
         }
         store.save(path, TRANSLATOR, facts, parts)
 
@@ -86,6 +90,7 @@ def load_translator(path: PathLike) -> Translator:
             weights,
             *(int(facts["max_phrase"]), int(facts["distortion_limit"]), bool(facts["tokenize"])),
             tokens.Spacing(**facts["spacing"]),
+            Fingerprints.from_store(stored),
         )
     except (KeyError, TypeError, ValueError, IndexError, pl.exceptions.PolarsError) as error:
         raise stored.damaged("its parts do not agree with its header") from error
@@ -118,6 +123,7 @@ def train_translator(
         pairs, languages, encoding: As for `read_pairs`.
         output: Store the translator in this folder too.
         dev: Pairs to tune on. By default up to 1,000 are held out for that, and then learnt too.
+            Training pairs that are their near-duplicates are held out with them.
         lm: A language model of the target's words, in place of one of the pairs' targets. For
             tuning, it must not have seen the dev pairs.
         order: Of the language model that is trained otherwise.
@@ -156,12 +162,16 @@ def train_translator(
     if dev is not None and not held.size:
         raise InputError("the dev text has no pair with words on both sides")
     phrases, model = parts(is_used)
-    if not held.size and not no_tuning:
-        log.info("The weights were not tuned, as there are too few pairs to hold some out.")
-    elif not no_tuning:
-        learnt = (
-            parts(is_used & ~np.isin(np.arange(size), held)) if dev is None else (phrases, model)
+    is_apart = is_used if no_tuning else is_used & _unlike(whole.source, held)[:size]
+    if not no_tuning and (not held.size or 2 * is_apart.sum() < is_used.sum()):
+        cause = (
+            "most pairs are copies of the dev pairs"
+            if held.size
+            else "there are too few pairs to hold some out"
         )
+        log.info("The weights were not tuned, as %s.", cause)
+    elif not no_tuning:
+        learnt = (phrases, model) if np.array_equal(is_apart, is_used) else parts(is_apart)
         decoder = Decoder(*learnt, source.select(held), max_phrase)
         weights, first, best = tuned(decoder, whole.target.select(held), distortion_limit)
         log.info(
@@ -170,8 +180,9 @@ def train_translator(
             100 * first,
             100 * best,
         )
+    seen = Fingerprints.exact(whole.source.wording())
     translator = Translator(
-        phrases, model, weights, max_phrase, distortion_limit, tokenize, spacing
+        phrases, model, weights, max_phrase, distortion_limit, tokenize, spacing, seen
     )
     if output is not None:
         translator.save(output)
@@ -185,6 +196,13 @@ def _held_out(bitext: Bitext) -> Positions:
     if wanted < _LEAST_DEV:
         return usable[:0]
     return np.concatenate([part[-(wanted // 5) :] for part in np.array_split(usable, 5)])
+
+
+def _unlike(source: Side, held: Positions) -> Mask:
+    """The pairs that are neither held out nor near-duplicates of those. Tuning on sentences that
+    the phrase table has whole would teach it to trust long, rare phrases."""
+    groups = near_duplicates(source.wording())
+    return ~np.isin(groups, groups[held])
 
 
 def _likeliest(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from lexiscope.errors import InputError, require_within
 from lexiscope.formats.from_strings import as_column
 from lexiscope.formats.parallel.reading import lines_of
 from lexiscope.formats.word_lists import text_of
+from lexiscope.learn.fingerprints import USUAL_REPEATS, tell_of_unseen, unseen_in
 from lexiscope.runtime.arrays import blocks
 from lexiscope.runtime.extras import from_extra
 from lexiscope.runtime.files import PathLike
@@ -57,9 +59,9 @@ def translate(
     require_within(0, MOST_DISTORTION, distortion_limit=distortion_limit)
     model = model if isinstance(model, Translator) else load_translator(model)
     limit = model.distortion_limit if distortion_limit is None else distortion_limit
-    if (lines := _lines(source, encoding)).is_empty():
+    if (lines := source_lines(source, encoding)).is_empty():
         raise InputError("there is no text to translate")
-    side = tokens.cut(lines if model.tokenize else tokens.spaced(lines), tokenize=model.tokenize)[0]
+    side = _tokenized(model, lines)
     is_long = side.lengths > LONGEST
     warn_of(is_long, f"Left as it is {{}} of over {LONGEST:,} tokens", "sentence")
     left = pl.DataFrame({"translation": lines, "unknown": side.lengths}).with_row_index("line", 1)
@@ -85,6 +87,10 @@ def translate(
     return table.filter(pl.col("rank") <= n_best).drop([] if features else names)
 
 
+def _tokenized(model: Translator, lines: pl.Series) -> Side:
+    return tokens.cut(lines if model.tokenize else tokens.spaced(lines), tokenize=model.tokenize)[0]
+
+
 def _translated(model: Translator, side: Side, beam: int, limit: int, n_best: int) -> pl.DataFrame:
     decoder = Decoder(model.phrases, model.lm, side, model.max_phrase)
     found = decoder.decode(model.weights, beam, limit, 1 if n_best == 1 else n_best * _PATHS_EACH)
@@ -98,23 +104,33 @@ def _translated(model: Translator, side: Side, beam: int, limit: int, n_best: in
     ).cast({"unknown": pl.Int64})
 
 
-def _lines(given: Lines, encoding: str | None = None) -> pl.Series:
+def source_lines(given: Lines, encoding: str | None = None) -> pl.Series:
     if isinstance(given, os.PathLike):
         return lines_of(text_of(os.fspath(given), encoding))
     return lines_of(given) if isinstance(given, str) else as_column(given).fill_null("")
 
 
-def score_translations(translations: pl.DataFrame | Lines, *references: Lines) -> pl.DataFrame:
+def score_translations(
+    translations: pl.DataFrame | Lines,
+    *references: Lines,
+    model: Translator | None = None,
+    source: Lines | None = None,
+) -> pl.DataFrame:
     """BLEU and chrF from 0 to 100 by sacreBLEU, each with the signature to quote beside it.
 
     Args:
         translations: The table of `translate`, or lines as `translate` takes them.
         references: One or more sets of lines that go with them.
+        model, source: What made the translations, and from what. If the model was trained on over
+            5% of that, `bleu_unseen` and `chrf_unseen` follow, on the rest.
     """
     sacrebleu = from_extra("bleu", "sacrebleu")
     if isinstance(translations, pl.DataFrame):
         translations = translations.filter(rank=1)["translation"]
-    found, wanted = _lines(translations).to_list(), [_lines(own).to_list() for own in references]
+    found, wanted = (
+        source_lines(translations).to_list(),
+        [source_lines(own).to_list() for own in references],
+    )
     if not (found and wanted):
         raise InputError("a score needs translations and their references")
     for own in wanted:
@@ -123,8 +139,20 @@ def score_translations(translations: pl.DataFrame | Lines, *references: Lines) -
                 f"there are {counted(len(found), 'translation')} but references for {len(own):,}"
             )
     metrics = {"bleu": sacrebleu.BLEU(force=True), "chrf": sacrebleu.CHRF()}
-    rows = [
-        (name, metric.corpus_score(found, wanted).score, str(metric.get_signature()))
-        for name, metric in metrics.items()
-    ]
+
+    def scores(ending: str, ours: list[str], *theirs: list[str]) -> list[tuple[str, float, str]]:
+        return [
+            (name + ending, metric.corpus_score(ours, theirs).score, str(metric.get_signature()))
+            for name, metric in metrics.items()
+        ]
+
+    rows = scores("", found, *wanted)
+    if model is not None and source is not None:
+        wording = _tokenized(model, source_lines(source)).wording()
+        if len(wording) != len(found):
+            raise InputError(f"the source has {counted(len(wording), 'line')}, not {len(found):,}")
+        if not (is_unseen := unseen_in(model.fingerprints, wording, "line", USUAL_REPEATS)).all():
+            more = scores("_unseen", *(list(compress(own, is_unseen)) for own in (found, *wanted)))
+            tell_of_unseen(is_unseen, "line", {name: value for name, value, _ in more})
+            rows += more
     return pl.DataFrame(rows, schema=["metric", "value", "signature"], orient="row")
