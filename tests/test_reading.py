@@ -14,6 +14,7 @@ import pytest
 from support import TOM_SAWYER, counts, needs_data, sentences_of
 
 import lexiscope as ls
+from lexiscope.formats.sources import line_hyphens
 
 TEXT = (
     "The café’s naïve owner said “déjà vu” to the señor, who was far from happy about it.\n\n"
@@ -196,3 +197,36 @@ def test_from_texts_takes_columns_and_missing_values():
     assert names(ls.from_texts({"x": "a", "y": "b"})) == ["x", "y"]
     with pytest.raises(ls.ParameterError, match="strings, not int"):
         ls.from_texts(["a", 1])
+
+
+def printed(text, sign, end):
+    """Lines of 60 columns, with a long word broken wherever one does not fit."""
+    lines = [""]
+    for word in text.split():
+        room = 60 - len(lines[-1])
+        if len(word) > room >= 3 and word.isalpha() and len(word) - room >= 2:
+            lines[-1] += word[:room] + sign
+            lines.append(word[room:] + " ")
+        elif len(word) > room:
+            lines.append(word + " ")
+        else:
+            lines[-1] += word + " "
+    return end.join(line.rstrip() for line in lines)
+
+
+@pytest.mark.parametrize(("sign", "end"), [("-", "\n"), ("-", " \r\n"), ("¬", "\n")])
+def test_words_that_a_printer_broke_are_rejoined(write, monkeypatch, sign, end):
+    monkeypatch.setattr(line_hyphens, "_WINDOW", 50_000)
+    rng, words = (
+        random.Random(0),
+        ["the", "miller", "remembered", "größere", "well-known", "gardens"],
+    )
+    text = " ".join("Then " + " ".join(rng.choices(words, k=20)) + " away." for _ in range(1500))
+    corpus = ls.read(write("a.txt", printed(text, sign, end)))
+    assert sentences_of(corpus) == sentences_of(ls.from_texts([text]))
+    assert "Rejoined" in corpus.notes[0]
+
+
+def test_typed_text_keeps_the_hyphen_at_a_line_s_end(write):
+    text = "It was a well-\nknown fact.\n" + "And another line of it.\n" * 9
+    assert ls.read(write("a.txt", text)).text() == text.strip()

@@ -8,6 +8,7 @@ import numpy as np
 
 from lexiscope.corpus.builder import CodedBlock, Column
 from lexiscope.formats.blocks.building import TextFormat, interned
+from lexiscope.formats.sources.line_hyphens import with_words_rejoined
 from lexiscope.formats.sources.opened import Document, Opened
 from lexiscope.runtime.arrays import Bytes, Ids, Positions
 from lexiscope.runtime.kernels import kernel
@@ -79,4 +80,8 @@ PLAIN = plain_format(scan)
 
 
 def read_text(file: Opened) -> Iterator[Document]:
-    yield Document(file.chunks())
+    chunks = file.chunks()
+    if file.options.text_format.name == "text":
+        note = "Rejoined the words that are hyphenated at the ends of lines in {}"
+        chunks = with_words_rejoined(chunks, lambda: file.note(note, minor=True))
+    yield Document(chunks)
