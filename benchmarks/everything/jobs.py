@@ -8,6 +8,7 @@ demo
 report texts -o report.html
 info texts --per-document
 index texts -o texts.lsx
+verify texts.lsx
 tokenize texts -o tokens.parquet
 convert texts -o texts.jsonl
 split texts --by folder -o parts
