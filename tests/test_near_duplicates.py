@@ -49,13 +49,16 @@ def naive_groups(texts, width):
     ranked = [t for t in distinct if len(t) >= 6 and 5 * len(common[t]) >= max(len(sets[t]), 1)]
     ranked.sort(key=lambda t: (-sum(spread[run] > 1 for run in sets[t]), len(sets[t])))
     for a in ranked:
-        votes = Counter(next(b for b in ranked if run in common[b]) for run in common[a])
+        votes = Counter()
+        for run in common[a]:
+            rarity = (len(distinct) // spread[run]).bit_length()
+            votes[next(b for b in ranked if run in common[b])] += rarity**2
         b = max(ranked, key=votes.__getitem__)
         covered = {k + n for k, run in enumerate(runs[a]) if run in sets[b] for n in range(width)}
         marks = "".join("x "[k in covered] for k in range(len(a)))
         total, longest = marks.count("x"), max(map(len, marks.split()), default=0)
         is_scattered = longest <= max(3, min((total - 1) / 2, 12), len(a) / 50)
-        if 10 * votes[b] >= len(sets[a]) and 3 * total <= len(a) and is_scattered:
+        if 3 * total <= len(a) and is_scattered:
             links.append((a, b))
     group = {t: {t} for t in distinct}
     for a, b in links:
@@ -109,6 +112,12 @@ def test_boilerplate_joins_nothing(size, length):
     texts = [f"{header} {body} {footer}" for body in [*bodies, bodies[0] + " more"]]
     found = groups([*texts, f"{header} {footer}"])
     assert found[:-1] == [*range(size), 0]
+
+
+def test_a_text_that_is_copied_often_is_told_from_boilerplate():
+    footer, texts = made_up_texts(0, 1, 60)[0], made_up_texts(1, 400, 18)
+    copies = [f"{texts[k % 2]} {tail}" for k, tail in enumerate(made_up_texts(2, 80, 2))]
+    assert groups([f"{text} {footer}" for text in texts + copies]) == [*range(400), *[0, 1] * 40]
 
 
 def test_a_form_that_all_texts_fill_in_is_boilerplate():

@@ -48,7 +48,9 @@ def near_duplicates(wording: Wording) -> Positions:
     shared = SharedShingles.of(texts, width)
     rare, common = shared.matrix[:, shared.spread <= most], shared.matrix[:, shared.spread > most]
     firm = _contained(rare, common, shared.sizes)
-    loose = np.hstack([_one_word_apart(texts), _variants(texts, width, common, shared)])
+    loose = np.hstack(
+        [_one_word_apart(texts), _variants(texts, width, shared, shared.spread > most)]
+    )
     groups = _components(distinct.size, [firm, loose])
     # Where most texts fill in one of a few forms, the forms are boilerplate, however little varies.
     is_form = np.bincount(groups)[groups] > max(distinct.size / 4, most)
@@ -125,9 +127,14 @@ def _contained(rare: "csr_array", common: "csr_array", sizes: Positions) -> Link
     return np.hstack([np.zeros((2, 0), np.int64), *run_all(links_from, work, "Finding copies")])
 
 
-def _variants(wording: Wording, width: int, common: "csr_array", shared: SharedShingles) -> Links:
-    """Each common shingle votes for its text with the most shared shingles. A text gets one
-    link at most, so one that is nothing but boilerplate cannot join all that have it."""
+def _variants(wording: Wording, width: int, shared: SharedShingles, is_common: Mask) -> Links:
+    """Each common shingle votes for its text with the most shared shingles, by the square of its
+    rarity in bits, so that boilerplate says least. A text gets one link at most, so one that is
+    nothing but boilerplate cannot join all that have it."""
+    common, weights = (
+        shared.matrix[:, is_common],
+        np.frexp(len(wording) // shared.spread[is_common])[1] ** 2,
+    )
     counts, sizes = np.diff(common.indptr), shared.sizes
     texts = np.flatnonzero((5 * counts >= np.maximum(sizes, 1)) & (wording.lengths >= _SHORT.start))
     texts = texts[np.lexsort((sizes[texts], -np.diff(shared.matrix.indptr)[texts]))]
@@ -135,14 +142,14 @@ def _variants(wording: Wording, width: int, common: "csr_array", shared: SharedS
     ranks = np.repeat(np.arange(texts.size), counts[texts])
     fullest = np.full(common.shape[1], texts.size)
     np.minimum.at(fullest, columns, ranks)
-    votes = np.sort(ranks * texts.size + fullest[columns])
-    edges = run_offsets(votes)
-    (voter, choice), tally = np.divmod(votes[edges[:-1]], max(texts.size, 1)), np.diff(edges)
-    # With under a tenth of its shingles in the other, a text is not worth comparing.
-    likely = np.flatnonzero(10 * tally >= sizes[texts[voter]])
-    likely = likely[np.lexsort((-tally[likely], voter[likely]))]
-    winners = likely[run_offsets(voter[likely])[:-1]]
-    links = texts[np.stack([voter[winners], choice[winners]])]
+    cells = weights[columns], fullest[columns], offsets_of(counts[texts])
+    votes = type(common)(cells, shape=(texts.size, texts.size))
+    votes.sum_duplicates()
+    most = np.repeat(np.maximum.reduceat(votes.data, votes.indptr[:-1]), np.diff(votes.indptr))
+    leading = np.flatnonzero(votes.data == most)
+    links = np.stack(
+        [texts, texts[votes.indices[leading[leading.searchsorted(votes.indptr[:-1])]]]]
+    )
     links = links[:, links[0] != links[1]]
     links = links[:, np.argsort(links[1], kind="stable")]
 
