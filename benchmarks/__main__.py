@@ -8,6 +8,7 @@ from pathlib import Path
 
 TOPICS = [
     "reading",
+    "encodings",
     "formats",
     "words",
     "queries",

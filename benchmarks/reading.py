@@ -54,13 +54,11 @@ def reading():
         ours, plain = race(partial(word_list, path), partial(file_with_re, path))
         yield versus(job, ours, "`re.findall` and `Counter`", plain, 3)
     files = sorted((folder := inputs.manuals("tenfold")).rglob("*.txt"))
-    ours, named, plain = race(
+    ours, plain = race(
         partial(word_list, folder),
-        lambda: ls.frequencies(ls.read(folder, encoding="utf-8")),
         lambda: with_re(path.read_text("utf-8") for path in files),
     )
     yield versus(f"The manuals, {len(files):,} files", ours, "`re.findall` and `Counter`", plain, 2)
-    yield versus("The same, with `--encoding utf-8`", named, "`re.findall` and `Counter`", plain, 2)
     ours, plain = race(lambda: ls.frequencies(ls.from_texts(short)), lambda: with_re(short))
     yield versus("100,000 short texts in memory", ours, "`re.findall` and `Counter`", plain, 3)
 

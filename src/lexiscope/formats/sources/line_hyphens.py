@@ -17,16 +17,14 @@ _LIKE_A_BREAK = re.compile(
     )
 )
 _INSIDE_A_LINE = re.compile(rb" \S+ (?=\S)")
-_SAMPLE, _WINDOW = 1 << 14, 1 << 21
-_LEAST_BREAKS, _LINES_FOR_A_BREAK = 3, 50
-"""A printer breaks a word in one line of ten or so. A typed line seldom ends in a hyphen."""
+_WINDOW = 1 << 21
+_LEAST_BREAKS = 3
+"""In the first chunk. With fewer, the text shows too little of what its hyphens mean."""
 
 
 def with_words_rejoined(chunks: Iterator[bytes], on_change: Callable[[], None]) -> Iterator[bytes]:
     first = next(chunks, b"")
-    sample = first[-_SAMPLE:]
-    breaks = len(_LIKE_A_BREAK.findall(sample))
-    if breaks < _LEAST_BREAKS or breaks * _LINES_FOR_A_BREAK < sample.count(b"\n"):
+    if len(_LIKE_A_BREAK.findall(first)) < _LEAST_BREAKS:
         yield from chain([first], chunks)
         return
     on_change()
