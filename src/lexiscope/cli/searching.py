@@ -213,7 +213,8 @@ def keywords(
 ) -> None:
     """Find the words that set some texts apart from others.
 
-    The screen shows the leading keywords; a file or a pipe gets every term and more columns.
+    The screen shows the leading keywords or, if there are none, the leading candidates. A file or a
+    pipe gets every term and more columns.
     """
     from lexiscope.formats.tables.frequency_lists import is_frequency_list
 
@@ -239,14 +240,20 @@ def _no_plot_of_a_row(out: Output, lines: str | None, explain: str | None) -> No
 
 
 def _leading(table: "pl.DataFrame", rows: int) -> "pl.DataFrame":
-    """The keywords alone, with room for some negative ones, in the columns that fit a screen."""
+    """The keywords, with room for some negative ones, or else the candidates, in the columns that
+    fit a screen."""
+    import polars as pl
+
+    from lexiscope.lexis.candidates import keywords_or_candidates
+
     groups = table.columns[: table.get_column_index("term")]
-    table = table.drop_nulls("key").select(*groups, *_SCREEN_COLUMNS)
+    table = keywords_or_candidates(table).select(*groups, *_SCREEN_COLUMNS)
     if groups or not rows:
         return table
-    positive, negative = table.filter(key="positive"), table.filter(key="negative")
-    negative = negative.head(max(rows // 3, rows - positive.height))
-    return positive.head(rows - negative.height).vstack(negative)
+    is_negative = pl.col("key") == "negative"
+    others, negative = table.filter(~is_negative), table.filter(is_negative)
+    negative = negative.head(max(rows // 3, rows - others.height))
+    return others.head(rows - negative.height).vstack(negative)
 
 
 COMMANDS = [kwic, hits, dispersion, collocations, keywords]

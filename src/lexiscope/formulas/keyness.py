@@ -10,7 +10,7 @@ from lexiscope.formulas import association
 from lexiscope.formulas.association import Contingency
 from lexiscope.formulas.dispersion import deviation_of_proportions
 from lexiscope.formulas.rates import Z_95, Rates
-from lexiscope.runtime.arrays import Floats, Mask, Positions, offsets_of, ranges
+from lexiscope.runtime.arrays import Floats, Mask
 
 FEWEST_DOCUMENTS = 5
 SIMPLE_MATHS_CONSTANT = 1.0
@@ -49,7 +49,7 @@ class Contrast:
         return self.target.clumping(), self.reference.clumping()
 
     def log_ratio_margin(self) -> Floats:
-        """Half the width of the 95% interval: t √(φ₁ / a + φ₂ / b) / ln 2, with ½ for a
+        """Half the width of Wald's 95% interval: t √(φ₁ / a + φ₂ / b) / ln 2, with ½ for a
         count of 0."""
         sides = zip((self.target, self.reference), self.clumpings, strict=True)
         variances = [
@@ -59,54 +59,6 @@ class Contrast:
             for side, clumping in sides
         ]
         return Z_95 * np.sqrt(variances[0] + variances[1]) / np.log(2)
-
-    @cached_property
-    def clumping(self) -> Floats:
-        """The φ of the difference: that of all parts together or, if it is greater, that of the two
-        sides apart, each weighted by its share of the difference's variance."""
-        a, b, (_, counts) = self.target, self.reference, self.table.margins
-        rates = counts / self.table.n
-        together = (a.residual(rates) + b.residual(rates)) / np.maximum(counts, 1)
-        apart = (self.clumpings[0] * b.total + self.clumpings[1] * a.total) / self.table.n
-        return np.maximum(together, apart)
-
-    @cached_property
-    def rate_p(self) -> Floats:
-        """The quasi-Poisson test: G² / φ against χ² with one degree of freedom. It allows for
-        documents' lengths, but trusts an estimate of φ. Wedderburn (1974), "Quasi-likelihood"."""
-        return chi_square_p(association.log_likelihood(self.table) / self.clumping)
-
-    def permutation_p(self, in_full: Mask) -> Floats:
-        """The two-sided permutation test of √(count / length) over documents. It assumes nothing of
-        how words cluster, but is biased if one side's documents are longer.
-
-        1 where it points the other way from the rates.
-        """
-        from lexiscope.formulas.permutation import Scores, permutation_tails
-
-        def scores_of(rows: Positions) -> tuple[Positions, Floats]:
-            tables = [side.by_part(rows) for side in sides]
-            offsets = offsets_of(np.column_stack([np.diff(t.offsets) for t in tables]).ravel())
-            scores = np.empty(offsets[-1])
-            for k, (side, table) in enumerate(zip(sides, tables, strict=True)):
-                places = ranges(offsets[k:-1:2], offsets[k + 1 :: 2])
-                scores[places] = np.sqrt(table.counts / side.sizes.take(table.parts))
-            return offsets[::2].copy(), scores
-
-        sides = self.target, self.reference
-        drawn, others = (
-            Scores(side.parts, side.present_in, side.sums("√(v / n)"), side.sums("v / n"))
-            for side in sides
-        )
-        tails = permutation_tails(drawn, others, in_full, scores_of)
-        return np.where((tails > 0) == self.is_positive, np.minimum(2 * np.abs(tails), 1), 1)
-
-    def document_p(self, alpha: float) -> Floats:
-        """The greater p of the two tests, so that each covers the other's weakness.
-
-        Berger (1982), "Multiparameter hypothesis testing and acceptance sampling".
-        """
-        return np.maximum(self.rate_p, self.permutation_p(self.rate_p <= max(alpha, 0.05)))
 
     def spread(self, wanted: Mask) -> Floats:
         """1 - DP on the side that has more of the item; 0 where it is not wanted."""
@@ -118,6 +70,9 @@ class Contrast:
             rows = np.flatnonzero(wanted & has_more)
             found[rows] = 1 - deviation_of_proportions(side.by_part(rows), side.sizes)
         return found
+
+    def spread_of(self, row: int) -> float:
+        return float(self.spread(np.arange(self.log_ratio.size) == row)[row])
 
     def conservative(self) -> Floats:
         return association.conservative_log_ratio(self.table)

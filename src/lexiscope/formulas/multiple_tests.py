@@ -1,10 +1,11 @@
 """Allowing for the number of tests."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Floats
+from lexiscope.runtime.arrays import Floats, Positions
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
@@ -15,11 +16,47 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     >>> benjamini_hochberg(np.array([0.01, 0.04, 0.03]))
     array([0.03, 0.04, 0.04])
     """
-    order = np.argsort(p_values)[::-1]
-    scaled = p_values[order] * p_values.size / np.arange(p_values.size, 0, -1)
-    adjusted = np.empty(p_values.size)
-    adjusted[order] = np.minimum(np.minimum.accumulate(scaled), 1)
+    order = np.argsort(p_values)
+    return _stepped_up(p_values[order] * p_values.size, order)
+
+
+def _stepped_up(expected: Floats, order: Positions) -> Floats:
+    """Adjusted p-values, given how many false findings are expected up to each rank."""
+    rates = expected / np.arange(1, order.size + 1)
+    adjusted = np.empty(order.size)
+    adjusted[order] = np.minimum(np.minimum.accumulate(rates[::-1])[::-1], 1)
     return adjusted
+
+
+class Adjusted(NamedTuple):
+    p_values: Floats
+    order: Positions
+    """The tests by p / w, the least first."""
+    family: Floats
+    """The total weight of the tests that could have ranked as high."""
+
+
+def weighted_discrete_fdr(p_values: Floats, weights: Floats, attainable: Floats) -> Adjusted:
+    """Benjamini and Hochberg's adjustment of q = p / w, where a test counts against q only if it
+    could reach q: the least m(q₍ⱼ₎) q₍ⱼ₎ / j for j ≥ its rank, and no less than p.
+
+    m(q) = Σ wᵢ over the tests whose least attainable pᵢ / wᵢ is at most q. `attainable` has a row
+    for each tail of the tests, and the tails share a test's weight. Weights are as in Genovese,
+    Roeder and Wasserman (2006), "False discovery control with p-value weighting"; leaving tests out
+    is as in Tarone (1990), "A modified Bonferroni method for discrete data", and Gilbert (2005), "A
+    modified false discovery rate multiple-comparisons procedure for discrete data".
+
+    >>> p, least = np.array([0.01, 0.04, 0.5]), np.array([[0.001, 0.001, 0.5]])
+    >>> weighted_discrete_fdr(p, np.ones(3), least).p_values
+    array([0.02, 0.04, 0.5 ])
+    """
+    weighted = p_values / weights
+    order = np.argsort(weighted, kind="stable")
+    ascending, family = weighted[order], np.empty(order.size)
+    joins_at = np.searchsorted(ascending, (attainable / weights).ravel())
+    joining = np.bincount(joins_at, np.tile(weights, len(attainable)), order.size + 1)
+    family[order] = totals = np.cumsum(joining[:-1]) / len(attainable)
+    return Adjusted(np.maximum(_stepped_up(ascending * totals, order), p_values), order, family)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -19,8 +19,6 @@ _TERMS: dict[str, Callable[[Floats, Callable[[], Counts]], Floats | None]] = {
     "v": lambda v, _n: v,
     "v²": lambda v, _n: v * v,
     "v n": lambda v, n: v * n(),
-    "v / n": lambda v, n: v / n(),
-    "√(v / n)": lambda v, n: np.sqrt(v / n()),
 }
 
 

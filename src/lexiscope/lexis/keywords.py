@@ -16,12 +16,14 @@ from lexiscope.corpus.views import contrasts
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.formulas import association
+from lexiscope.formulas.document_keyness import LEVEL, DocumentTest
 from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
 from lexiscope.formulas.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
 from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.lexis.contrasting import Compared, Counting, require_words, sides
 from lexiscope.lexis.cooccurrence import ngram_hits
+from lexiscope.lexis.keyword_working import explain_document_test
 from lexiscope.lexis.rows import all_arguments, as_listed, row_of
 from lexiscope.query.spans import Spans
 from lexiscope.runtime.arrays import Floats, Mask, Positions
@@ -37,6 +39,7 @@ KEYNESS = (
     "conservative-log-ratio",
 )
 DIRECTIONS = ("both", "positive", "negative")
+_CANDIDATES = "The leading candidates are not keywords: chance alone could give such differences."
 
 
 @annotating
@@ -58,6 +61,9 @@ def keywords(
     by: Fields = (),
 ) -> pl.DataFrame:
     """Every term, the positive keywords first, then the negative ones, then those that are neither.
+
+    Those that are neither come in the order of their evidence, so if no term is key, the first rows
+    are the leading candidates.
 
     Args:
         reference: A corpus, or a frequency list as a table or its file.
@@ -87,7 +93,7 @@ def keywords(
     compared = _counting(options).against_the_rest(corpus)
     if not corpus.document_words.any():
         raise InputError("the corpus has no words")
-    tables, untested = [], 0
+    tables, untested, without_keywords = [], 0, 0
     with quiet(), progress("Going through the groups", corpus.n_tokens) as advance:
         for values, part, rest in contrasts(corpus, as_list(by)):
             if part.document_words.any():
@@ -95,11 +101,16 @@ def keywords(
                 judged = _judged(compared(part, rest), measure, alpha)
                 tables.append(labelled(_table(judged, direction, top), values, corpus))
                 untested += judged.adjusted is None and judged.measure == KEYNESS[0]
+                without_keywords += judged.adjusted is not None and not judged.is_key.any()
             advance(part.n_tokens)
     if untested:
         log.info(
             "%s had too few documents for a test, so p_adjusted is empty there.",
             counted(untested, "group"),
+        )
+    if without_keywords:
+        log.info(
+            "No term is significant in %s. %s", counted(without_keywords, "group"), _CANDIDATES
         )
     return pl.concat(tables)
 
@@ -108,18 +119,27 @@ class _Judged(NamedTuple):
     compared: Compared
     measure: str
     scores: Floats
-    margin: Floats
     p_values: Floats | None
     adjusted: Floats | None
     is_key: Mask
+    test: DocumentTest | None
 
     def order(self) -> Positions:
         strength = np.abs(np.log(self.scores) if self.measure == "simple-maths" else self.scores)
-        if self.adjusted is not None and self.measure == KEYNESS[0]:
-            strength = np.where(self.is_key, strength, -self.adjusted)
+        order = np.arange(strength.size)
+        if self.test is not None:
+            order = self.test.adjusted.order
+            strength = np.where(self.is_key, strength, -self.test.adjusted.p_values)
         kinds = np.where(self.is_key, ~self.compared.contrast.is_positive, 2).astype(np.uint8)
-        order = np.argsort(-strength, kind="stable")
+        order = order[np.argsort(-strength[order], kind="stable")]
         return order[np.argsort(kinds[order], kind="stable")]
+
+    def interval(self, rows: Positions) -> tuple[Floats, Floats]:
+        if self.test is not None:
+            return self.test.interval(rows)
+        contrast = self.compared.contrast
+        log_ratio, margin = contrast.log_ratio[rows], contrast.log_ratio_margin()[rows]
+        return log_ratio - margin, log_ratio + margin
 
 
 def _counting(options: dict[str, Any]) -> Counting:
@@ -140,14 +160,14 @@ def _of_one_target(options: dict[str, Any]) -> _Judged:
 
 def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
     measure = association.measure_name(measure, KEYNESS)
-    contrast, p_values = found.contrast, None
-    margin = contrast.log_ratio_margin()
+    contrast, p_values, adjusted, test = found.contrast, None, None, None
     if measure == "simple-maths":
         scores = contrast.simple_maths()
     elif measure != KEYNESS[0]:
-        scores = association.scores(measure, contrast.table) if margin.size else margin
+        scores = association.scores(measure, contrast.table) if found.terms.len() else np.empty(0)
         if measure in ("log-likelihood", "chi-square"):
             p_values = chi_square_p(scores)
+            adjusted = benjamini_hochberg(p_values)
             log.info("%s treats tokens as independent, so its p-values are far too small.", measure)
     elif found.untested:
         scores = contrast.conservative()
@@ -158,20 +178,24 @@ def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
             found.untested,
         )
     else:
-        p_values = contrast.document_p(alpha)
-        scores = np.sign(contrast.log_ratio) * np.maximum(np.abs(contrast.log_ratio) - margin, 0)
+        test = DocumentTest(contrast, alpha)
+        p_values, adjusted = test.p, test.adjusted.p_values
+        scores, rows = np.zeros(p_values.size), np.flatnonzero(p_values <= LEVEL)
+        scores[rows] = np.clip(0, *test.interval(rows))
         scores *= contrast.spread(scores != 0)
-    adjusted = None if p_values is None else benjamini_hochberg(p_values)
     is_key = scores != (measure == "simple-maths") if adjusted is None else adjusted <= alpha
     if adjusted is not None:
-        positive = int(np.count_nonzero(is_key & contrast.is_positive))
-        sizes = (f"{size:,}" for size in (positive, is_key.sum() - positive, is_key.size))
-        log.info(
-            "%s positive and %s negative keywords among %s terms, at a false-discovery rate of %g.",
-            *sizes,
-            alpha,
-        )
-    return _Judged(found, measure, scores + 0.0, margin, p_values, adjusted, is_key)
+        _note_keywords(is_key, contrast.is_positive, alpha)
+    return _Judged(found, measure, scores + 0.0, p_values, adjusted, is_key, test)
+
+
+def _note_keywords(is_key: Mask, is_positive: Mask, alpha: float) -> None:
+    among = f"among {counted(is_key.size, 'term')}, at a false-discovery rate of {alpha:g}"
+    if is_key.size and not is_key.any():
+        log.info("No keywords %s. %s", among, _CANDIDATES)
+        return
+    positive, negative = (f"{np.sum(is_key & side):,}" for side in (is_positive, ~is_positive))
+    log.info("%s positive and %s negative keywords %s.", positive, negative, among)
 
 
 def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
@@ -185,6 +209,7 @@ def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
         return pl.Series([None] * order.size if values is None else values[order], dtype=dtype)
 
     kinds = np.where(judged.is_key, ~contrast.is_positive, 2)[order]
+    low, high = judged.interval(order)
     return pl.DataFrame(
         {
             "term": judged.compared.terms.gather(order),
@@ -197,8 +222,8 @@ def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
             "reference_documents": column(judged.compared.documents[1], pl.Int64),
             "ratio": 2**log_ratio,
             "log_ratio": log_ratio,
-            "low": log_ratio - judged.margin[order],
-            "high": log_ratio + judged.margin[order],
+            "low": low,
+            "high": high,
             "score": judged.scores[order],
             "p_value": column(judged.p_values, pl.Float64),
             "p_adjusted": column(judged.adjusted, pl.Float64),
@@ -246,44 +271,16 @@ def explain_keyword(
         steps.step("simple-maths", formula, judged.scores[row], k=SIMPLE_MATHS_CONSTANT, **rates)
     elif judged.measure != KEYNESS[0]:
         explain_measure(steps, judged.measure, table, row, judged.scores[row])
-    else:
-        _explain_default(steps, judged, row, o["alpha"])
-    if judged.p_values is not None and judged.adjusted is not None:
+    elif judged.test is None:
+        bound, lost = contrast.conservative()[row], 1 - contrast.spread_of(row)
+        explain_measure(steps, "conservative-log-ratio", table, row, bound)
+        steps.step("score", "{bound} × (1 − {DP})", judged.scores[row], bound=bound, DP=lost)
+    if judged.test is not None:
+        explain_document_test(steps, judged.test, row, judged.scores[row])
+    elif judged.p_values is not None and judged.adjusted is not None:
         p, rank = judged.p_values[row], np.count_nonzero(judged.p_values <= judged.p_values[row])
         formula = "{p} × {terms} / {rank}, or the least of that for any later rank, and at most 1"
         steps.step(
             "p adjusted", formula, judged.adjusted[row], p=p, terms=terms.len(), rank=float(rank)
         )
     return steps
-
-
-def _explain_default(steps: Explanation, judged: _Judged, row: int, alpha: float) -> None:
-    contrast = judged.compared.contrast
-    lost = 1 - contrast.spread(np.arange(judged.scores.size) == row)[row]
-    if judged.p_values is None:
-        bound = contrast.conservative()[row]
-        explain_measure(steps, "conservative-log-ratio", contrast.table, row, bound)
-        steps.step("score", "{bound} × (1 − {DP})", judged.scores[row], bound=bound, DP=lost)
-        return
-    clumping = contrast.clumping[row]
-    steps.step(
-        "φ", "the count's variance between documents, over that of independent tokens", clumping
-    )
-    terms = {"log ratio": contrast.log_ratio[row], "margin": judged.margin[row], "DP": lost}
-    steps.step(
-        "score", "± max(|{log ratio}| − {margin}, 0) × (1 − {DP})", judged.scores[row], **terms
-    )
-    g2 = association.log_likelihood(contrast.table)[row]
-    explain_measure(steps, "log-likelihood", contrast.table, row, g2)
-    by_rate = contrast.rate_p[row]
-    by_shuffle = contrast.permutation_p(contrast.rate_p <= max(alpha, 0.05))[row]
-    steps.step("p₁", "P(χ² ≥ {G²} / {φ})", by_rate, abs(g2), clumping)
-    formula = (
-        "P(Σ √(count / length) is this far out, if any {target} of {all} documents were the target)"
-    )
-    sizes = {
-        "target": contrast.target.parts,
-        "all": contrast.target.parts + contrast.reference.parts,
-    }
-    steps.step("p₂", formula, by_shuffle, **sizes)
-    steps.step("p", "max({p₁}, {p₂})", judged.p_values[row], by_rate, by_shuffle)

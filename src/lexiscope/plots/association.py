@@ -9,6 +9,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import ParameterError
+from lexiscope.lexis.candidates import NOT_SIGNIFICANT, keywords_or_candidates
 from lexiscope.lexis.collocations import collocations
 from lexiscope.plots.groups import along, group_label, is_ordered, one_group
 from lexiscope.plots.style import (
@@ -65,22 +66,35 @@ def offsets(table: pl.DataFrame, *, title: str = "Where the collocate stands") -
 
 
 def keywords(table: pl.DataFrame) -> Chart:
-    """The log ratios of the leading positive and negative keywords, with their intervals."""
-    if not table["key"].is_in(["positive", "negative"]).any():
+    """The log ratios of the leading positive and negative keywords, with their intervals. If there
+    are none, those of the leading candidates, marked as not significant."""
+    if (leading := keywords_or_candidates(table)).is_empty():
         raise NothingToDraw("no word is key")
     one_group(table, "term")
-    positive, negative = (table.filter(key=key) for key in ("positive", "negative"))
-    shown = pl.concat([positive.head(20), negative.head(10)]).sort("log_ratio", descending=True)
-    colour = alt.Color(
-        "key:N", scale=alt.Scale(domain=["positive", "negative"], range=[BLUE, ORANGE]), legend=None
-    )
+    kinds = {"positive": (20, BLUE), "negative": (10, ORANGE), NOT_SIGNIFICANT: (10, GREY)}
+    shown = pl.concat(leading.filter(key=key).head(most) for key, (most, _) in kinds.items())
+    shown = shown.sort("log_ratio", descending=True, maintain_order=True)
+    scale = alt.Scale(domain=list(kinds), range=[colour for _, colour in kinds.values()])
     base = data(shown.select("term", "key", "log_ratio", "low", "high"))
-    base = base.encode(y=labels("term", grid=True), color=colour)
-    title = "Log ratio, with its 95% interval (1 is twice as frequent, −1 half)"
-    rules = base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", title=title), x2="high:Q")
-    points = base.mark_circle(size=45, opacity=1).encode(x="log_ratio:Q")
+    base = base.encode(
+        y=labels("term", grid=True), color=alt.Color("key:N", scale=scale, legend=None)
+    )
+    axis = "Log ratio, with its 95% interval (1 is twice as frequent, −1 half)"
+    title: Any = "Keywords"
+    line: dict[str, Any] = {}
+    point: dict[str, Any] = {"filled": True}
+    if shown["key"][0] == NOT_SIGNIFICANT:
+        title = alt.Title(
+            "No keywords: the leading candidates are not significant",
+            subtitle="The intervals do not allow for the number of terms that were tested.",
+        )
+        line, point = {"strokeDash": [4, 3]}, {"fill": "white"}
+    rules = base.mark_rule(strokeWidth=1.5, **line).encode(
+        x=alt.X("low:Q", title=axis), x2="high:Q"
+    )
+    points = base.mark_point(size=45, opacity=1, **point).encode(x="log_ratio:Q")
     zero = data(pl.DataFrame({"x": [0]})).mark_rule(color=GREY).encode(x="x:Q")
-    return finished(rules + points + zero, "Keywords", height=ROW_HEIGHT * max(shown.height, 2))
+    return finished(rules + points + zero, title, height=ROW_HEIGHT * max(shown.height, 2))
 
 
 def _neighbours(corpus: Corpus, node: str, top: int, **options: Any) -> list[tuple[str, float]]:

@@ -9,6 +9,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import Fields, as_list
 from lexiscope.corpus.terms import Terms
 from lexiscope.formats.word_lists import StopWords
+from lexiscope.lexis.candidates import keywords_or_candidates
 from lexiscope.lexis.collocations import collocations
 from lexiscope.lexis.concordance import concordance
 from lexiscope.lexis.diversity import diversity
@@ -24,6 +25,7 @@ MOST_DOCUMENTS, MOST_GROUPS = 500, 20
 _KEYWORDS = 12
 _EXAMPLE_TERMS, _EXAMPLE_LINES = 4, 6
 _FEWEST_TYPES_FOR_LAWS = 20
+_CANDIDATES = 5
 
 
 def gather(
@@ -90,6 +92,7 @@ def _keywords(corpus: Corpus, by: Fields) -> dict[str, Any] | None:
                 "name": ", ".join("(none)" if value is None else str(value) for value in values),
                 "tested": rows["p_adjusted"].count() > 0,
                 "rows": rows.drop_nulls("key").to_dicts(),
+                "candidates": keywords_or_candidates(rows).head(_CANDIDATES).to_dicts(),
             }
             for values, rows in table.group_by(labels, maintain_order=True)
         ],

@@ -1,0 +1,140 @@
+"""The default test of keyness, which takes the document as its unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lexiscope.formulas.keyness import Contrast
+from lexiscope.formulas.multiple_tests import Adjusted, weighted_discrete_fdr
+from lexiscope.formulas.quasi_poisson import RateTest
+from lexiscope.formulas.rates import Rates
+from lexiscope.runtime.arrays import Counts, Floats, Mask, Positions
+
+if TYPE_CHECKING:
+    from lexiscope.formulas.score_permutation import Permuted
+
+LEVEL = 0.05
+"""That of the interval."""
+LENGTH_POWER = 3
+"""The permutation test's p may be too small by up to this power of the ratio of the texts' lengths.
+It was set by simulation."""
+LEAST_WEIGHT, MOST_WEIGHT = 50, 200
+"""A term's weight among the tests is its count, within these bounds. A wider range gains little
+in small studies, and loses rare words in large ones."""
+
+
+@dataclass(frozen=True)
+class DocumentTest:
+    """The permutation test of `score_permutation`, checked by the `RateTest`.
+
+    Permuting assumes that the documents are exchangeable. If one side's are longer they are not:
+    those have more of the rare words, by chance alone. So a term that is commoner on that side gets
+    the greater p of the two tests (Berger 1982, "Multiparameter hypothesis testing and acceptance
+    sampling"). But one text full of a word is enough to weaken the rate test, so it may raise p
+    only by as much as the lengths could account for. If the interval has 0 in it, p is over 5%.
+    """
+
+    contrast: Contrast
+    alpha: float = LEVEL
+
+    @cached_property
+    def rates(self) -> RateTest:
+        return RateTest(self.contrast)
+
+    @cached_property
+    def length_ratio(self) -> Floats:
+        """How many times longer the texts are on the side with more of each term; at least 1."""
+        ratios = _mean_lengths(self.contrast.target) / _mean_lengths(self.contrast.reference)
+        return np.where(self.contrast.is_positive, max(*ratios, 1), 1 / min(*ratios, 1))
+
+    @cached_property
+    def rate_p(self) -> Floats:
+        """The rate test's p, as far as it counts. It is doubled as a check on lengths, because
+        short texts with a few tokens of a term give too low a φ."""
+        capped = np.minimum(2 * self.rates.p, self.permutation_p * self.length_ratio**LENGTH_POWER)
+        return np.where(self.rates.p > LEVEL, self.rates.p, capped)
+
+    def permuted(self, rows: Positions) -> "Permuted":
+        from lexiscope.formulas.score_permutation import permutation_test
+
+        target, reference = self.contrast.target, self.contrast.reference
+        return permutation_test(
+            target.by_part(rows), target.sizes, reference.by_part(rows), reference.sizes
+        )
+
+    @cached_property
+    def _lower_bound(self) -> Floats:
+        """Of the permutation test's p, from the numbers of documents that have the term."""
+        target = self.contrast.target
+        observed = self._same_documents(self._present_in, target.present_in, target.parts)
+        return np.maximum(observed, np.where(self.contrast.is_positive, *self.attainable))
+
+    @cached_property
+    def is_permuted(self) -> Mask:
+        """The terms that are worth the work: the others have too great a p already."""
+        return np.maximum(self.rates.p, self._lower_bound) <= max(self.alpha, LEVEL)
+
+    @cached_property
+    def permutation_p(self) -> Floats:
+        """Two-sided, and 1 where it points the other way from the rates. For a term that is not
+        permuted, it is a lower bound."""
+        p, rows = self._lower_bound.copy(), np.flatnonzero(self.is_permuted)
+        found = self.permuted(rows)
+        agrees = (found.z > 0) == self.contrast.is_positive[rows]
+        p[rows] = np.where(agrees, np.clip(2 * found.tail, p[rows], 1), 1)
+        return p
+
+    @cached_property
+    def p(self) -> Floats:
+        return np.maximum(self.rate_p, self.permutation_p)
+
+    @cached_property
+    def _present_in(self) -> Counts:
+        return self.contrast.target.present_in + self.contrast.reference.present_in
+
+    @cached_property
+    def attainable(self) -> Floats:
+        """The least p that each term could have, as a positive keyword and as a negative one: if
+        all the documents with it were on that side."""
+        target, reference = self.contrast.target.parts, self.contrast.reference.parts
+        ranges = np.arange(target + reference + 1)
+        by_range = [
+            self._same_documents(ranges, np.minimum(ranges, drawn), drawn)
+            for drawn in (target, reference)
+        ]
+        return np.stack(by_range).take(self._present_in, axis=1)
+
+    def _same_documents(self, present: Counts, present_drawn: Counts, drawn: int) -> Floats:
+        """Twice the chance that a draw has just these of the documents with the term."""
+        from scipy.special import gammaln
+
+        documents = self.contrast.target.parts + self.contrast.reference.parts
+        log_factorial = gammaln(np.arange(documents + 1) + 1)
+        n, k = np.append(documents - present, documents), np.append(drawn - present_drawn, drawn)
+        ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
+        return np.clip(2 * np.exp(ways[:-1] - ways[-1]), 1e-300, 1)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """A frequent word has the better chance to show a difference. Its count on the two sides
+        together is the same in every permutation, so the weight does not bias the test."""
+        counts = self.contrast.target.counts + self.contrast.reference.counts
+        return np.clip(counts, LEAST_WEIGHT, MOST_WEIGHT)
+
+    @cached_property
+    def adjusted(self) -> Adjusted:
+        return weighted_discrete_fdr(self.p, self.weights, self.attainable)
+
+    def interval(self, rows: Positions) -> tuple[Floats, Floats]:
+        """The rate test's 95% interval of the log ratio, stretched to 0 where p is over 5%."""
+        low, high = self.rates.interval(rows)
+        reach = np.where(self.p[rows] > LEVEL, 0, self.contrast.log_ratio[rows])
+        return np.minimum(low, reach), np.maximum(high, reach)
+
+
+def _mean_lengths(side: Rates) -> Floats:
+    """The arithmetic and the geometric mean; a few very long or very short texts move only one."""
+    lengths = side.sizes[side.sizes > 0]
+    return np.array([lengths.mean(), np.exp(np.log(lengths).mean())])

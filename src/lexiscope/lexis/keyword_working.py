@@ -1,0 +1,94 @@
+"""The steps of the default test of keyness, with one term's numbers in."""
+
+import numpy as np
+
+from lexiscope.formulas.document_keyness import (
+    LEAST_WEIGHT,
+    LENGTH_POWER,
+    LEVEL,
+    MOST_WEIGHT,
+    DocumentTest,
+)
+from lexiscope.formulas.explanation import Explanation
+from lexiscope.formulas.quasi_poisson import PRIOR_DF
+
+
+def explain_document_test(steps: Explanation, test: DocumentTest, row: int, score: float) -> None:
+    _rate_test(steps, test, row)
+    _permutation_test(steps, test, row)
+    _combination(steps, test, row)
+    _adjustment(steps, test, row)
+    [low], [high] = test.interval(np.array([row]))
+    stretched = f", stretched to 0 as p is over {LEVEL}" if test.p[row] > LEVEL else ""
+    steps.step("low", f"the least log ratio that the rate test accepts at 5%{stretched}", low)
+    steps.step("high", "the greatest", high)
+    formula = "(the point nearest 0 from {low} to {high}) × (1 − {DP})"
+    steps.step("score", formula, score, low, high, 1 - test.contrast.spread_of(row))
+
+
+def _rate_test(steps: Explanation, test: DocumentTest, row: int) -> None:
+    rates, target, reference = test.rates, test.contrast.target, test.contrast.reference
+    phi = [side[row] for side in test.contrast.clumpings]
+    formula = "the count's variance between the target's documents, over that of independent tokens"
+    steps.step("φ₁", formula, phi[0])
+    steps.step("φ₂", "the same in the reference", phi[1])
+    (a, b), share = (side[row] for side in rates.counts), rates.share[row]
+    steps.step("a", "max({O}, ½) / {φ₁}", a, target.counts[row], phi[0])
+    steps.step("b", "max({O₂₁}, ½) / {φ₂}", b, reference.counts[row], phi[1])
+    formula = "({R₁} / {φ₁}) / ({R₁} / {φ₁} + {R₂} / {φ₂})"
+    steps.step("π", formula, share, target.total, phi[0], reference.total, phi[1])
+    formula = "2 × ({a} × ln({a} / ({π} × {n})) + {b} × ln({b} / ((1 − {π}) × {n})))"
+    steps.step("n", "{a} + {b}", a + b, a, b)
+    steps.step("G²", formula, rates.statistic[row], a=a, b=b, π=share, n=a + b)
+    formula = (
+        f"{PRIOR_DF} + 1 / ((1 − {{π}})² / ({{documents₁}} − 1) + {{π}}² / ({{documents₂}} − 1))"
+    )
+    steps.step("ν", formula, rates.df[row], share, target.parts, reference.parts)
+    formula = "P(χ² ≥ ({ν} − ½) × ln(1 + {G²} / {ν}))"
+    if (test.contrast.log_ratio[row] > 0) != test.contrast.is_positive[row]:
+        formula = "1, as the log ratio is not on the side that has more"
+    steps.step("rate p", formula, rates.p[row], rates.df[row], rates.statistic[row])
+
+
+def _combination(steps: Explanation, test: DocumentTest, row: int) -> None:
+    by_rate, by_permutation = test.rates.p[row], test.permutation_p[row]
+    if by_rate > LEVEL:
+        steps.step("p₁", f"the rate p, as that is over {LEVEL}", by_rate)
+    else:
+        ratio = test.length_ratio[row]
+        formula = "how many times longer the texts are on the side with more of it, and at least 1"
+        steps.step("L", formula, ratio)
+        formula = f"min(2 × {{rate p}}, {{p₂}} × {{L}}^{LENGTH_POWER})"
+        steps.step("p₁", formula, test.rate_p[row], by_rate, by_permutation, ratio)
+    steps.step("p", "max({p₁}, {p₂})", test.p[row], test.rate_p[row], by_permutation)
+
+
+def _permutation_test(steps: Explanation, test: DocumentTest, row: int) -> None:
+    target, p = test.contrast.target.parts, test.permutation_p[row]
+    if not test.is_permuted[row]:
+        formula = "a lower bound on the permutation test's p, from how many documents have the term"
+        steps.step("p₂", formula, p)
+        return
+    [overdispersion], [z], _ = test.permuted(np.array([row]))
+    formula = "the squared coefficient of variation of the term's rate between all the documents"
+    steps.step("α", formula, overdispersion)
+    formula = (
+        "Σ (count − expected) / √(expected × (1 + α × expected)) over the target's documents, "
+        "in standard deviations"
+    )
+    steps.step("z", formula, z)
+    formula = "2 × P(z is this far out, if any {target} of {all} documents were the target)"
+    if (z > 0) != test.contrast.is_positive[row]:
+        formula = "1, as z and the log ratio point in opposite directions"
+    steps.step("p₂", formula, p, target, target + test.contrast.reference.parts)
+
+
+def _adjustment(steps: Explanation, test: DocumentTest, row: int) -> None:
+    p, weight, adjusted = test.p[row], test.weights[row], test.adjusted
+    counts = test.contrast.target.counts[row], test.contrast.reference.counts[row]
+    steps.step("w", f"min(max({{O}} + {{O₂₁}}, {LEAST_WEIGHT}), {MOST_WEIGHT})", weight, *counts)
+    formula = f"Σ w over those of the {test.p.size:,} terms that could have so small a p / w"
+    steps.step("m", formula, adjusted.family[row])
+    rank = float(np.count_nonzero(test.p / test.weights <= p / weight))
+    formula = "({p} / {w}) × {m} / {rank}, or the least of that for any later rank; from p to 1"
+    steps.step("p adjusted", formula, adjusted.p_values[row], p, weight, adjusted.family[row], rank)
