@@ -76,9 +76,8 @@ class LayerBuilder:
         self._fill(size)
         ids, vocabulary = self._ids.view(), self._types.strings()
         if compose and (spellings := composed(vocabulary)) is not vocabulary:
-            vocabulary = spellings.unique(maintain_order=True)
-            renumbered = np.arange(vocabulary.len(), dtype=ids.dtype)
-            new_id = spellings.replace_strict(vocabulary, renumbered).to_numpy()
+            merged = Interner(expected=spellings.len())
+            new_id, vocabulary = merged.add_strings(spellings), merged.strings()
             for start in range(0, ids.size, BLOCK_TOKENS):
                 ids[start : start + BLOCK_TOKENS] = new_id.take(ids[start : start + BLOCK_TOKENS])
         return Layer(ids, vocabulary)
