@@ -10,5 +10,9 @@ Read texts once into a `Corpus`, then ask questions of it. Every table is a `pol
 
 import lazy_loader
 
+from lexiscope.runtime.forks import prepare_for_forks as _prepare_for_forks
+
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+_prepare_for_forks()

@@ -13,6 +13,12 @@ from lexiscope.runtime.memory import spare_memory
 from lexiscope.runtime.notes import log
 
 _model = click.argument("model")
+_prepare = o.several(
+    "--prepare",
+    "STEP,...",
+    "What was done to the model's text, and is to be done to this: lower, upper, split or "
+    "no-punctuation. Or as-is, to score a text that does not fit.",
+)
 _new_model = o.target("A name ending in .arpa or .arpa.gz, or a folder.", "MODEL", required=True)
 _tokens = o.together(
     o.option(
@@ -76,10 +82,12 @@ def train(source: list[str], output: str, read_options: dict[str, Any], **option
     _save(ls.lm.train([Path(path) for path in source], **options, **read_options), output)
 
 
-@command(_model, o.source, o.reading, o.table, example="lm eval novels.lm test.txt")
-def eval_(model: str, source: list[str], out: Output, read_options: dict[str, Any]) -> None:
+@command(_model, o.source, _prepare, o.reading, o.table, example="lm eval novels.lm test.txt")
+def eval_(
+    model: str, source: list[str], prepare: list[str], out: Output, read_options: dict[str, Any]
+) -> None:
     """Give a model's perplexity on a text, with and without unknown words."""
-    opened = ls.lm.load(model)
+    opened = ls.lm.load(model, prepare=prepare)
     out.show(opened.evaluate(opened.read(source, **read_options)))
 
 
@@ -92,15 +100,21 @@ def eval_(model: str, source: list[str], out: Output, read_options: dict[str, An
         default="sentence",
         help="What a row is.",
     ),
+    _prepare,
     o.reading,
     o.table,
     example="lm score novels.lm test.txt --per token",
 )
 def score(
-    model: str, source: list[str], per: str, out: Output, read_options: dict[str, Any]
+    model: str,
+    source: list[str],
+    per: str,
+    prepare: list[str],
+    out: Output,
+    read_options: dict[str, Any],
 ) -> None:
     """Score each document, sentence or token."""
-    opened = ls.lm.load(model)
+    opened = ls.lm.load(model, prepare=prepare)
     out.show(opened.score(opened.read(source, **read_options), per=per))
 
 
@@ -108,13 +122,14 @@ def score(
     _model,
     click.argument("context", default=""),
     o.option("--prefix", default="", metavar="LETTERS", help="Complete a word that starts so."),
+    _prepare,
     o.table,
     example='lm predict novels.lm "I do not" --prefix th',
 )
-def predict(model: str, context: str, prefix: str, out: Output) -> None:
+def predict(model: str, context: str, prefix: str, prepare: list[str], out: Output) -> None:
     """List the ten likeliest next words, or as many as --top says."""
     top = 10 if out.top is None else out.top
-    out.show(ls.lm.load(model).predict(context, prefix=prefix, top=top))
+    out.show(ls.lm.load(model, prepare=prepare).predict(context, prefix=prefix, top=top))
 
 
 @command(
@@ -140,12 +155,13 @@ def generate(model: str, out: Output, **options: Any) -> None:
 @command(
     _model,
     click.argument("alternatives", nargs=-1, required=True, metavar="SENTENCE..."),
+    _prepare,
     o.table,
     example='lm rank novels.lm "He went to sea." "He went too see."',
 )
-def rank(model: str, alternatives: list[str], out: Output) -> None:
+def rank(model: str, alternatives: list[str], prepare: list[str], out: Output) -> None:
     """Put alternative sentences in order, the likeliest first."""
-    out.show(ls.lm.load(model).rank(alternatives))
+    out.show(ls.lm.load(model, prepare=prepare).rank(alternatives))
 
 
 @command(_model, o.table, example="lm info novels.lm")
@@ -170,6 +186,7 @@ def info(model: str, out: Output) -> None:
         metavar="MODEL",
         help="Test this trained model on SOURCE instead; give it once for each.",
     ),
+    _prepare,
     _tokens,
     o.number("--resamples", 1000, "Draws for the bootstrap intervals.", minimum=2),
     o.seed,
@@ -184,7 +201,10 @@ def compare(source: list[str], out: Output, read_options: dict[str, Any], **opti
 
     See also adjusted-counts, for the table of r against r*.
     """
-    models = options["models"] = {name: ls.lm.load(name) for name in options["models"]}
+    if (prepare := options.pop("prepare")) and not options["models"]:
+        raise ls.ParameterError("--prepare goes with --model")
+    models = {name: ls.lm.load(name, prepare=prepare) for name in options["models"]}
+    options["models"] = models
     read = next(iter(models.values())).read if models else ls.read
     options["test"] = o.read_second(options["test"], read_options)
     table = ls.lm.compare(read(source, **read_options), **options)
@@ -218,6 +238,7 @@ def adjusted_counts(
     _new_model,
     o.option("--dev", metavar="SOURCE", help="Tune the weights on this text."),
     o.several("--weights", "X,X,...", "The weights themselves; by default they are equal.", float),
+    _prepare,
     o.reading,
     example="lm mix news.arpa talk.arpa --dev dev.txt -o mixed.arpa",
 )
@@ -226,11 +247,12 @@ def mix(
     output: str,
     dev: str | None,
     weights: list[float],
+    prepare: list[str],
     read_options: dict[str, Any],
 ) -> None:
     """Mix several models into one."""
     _check_target(output)
-    opened = [ls.lm.load(model) for model in models]
+    opened = [ls.lm.load(model, prepare=prepare) for model in models]
     text = None if dev is None else opened[0].read(dev, **read_options)
     _save(ls.lm.mix(opened, dev=text, weights=weights), output)
 
@@ -248,10 +270,10 @@ def prune(model: str, output: str, **options: Any) -> None:
     _save(ls.lm.prune(model, **options), output)
 
 
-@command(_model, _new_model, example="lm convert model.arpa.gz -o model.lm")
-def convert(model: str, output: str) -> None:
+@command(_model, _new_model, _prepare, example="lm convert model.arpa.gz -o model.lm")
+def convert(model: str, output: str, prepare: list[str]) -> None:
     """Convert between ARPA and our own format, which opens at once."""
-    ls.lm.convert(model, output)
+    ls.lm.convert(model, output, prepare=prepare)
     log.info("Wrote %s.", output)
 
 
@@ -269,6 +291,7 @@ def convert(model: str, output: str) -> None:
         "--input-format", metavar="NAME", help="jsonl, parquet or lines; by default the ending."
     ),
     o.option("--encoding", metavar="NAME", help="By default it is detected."),
+    _prepare,
     o.scheduler,
     example="lm filter wiki.lm crawl.jsonl.gz --max-perplexity 500 -o clean.jsonl.gz",
 )

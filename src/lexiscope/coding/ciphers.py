@@ -14,6 +14,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_within
 from lexiscope.formats.reading import from_texts
+from lexiscope.formats.texts_or_paths import refuse_file_name
 from lexiscope.lm.loading import as_ngram_model
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.ngram_model import NgramModel
@@ -139,6 +140,7 @@ def decipher(
     require_at_least(0, seed=seed)
     if (reference is None) == (model is None):
         raise ParameterError("give either a reference text or a model of the language's characters")
+    refuse_file_name(cipher)
     stream, spaces = _signs(cipher)
     counts = Counter(sign for sign in stream if sign != " ")
     if counts.total() < 4:

@@ -13,6 +13,7 @@ from lexiscope.errors import ParameterError
 from lexiscope.formats.metadata import with_folders, with_name_fields, with_table
 from lexiscope.formats.options import ReadOptions
 from lexiscope.formats.tables.reading import is_frame
+from lexiscope.formats.texts_or_paths import are_paths, listed_out, refuse_file_names
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
 
@@ -162,6 +163,9 @@ def from_texts(
     options = ReadOptions(
         input_format, tokenizer=tokenizer, token_pattern=token_pattern, text_column=text_column
     )
+    refuse_file_names(
+        texts := listed_out(texts), whole=False, as_files="use lexiscope.read({path})"
+    )
     return read_strings(texts, names, options)
 
 
@@ -171,8 +175,10 @@ def as_corpus(given: Corpus | Source | Iterable[str | None], **read_options: Any
         if read_options:
             raise ParameterError(f"{', '.join(read_options)} does not apply to a corpus")
         return given
-    paths = isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike)
-    make: Any = read if paths or isinstance(given, str | os.PathLike) else from_texts
+    make: Any = read
+    if not (isinstance(given, str) or are_paths(given := listed_out(given))):
+        refuse_file_names(given)
+        make = from_texts
     return make(given, **read_options)
 
 

@@ -17,7 +17,7 @@ from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.trie import Scores
 from lexiscope.lm.vocabulary import START, UNKNOWN
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Floats, Ids, Integers, Mask
+from lexiscope.runtime.arrays import Floats, Ids, Integers, Mask, Weights
 from lexiscope.runtime.files import PathLike
 
 _CONTEXT_LENGTHS = 3
@@ -42,6 +42,9 @@ class AdaptiveModel(LanguageModel):
 
     def info(self) -> pl.DataFrame:
         return self.base.info()
+
+    def unigram_scores(self) -> Weights:
+        return self.base.unigram_scores()
 
     def _components(self, text: MarkedText) -> tuple[Floats, Integers, Integers]:
         """Each part's probabilities, each place's case, and the orders that the base matched."""

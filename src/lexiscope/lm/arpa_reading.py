@@ -20,6 +20,7 @@ from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie, Trie
 from lexiscope.lm.vocabulary import END, MARKERS, MISSING, START, UNKNOWN, Vocabulary, table_of
 from lexiscope.runtime.arrays import Bytes, Ids, Positions, Weights
+from lexiscope.runtime.forks import single_threaded
 from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.runtime.notes import counted, log, progress
 from lexiscope.runtime.threads import stream
@@ -27,8 +28,18 @@ from lexiscope.text.blocks import TextBlock
 from lexiscope.text.interning import Interner
 
 _NO_UNKNOWN = -100.0
+_FEW = 3
+"""IRSTLM leaves a few logarithms a little above 0, which KenLM's `-i` takes as 0."""
 _HEADING = re.compile(rb"\\(?:data\\|end\\|(\d+)-grams:)[ \t]*(?:\r\n?|\n|\Z)")
-_COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
+_COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
+_IRSTLM = re.compile(rb"\s*([iq]ARPA)\b")
+_ALIASES = {
+    UNKNOWN: ["<UNK>", "!!UNK", "<Unk>", "[UNK]"],
+    START: ["<S>", "!ENTER", "!SENT_START"],
+    END: ["</S>", "!EXIT", "!SENT_END"],
+}
+"""What CMU's toolkit, HTK and others call the markers."""
+_LONGEST_PREAMBLE = 1 << 20
 _MINUS, _PLUS, _POINT, _ZERO, _SMALL_E, _SMALL_I = b"-+.0ei"
 _TENS = 10.0 ** np.arange(-300, 301)
 
@@ -136,6 +147,11 @@ class _Sections:
         self.heading: str | None = None
         self.line = 1
 
+    def describes_format(self) -> bool:
+        """Whether this `\\data\\` is only quoted: it has no counts, and another follows."""
+        text = self._rest.text
+        return not _COUNT.match(text.lstrip()) and b"\\data\\" in text
+
     def body(self) -> Iterator[Piece]:
         """The text up to the next heading, which is then in `heading`; None at the end."""
         piece: Piece | None = self._rest
@@ -156,6 +172,8 @@ class _Sections:
 class _Reader:
     def __init__(self, sections: _Sections, label: str) -> None:
         self.sections, self.label = sections, label
+        self.word_ids: Ids | None = None
+        """The model's id for each word as written, if the markers have other names."""
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.label}, line {self.sections.line:,}: {cause}")
@@ -167,18 +185,27 @@ class _Reader:
             raise self.error(f"expected {heading} but found {self.sections.heading}")
 
     def header(self) -> tuple[dict[str, Any], list[int]]:
-        body = self.sections.body()
-        preamble = next(body).text.decode()
-        if next(body, None) is not None or self.sections.heading != "\\data\\":
-            raise InputError(f"{self.label} is not a language model: it has no \\data\\ line")
-        comment = re.search(f"(?m)^{COMMENT}(.*)", preamble)
+        """What our own comment says, and the number of n-grams of each order."""
+        preamble = b""
+        while self.sections.heading != "\\data\\" or self.sections.describes_format():
+            for piece in self.sections.body():  # CMU's toolkit quotes the headings up here
+                if len(preamble := preamble + piece.text) > _LONGEST_PREAMBLE:
+                    break
+            if variant := _IRSTLM.match(preamble):
+                raise InputError(
+                    f"{self.label} is in IRSTLM's own format {variant[1].decode()}, whose numbers "
+                    "are not ARPA's; convert it with: compile-lm --text=yes MODEL OUT.arpa"
+                )
+            if self.sections.heading is None or len(preamble) > _LONGEST_PREAMBLE:
+                raise InputError(f"{self.label} is not a language model: it has no \\data\\ line")
+        comment = re.search(f"(?m)^{COMMENT}(.*)", preamble.decode())
         sizes: list[int] = []
         for piece in self.sections.body():
             for number, line in enumerate(piece.text.splitlines(), piece.line):
-                found = _COUNT.fullmatch(text := bytes(line).decode().strip())
+                found = _COUNT.fullmatch(line.strip())
                 if found and int(found[1]) == len(sizes) + 1 <= MAX_ORDER:
                     sizes.append(int(found[2]))
-                elif text:
+                elif line.strip():
                     raise InputError(
                         f"{self.label}, line {number}: expected ngram {len(sizes) + 1}=COUNT"
                     )
@@ -205,21 +232,36 @@ class _Reader:
                 raise entries.error(twice[-1], "this word is listed twice")
             parts.append((ids, entries.numbers))
         self.check_size(1, int(seen.sum()), promised)
-        for marker in (START, END):
-            if not seen[marker]:
-                raise InputError(f"{self.label} has no unigram {MARKERS[marker]}")
         numbers = np.zeros((interner.size, 2), dtype=np.float32)
         numbers[UNKNOWN, 0] = _NO_UNKNOWN
-        for ids, own in parts:
-            numbers[ids] = own
+        for ids, rows in parts:
+            numbers[ids] = rows
+        self.written = vocabulary = Vocabulary.from_table(*table_of(interner))
+        aliases = self._aliases(seen)
+        if aliases:
+            kept = np.ones(vocabulary.size, dtype=np.bool_)
+            kept[list(aliases)] = False
+            self.word_ids = np.cumsum(kept, dtype=np.int32) - 1
+            for alias, marker in aliases.items():
+                self.word_ids[alias], numbers[marker] = marker, numbers[alias]
+            vocabulary, numbers = vocabulary.subset(kept), numbers[kept]
         numbers[START, 0] = -np.inf
-        vocabulary = Vocabulary.from_table(*table_of(interner))
-        self.alias = MISSING if seen[UNKNOWN] else int(vocabulary.ids(["<UNK>"], MISSING)[0])
-        if self.alias != MISSING:
-            numbers[UNKNOWN], numbers[self.alias] = numbers[self.alias], (-np.inf, 0)
-        elif not seen[UNKNOWN]:
-            log.warning("%s has no <unk>, so as in KenLM unknown words get 10^-100.", self.label)
         return vocabulary, numbers
+
+    def _aliases(self, seen: Positions) -> dict[int, int]:
+        """The words that stand for the markers that the file lacks."""
+        aliases = {}
+        for marker in np.flatnonzero(seen[: len(MARKERS)] == 0).tolist():
+            ids = self.written.ids(_ALIASES[marker], MISSING)
+            if (ids != MISSING).any():
+                aliases[int(ids[ids != MISSING][0])] = marker
+            elif marker == UNKNOWN:
+                log.warning(
+                    "%s has no <unk>, so as in KenLM unknown words get 10^-100.", self.label
+                )
+            else:
+                raise InputError(f"{self.label} has no unigram {MARKERS[marker]}")
+        return aliases
 
     def ngrams(self, trie: Trie, vocabulary: Vocabulary, promised: int) -> tuple[Trie, Weights]:
         n, first_context = trie.order + 1, trie.levels[-2]
@@ -227,11 +269,11 @@ class _Reader:
         def place(piece: Piece) -> tuple[Positions, Weights]:
             entries = _entries(n, piece)
             spans = entries.starts.ravel(), entries.stops.ravel()
-            ids = vocabulary.find(entries.block.data, *spans, MISSING)
+            ids = self.written.find(entries.block.data, *spans, MISSING)
             if ids.size and ids.min() == MISSING:
                 raise entries.error(int(ids.argmin()) // n, "a word is not among the unigrams")
-            if self.alias != MISSING:
-                ids[ids == self.alias] = UNKNOWN
+            if self.word_ids is not None:
+                ids = self.word_ids.take(ids)
             contexts = trie.locate(ids.reshape(-1, n)[:, :-1])
             if ids.size and contexts.min() < 0:
                 raise entries.error(
@@ -278,9 +320,16 @@ class _Reader:
         self.expect("\\end\\")
         for _ in self.sections.body():  # to the end, where a compressed file has its checksum
             pass
+        if self.sections.heading is not None:
+            raise self.error("a model goes on after \\end\\; were two files joined? See `lm mix`")
         probabilities = np.concatenate([numbers[:, 0] for numbers in levels])
         backoffs = np.concatenate([unigrams[:0, 1], *(numbers[:, 1] for numbers in levels[:-1])])
         if positive := int(np.count_nonzero(probabilities > 0)):
+            if positive > max(_FEW, probabilities.size // 10):
+                raise InputError(
+                    f"{self.label}: {positive:,} of its {probabilities.size:,} n-grams have a "
+                    "number above 0, so these are not the log probabilities that ARPA has"
+                )
             log.warning("%s: took %s above 0 as 0.", self.label, counted(positive, "logarithm"))
             np.minimum(probabilities, 0, out=probabilities)
         if facts:  # ours, where this stands for a probability of 0
@@ -290,6 +339,7 @@ class _Reader:
         )
 
 
+@single_threaded()
 def read_arpa(path: Path) -> NgramModel:
     with open_bytes(path) as file:
         try:
@@ -297,6 +347,6 @@ def read_arpa(path: Path) -> NgramModel:
         except NotText as error:
             raise InputError(
                 f"{path} is not a language model that Lexiscope reads; if it is one of KenLM's "
-                "binary files, use the ARPA file that it was built from"
+                "binary files, or another toolkit's, use the ARPA file that it was built from"
             ) from error
         return _Reader(_Sections(cut(chunks, line_cut, str(path))), str(path)).model()

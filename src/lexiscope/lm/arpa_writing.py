@@ -115,6 +115,7 @@ def write_arpa(model: NgramModel, path: PathLike) -> None:
     if model.order > KENLM_ORDERS:
         log.warning("KenLM reads orders above %d only if it was built for them.", KENLM_ORDERS)
     usual = model.settings.get("smoothing") not in ("stupid-backoff", "maximum-likelihood")
+    usual &= not model.settings.get("as_is")
     header = ""
     if model.preparation != Preparation() or not usual or model.order == 1:
         header = f"{COMMENT}{json.dumps({**model.facts(), 'order': model.order})}\n"

@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError
+from lexiscope.lm.mismatch import SAMPLE_TOKENS
 from lexiscope.lm.model import LanguageModel
-from lexiscope.lm.preparation import Preparation, Texts
+from lexiscope.lm.preparation import Preparation, Texts, checked_texts
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import MARKERS, UNKNOWN, Vocabulary
 from lexiscope.runtime.arrays import Floats, Ids
@@ -44,7 +45,12 @@ class CommonVocabulary:
             self.members.append(Member(model, own_id, np.where(lacking, 1 / lacking.sum(), 1)))
 
     def marked(self, texts: Texts) -> MarkedText:
-        text = self.preparation.marked(texts, self.words)
+        corpus = self.preparation.corpus(checked_texts(texts))
+        tokens = self.preparation.tokens(corpus)
+        for member in self.members:
+            if member.model.mismatch.is_open:
+                member.model.mismatch.check(tokens.sample(SAMPLE_TOKENS))
+        text = tokens.marked(self.words.ids(tokens.spellings)).without_blanks()
         if not text.n_sentences:
             raise InputError("there is no text to score")
         return text

@@ -14,7 +14,7 @@ from lexiscope.lm.common_vocabulary import CommonVocabulary
 from lexiscope.lm.counting import count_trie
 from lexiscope.lm.loading import as_model
 from lexiscope.lm.model import LanguageModel
-from lexiscope.lm.preparation import Preparation, Texts
+from lexiscope.lm.preparation import Preparation, Texts, checked_texts
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import SMOOTHINGS, smoothing_name
 from lexiscope.lm.training import check_order, choose_vocabulary, estimated
@@ -90,6 +90,7 @@ def compare(
             check_order(each)
         choices = {"unit": unit, "layer": layer, "fold_case": fold_case}
         words, training, text = training_and_test(corpus, test, 10, **choices)
+        text = text.without_blanks()
         entries = _candidates(words, training, text, names, orders)
     return _table(text, entries, resamples, seed)
 
@@ -104,7 +105,7 @@ def training_and_test(
     tokens = preparation.tokens(corpus)
     words, training = choose_vocabulary(tokens, preparation)
     if test is not None:
-        held_out = preparation.marked(test, words)
+        held_out = preparation.marked(checked_texts(test), words)
     else:
         training, held_out = training.split(every)
         seen = np.arange(words.size) < len(MARKERS)
@@ -112,7 +113,7 @@ def training_and_test(
         fewer = words.subset(seen)
         new_id, words = fewer.ids(words.words), fewer
         training, held_out = training.mapped(new_id), held_out.mapped(new_id)
-    if not held_out.n_sentences:
+    if not held_out.has_words.any():
         raise InputError("there is no text to test on; it takes two sentences to hold one out")
     sizes = (counted(text.n_predictions, "token") for text in (training, held_out))
     log.info("Training on %s and testing on %s.", *sizes)

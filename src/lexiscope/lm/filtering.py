@@ -9,7 +9,7 @@ import polars as pl
 from lexiscope.errors import ParameterError
 from lexiscope.formats.tables.records import Sieve, Verdicts, sift
 from lexiscope.lm.common_vocabulary import shared_preparation
-from lexiscope.lm.loading import as_model
+from lexiscope.lm.loading import Steps, as_model
 from lexiscope.lm.model import LanguageModel
 from lexiscope.runtime.cluster import Scheduler, with_resources
 from lexiscope.runtime.files import PathLike
@@ -30,6 +30,7 @@ def filter(
     field: str | None = None,
     input_format: str | None = None,
     encoding: str | None = None,
+    prepare: Steps = (),
     scheduler: Scheduler = None,
 ) -> pl.DataFrame:
     """Add each record's perplexity to it, and keep those within the bounds, in their order.
@@ -45,6 +46,7 @@ def filter(
         text_column: The field with the text, if it is not obvious.
         field: The name for the score; `perplexity` or `cross_entropy_difference_bits` by default.
         input_format: `jsonl`, `parquet` or `lines`.
+        prepare: As for `load`.
         scheduler: Score on this Dask cluster: its address, or a `Client`.
 
     Returns:
@@ -54,7 +56,7 @@ def filter(
         raise ParameterError("max_difference needs a second model to score against")
     if against is not None and (min_perplexity is not None or max_perplexity is not None):
         raise ParameterError("against a second model the score is a difference; use max_difference")
-    models = [as_model(given) for given in (model, against) if given is not None]
+    models = [as_model(given, prepare) for given in (model, against) if given is not None]
     for each in models:
         each.require_distribution("perplexity")
     shared_preparation(models)

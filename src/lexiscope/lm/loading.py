@@ -1,8 +1,10 @@
 """Opening a model of either kind, from our own format or from ARPA."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
-from lexiscope.errors import InputError
+from lexiscope.errors import InputError, ParameterError
 from lexiscope.lm.model import MODEL, LanguageModel, is_arpa
 from lexiscope.lm.ngram_model import NgramModel, opened_trie
 from lexiscope.lm.preparation import Preparation
@@ -10,24 +12,39 @@ from lexiscope.lm.vocabulary import Vocabulary
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike, as_path, check_writable
 
+Steps: TypeAlias = str | Sequence[str]
 
-def load(path: PathLike) -> LanguageModel:
-    """Open a model: a folder that `save` wrote, or an ARPA file, which may be compressed."""
+
+def load(path: PathLike, *, prepare: Steps = ()) -> LanguageModel:
+    """Open a model: a folder that `save` wrote, or an ARPA file, which may be compressed.
+
+    Args:
+        prepare: What was done to the model's text before training, and is to be done to all that
+            it scores: `lower`, `upper`, `split` (into our tokens and sentences) or
+            `no-punctuation`. `as-is` scores a text even if it plainly does not fit the model.
+    """
+    steps = tuple(prepare.replace(",", " ").split() if isinstance(prepare, str) else prepare)
+    Preparation().with_steps(steps)  # a mistyped one is refused before a long wait
     path = as_path(path)
     if path.exists() and not path.is_dir():
         from lexiscope.lm.arpa_reading import read_arpa
 
-        return read_arpa(path)
+        return _prepared(read_arpa(path), steps)
     stored = store.Store(path.resolve() if path.exists() else path, MODEL)
     try:
-        model = _opened(stored)
+        model = _opened(stored, steps)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise stored.damaged(f"{store.HEADER} is incomplete") from error
-    model.stored = stored
+    model.stored, model.steps = stored, steps
     return model
 
 
-def _opened(stored: store.Store) -> LanguageModel:
+def _prepared(model: NgramModel, steps: Sequence[str]) -> NgramModel:
+    settings = {**model.settings, "as_is": True} if "as-is" in steps else model.settings
+    return NgramModel(model.ngrams, model.vocabulary, model.preparation.with_steps(steps), settings)
+
+
+def _opened(stored: store.Store, steps: Sequence[str]) -> LanguageModel:
     slots, text, offsets = (stored.array(f"vocabulary.{a}") for a in ("slots", "text", "offsets"))
     shapes = [(array.dtype.str[1:], array.ndim) for array in (slots, text, offsets)]
     if shapes != [("u8", 1), ("u1", 1), ("i8", 1)] or slots.size.bit_count() != 1 or slots.size < 2:
@@ -35,6 +52,7 @@ def _opened(stored: store.Store) -> LanguageModel:
     vocabulary, facts = Vocabulary.from_table(slots, text, offsets), stored.facts
     ngrams = opened_trie(stored, "ngrams", facts["levels"], vocabulary.size)
     model = NgramModel(ngrams, vocabulary, Preparation(**facts["preparation"]), facts["settings"])
+    model = _prepared(model, steps)
     if "adaptive" not in facts:
         return model
     from lexiscope.lm.adaptive import AdaptiveModel
@@ -42,16 +60,25 @@ def _opened(stored: store.Store) -> LanguageModel:
     return AdaptiveModel.opened(model, stored)
 
 
-def reopen(path: Path, generation: str) -> LanguageModel:
+def is_current(stored: store.Store) -> bool:
+    """Whether another process would find the same model in this folder."""
+    return any(stored.path.glob(f"{stored.generation}*"))
+
+
+def reopen(path: Path, generation: str, steps: Sequence[str] = ()) -> LanguageModel:
     """The model that another process has open."""
-    model = load(path)
+    model = load(path, prepare=steps)
     if model.stored is None or model.stored.generation != generation:
         raise InputError(f"the model {path} was replaced while it was in use")
     return model
 
 
-def as_model(model: LanguageModel | PathLike) -> LanguageModel:
-    return model if isinstance(model, LanguageModel) else load(model)
+def as_model(model: LanguageModel | PathLike, prepare: Steps = ()) -> LanguageModel:
+    if not isinstance(model, LanguageModel):
+        return load(model, prepare=prepare)
+    if prepare:
+        raise ParameterError("prepare goes with a model's path; give it to lm.load")
+    return model
 
 
 def as_ngram_model(model: LanguageModel | PathLike, action: str) -> NgramModel:
@@ -72,7 +99,7 @@ def check_target(path: PathLike) -> None:
         store.check_target(path, MODEL)
 
 
-def convert(model: LanguageModel | PathLike, output: PathLike) -> None:
-    """Save a model in the format that the name `output` asks for."""
+def convert(model: LanguageModel | PathLike, output: PathLike, *, prepare: Steps = ()) -> None:
+    """Save a model in the format that the name `output` asks for. It keeps `prepare`."""
     check_target(output)
-    as_model(model).save(output)
+    as_model(model, prepare).save(output)

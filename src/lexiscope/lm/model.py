@@ -1,11 +1,11 @@
 """What every language model can do, given a way to score text and to predict the next word."""
 
 import math
-import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
 
@@ -17,14 +17,16 @@ from lexiscope.errors import InputError, ParameterError, require_at_least, requi
 from lexiscope.formats.from_strings import as_column
 from lexiscope.formats.reading import Source
 from lexiscope.lm import score_tables
-from lexiscope.lm.preparation import SPACE, Preparation, Texts
+from lexiscope.lm.mismatch import SAMPLE_TOKENS, MismatchCheck
+from lexiscope.lm.preparation import SPACE, Preparation, Texts, Tokens, are_strings, checked_texts
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.trie import Scores
 from lexiscope.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Ids, Positions, Weights, blocks, offsets_of
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import log, progress
+from lexiscope.runtime.forks import single_threaded
+from lexiscope.runtime.notes import counted, log, progress
 from lexiscope.runtime.threads import run_all
 from lexiscope.text.blocks import BLOCK_BYTES
 
@@ -41,8 +43,9 @@ def is_arpa(path: PathLike) -> bool:
 class LanguageModel(ABC):
     """A trained model. Get one from `lm.train` or `lm.load`.
 
-    Where a method takes `texts`, they may be a `Corpus`, a `Path` to read, one string, or a
-    string for each document in a list or a column. They are prepared as the training text was.
+    Where a method takes `texts`, they may be a `Corpus`, one or more `Path`s to read, one string,
+    or a string for each document in a list or a column. They are prepared as the training text
+    was. Blank lines are not scored.
     """
 
     order: int
@@ -52,12 +55,17 @@ class LanguageModel(ABC):
     ) -> None:
         self.vocabulary, self.preparation, self.settings = vocabulary, preparation, settings
         self.stored: store.Store | None = None
+        self.steps: tuple[str, ...] = ()
+        """What `lm.load` was told to add to the stored preparation."""
 
     @abstractmethod
     def score_marked(self, text: MarkedText) -> Scores: ...
 
     @abstractmethod
     def next_scores(self, history: Ids) -> Scores: ...
+
+    @abstractmethod
+    def unigram_scores(self) -> Weights: ...
 
     @abstractmethod
     def stored_form(self) -> tuple[dict[str, Any], dict[str, store.Part]]: ...
@@ -91,6 +99,25 @@ class LanguageModel(ABC):
         """`lexiscope.read`, cutting the text as the model's was unless the options say how."""
         return self.preparation.corpus(self.preparation.read(source, **read_options))
 
+    @cached_property
+    def mismatch(self) -> MismatchCheck:
+        is_words = (self.preparation.unit, self.preparation.layer) == ("words", "word")
+        is_open = is_words and not self.settings.get("as_is")
+        return MismatchCheck(self.vocabulary, self.unigram_scores(), is_open=is_open)
+
+    def _tokens(self, corpus: Corpus) -> Tokens:
+        """A text's prepared tokens, unless they plainly are not of the model's kind."""
+        tokens = self.preparation.tokens(corpus)
+        if self.mismatch.is_open:
+            self.mismatch.check(tokens.sample(SAMPLE_TOKENS))
+        return tokens
+
+    def _marked(self, texts: Texts) -> MarkedText:
+        if not self.mismatch.is_open:
+            return self.preparation.marked(texts, self.vocabulary)
+        tokens = self._tokens(self.preparation.corpus(texts))
+        return tokens.marked(self.vocabulary.ids(tokens.spellings))
+
     def evaluate(self, texts: Texts) -> pl.DataFrame:
         """How well the model predicts some text, in one row, as KenLM's `query` reckons it.
 
@@ -100,13 +127,19 @@ class LanguageModel(ABC):
             sentence ends), `unknown`, `unknown_rate`, `sentences` and `log10_probability`.
         """
         self.require_distribution("perplexity")
-        text = self.preparation.marked(texts, self.vocabulary)
-        if not text.n_sentences:
-            raise InputError("there is no text to evaluate the model on")
-        log10 = self.score_marked(text).log10
-        if impossible := np.count_nonzero(np.isinf(log10)):
-            log.warning("Perplexity is infinite: %s tokens have probability 0.", f"{impossible:,}")
-        return score_tables.evaluation(text, log10)
+        texts = checked_texts(texts)
+        with single_threaded(are_strings(texts)):
+            text = (whole := self._marked(texts)).without_blanks()
+            if not text.n_sentences:
+                raise InputError("there is no text to evaluate the model on")
+            if blank := whole.n_sentences - text.n_sentences:
+                log.info("Left out %s, which KenLM would score.", counted(blank, "blank line"))
+            log10 = self.score_marked(text).log10
+            if impossible := int(np.count_nonzero(np.isinf(log10))):
+                log.warning(
+                    "Perplexity is infinite: %s of probability 0.", counted(impossible, "token")
+                )
+            return score_tables.evaluation(text, log10)
 
     def score(self, texts: Texts, *, per: str = "sentence") -> pl.DataFrame:
         """Score each `document`, `sentence` or `token`.
@@ -115,32 +148,39 @@ class LanguageModel(ABC):
             For documents and sentences: `tokens` (with sentence ends), `unknown`,
             `log10_probability`, `cross_entropy_bits` and `perplexity`. For tokens:
             `log10_probability`, `surprisal_bits`, the `order` of the n-gram matched, and
-            `unknown`. Stupid back-off has only a `log10_score`.
+            `unknown`. Stupid back-off has only a `log10_score`. A blank line or an empty document
+            has 0 `tokens` and no perplexity.
         """
         require_choice("unit", per, ("document", "sentence", "token"))
-        if per == "document" and not isinstance(texts, Corpus | os.PathLike | Mapping):
-            return self._honest(self._score_strings(as_column(texts).fill_null("")))
-        corpus = self.preparation.corpus(texts)
-        tokens = self.preparation.tokens(corpus)
+        return self._score(checked_texts(texts, whole=False), per)
+
+    def _score(self, texts: Texts, per: str) -> pl.DataFrame:
+        with single_threaded(are_strings(texts)):
+            if per == "document" and are_strings(texts) and not isinstance(texts, Mapping):
+                return self._honest(self._score_strings(as_column(texts).fill_null("")))
+            return self._honest(self._score_corpus(self.preparation.corpus(texts), per))
+
+    def _score_corpus(self, corpus: Corpus, per: str) -> pl.DataFrame:
+        tokens = self._tokens(corpus)
         text = tokens.marked(self.vocabulary.ids(tokens.spellings))
+        scored, text = text.has_words, text.without_blanks()
         scores = self.score_marked(text)
         if per == "token":
-            return self._honest(score_tables.by_token(corpus, tokens, text, scores))
-        make_table = score_tables.by_sentence if per == "sentence" else score_tables.by_document
-        return self._honest(make_table(corpus, text, scores.log10))
+            return score_tables.by_token(corpus, scored, tokens, text, scores)
+        if per == "sentence":
+            return score_tables.by_sentence(corpus, scored, text, scores.log10)
+        return score_tables.by_document(corpus, text, scores.log10)
 
     def _score_strings(self, texts: pl.Series) -> pl.DataFrame:
         """Documents are independent, so each thread takes a batch from its text to its sums."""
 
-        def score_batch(batch: tuple[int, int]) -> pl.DataFrame:
-            text = self.preparation.marked(texts[batch[0] : batch[1]], self.vocabulary)
+        def score_batch(batch: tuple[int, int]) -> dict[str, Any]:
+            text = self._marked(texts[batch[0] : batch[1]]).without_blanks()
             return score_tables.sums(text, self.score_marked(text).log10, text.document_sentences)
 
         batches = blocks(offsets_of(texts.str.len_bytes().to_numpy() + 2), BLOCK_BYTES) or [(0, 0)]
-        table = score_tables.with_rates(pl.concat(run_all(score_batch, batches, "Scoring")))
-        return table.insert_column(
-            0, pl.int_range(1, pl.len() + 1).cast(pl.String).alias("document")
-        )
+        table = score_tables.with_rates(*run_all(score_batch, batches, "Scoring"))
+        return table.select(pl.int_range(1, pl.len() + 1).cast(pl.String).alias("document"), "*")
 
     def _honest(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table without what only probabilities have, if the scores are not probabilities."""
@@ -162,8 +202,11 @@ class LanguageModel(ABC):
         if isinstance(texts, pl.Expr):
             scored = texts.map_batches(self.perplexity, pl.Float64, is_elementwise=True)
             return scored.alias("perplexity")
-        return self.score(texts, per="document")["perplexity"]
+        table = self.score(texts, per="document")
+        with single_threaded():
+            return table["perplexity"]
 
+    @single_threaded()
     def rank(self, alternatives: Sequence[str]) -> pl.DataFrame:
         """Alternative sentences, the likeliest first.
 
@@ -173,13 +216,14 @@ class LanguageModel(ABC):
         """
         if isinstance(alternatives, str) or not all(text.strip() for text in alternatives):
             raise ParameterError("give a list of sentences to rank, none of them empty")
-        table = self.score(list(alternatives), per="document").drop("document")
+        table = self._score(list(alternatives), "document").drop("document")
         table = table.insert_column(0, pl.Series("text", alternatives, dtype=pl.String))
         score = pl.col("log10_probability" if self.is_distribution else "log10_score")
         if self.is_distribution:
             relative = 10 ** (score - score.max())
             table = table.with_columns(share=(relative / relative.sum()).fill_nan(None))
-        return table.sort(score, descending=True, maintain_order=True)
+        order = np.argsort(-table.select(score).to_series().to_numpy(), kind="stable")
+        return table.select(pl.all().gather(order))
 
     def history(self, context: str) -> Ids:
         """The marked ids of a text that is to go on."""
@@ -188,6 +232,7 @@ class LanguageModel(ABC):
             marked += [MARKERS[END], MARKERS[START], *sentence]
         return self.vocabulary.ids(marked[1:])
 
+    @single_threaded()
     def predict(self, context: str = "", *, prefix: str = "", top: int | None = 10) -> pl.DataFrame:
         """The likeliest next words after a context, which starts a sentence.
 
@@ -214,6 +259,7 @@ class LanguageModel(ABC):
         columns = {"probability": 10**found, "log10_probability": found, "order": orders[best]}
         return self._honest(pl.DataFrame({"word": words.gather(best), **columns}))
 
+    @single_threaded()
     def generate(
         self,
         prompt: str = "",
@@ -282,11 +328,16 @@ class LanguageModel(ABC):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         """A model that was opened from a folder goes to a worker process as its path alone."""
-        if self.stored is None:
-            return super().__reduce_ex__(protocol)
-        from lexiscope.lm.loading import reopen
+        from lexiscope.lm.loading import is_current, reopen
 
-        return reopen, (self.stored.path, self.stored.generation)
+        if self.stored is None or not is_current(self.stored):
+            return super().__reduce_ex__(protocol)
+        return reopen, (self.stored.path, self.stored.generation, self.steps)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what use has added, so that a pipeline's cache knows the model again."""
+        state = {**vars(self), "stored": None}
+        return {name: v for name, v in state.items() if name not in ("mismatch", "_arguments")}
 
 
 def _highest(scores: Weights, among: Positions, top: int | None) -> Positions:

@@ -1,12 +1,14 @@
 """A back-off n-gram model, with the calls that score one sentence or one word at a time."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from lexiscope.formats.blocks.tokens import field_end
+from lexiscope.lm.mismatch import SAMPLE_TOKENS
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.sequence import MarkedText
@@ -15,6 +17,7 @@ from lexiscope.lm.vocabulary import END, MARKERS, START, UNKNOWN, Vocabulary
 from lexiscope.runtime import store
 from lexiscope.runtime.arrays import Bytes, Ids, Integers, Keys, Positions, Weights
 from lexiscope.runtime.files import PathLike
+from lexiscope.runtime.forks import single_threaded
 from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.notes import counted
 from lexiscope.text.interning import find_spans
@@ -75,8 +78,11 @@ class NgramModel(LanguageModel):
     ) -> None:
         super().__init__(vocabulary, preparation, settings)
         self.ngrams, self.order = ngrams, ngrams.order
-        self._arguments = self.order, *vocabulary.arrays, *ngrams.arrays
         self._takes_lines_as_they_are = preparation == Preparation()
+
+    @cached_property
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.order, *self.vocabulary.arrays, *self.ngrams.arrays
 
     def __repr__(self) -> str:
         sizes = (
@@ -85,6 +91,7 @@ class NgramModel(LanguageModel):
         )
         return f"<NgramModel of order {self.order}: {sizes[0]}, {sizes[1]}>"
 
+    @single_threaded()
     def info(self) -> pl.DataFrame:
         return pl.DataFrame({"order": range(1, self.order + 1), "ngrams": self.ngrams.trie.sizes})
 
@@ -94,6 +101,9 @@ class NgramModel(LanguageModel):
 
     def next_scores(self, history: Ids) -> Scores:
         return self.ngrams.distribution(history)
+
+    def unigram_scores(self) -> Weights:
+        return self.ngrams.probabilities[: self.vocabulary.size]
 
     def log10_probability(
         self, sentence: str | Sequence[str], *, start: bool = True, end: bool = True
@@ -108,7 +118,7 @@ class NgramModel(LanguageModel):
         line = sentence.rstrip("\r\n")
         if self._takes_lines_as_they_are and not ("\n" in line or "\r" in line or "s>" in line):
             return self._line(line, start, end)
-        sentences = self.preparation.sentences(sentence) or [[]]
+        sentences = [words for words in self.preparation.sentences(sentence) if words] or [[]]
         last = len(sentences) - 1
         return sum(
             self._line(" ".join(words), start or k > 0, end or k < last)
@@ -117,6 +127,8 @@ class NgramModel(LanguageModel):
 
     def _line(self, line: str, start: bool, end: bool) -> float:
         data = line.encode(errors="replace") + _PADDING
+        if self.mismatch.is_open:
+            self.mismatch.check([token.decode() for token in data.split()[:SAMPLE_TOKENS]])
         self.note_scoring(len(data) // 5)
         scratch = np.empty((_SCRATCH_ROWS, len(data) // 2), np.int64)
         return _score_line(np.frombuffer(data, np.uint8), scratch, start, end, *self._arguments)

@@ -1,7 +1,7 @@
 """How text becomes a model's tokens. A model keeps this, and scores all text the same way."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -16,12 +16,14 @@ from lexiscope.corpus.terms import keeps_case
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.blocks.building import TextFormat
 from lexiscope.formats.blocks.tokens import split_lines
-from lexiscope.formats.from_strings import block_of
+from lexiscope.formats.from_strings import as_column, block_of
 from lexiscope.formats.options import ReadOptions
 from lexiscope.formats.reading import Source, from_texts, is_stored, read, source_paths
+from lexiscope.formats.texts_or_paths import are_paths, listed_out, refuse_file_names
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.vocabulary import END, MARKERS, START, Vocabulary
 from lexiscope.runtime.arrays import Ids, Integers, Mask, Positions, blocks, offsets_of
+from lexiscope.runtime.forks import single_threaded
 from lexiscope.runtime.spill import GrowingArray, allocate, computed
 from lexiscope.text.blocks import BLOCK_BYTES, TextBlock
 from lexiscope.text.normalizing import is_word, normalized
@@ -30,8 +32,27 @@ UNITS = ("words", "characters")
 SPACE = "▁"
 """Stands for white space inside a token, which an ARPA file could not hold."""
 
-Texts: TypeAlias = Corpus | os.PathLike[str] | Iterable[str | None]
-"""A corpus, a `Path` to read, one string, or a string for each document."""
+STEPS: dict[str, dict[str, Any]] = {
+    "lower": {"fold_case": True},
+    "upper": {"upper_case": True},
+    "split": {"input_format": "text"},
+    "no-punctuation": {"input_format": "text", "drop_punctuation": True},
+    "as-is": {},
+}
+"""What a user may say was done to the text of a model that does not say so itself."""
+
+Texts: TypeAlias = Corpus | os.PathLike[str] | Iterable[os.PathLike[str]] | Iterable[str | None]
+"""A corpus, one or more `Path`s to read, one string, or a string for each document."""
+
+
+def checked_texts(texts: Any, *, whole: bool = True) -> Any:
+    """The `Texts` that a user gave, unless they may be names of files; see `refuse_file_names`."""
+    refuse_file_names(texts := listed_out(texts), whole=whole)
+    return texts
+
+
+def are_strings(texts: Texts) -> bool:
+    return not (isinstance(texts, Corpus) or are_paths(texts))
 
 
 class Tokens(NamedTuple):
@@ -46,6 +67,11 @@ class Tokens(NamedTuple):
         return MarkedText.of(
             self.types, word_of_type, self.sentence_offsets, self.document_sentences
         )
+
+    def sample(self, size: int) -> list[str]:
+        """At most so many tokens, from all over the text."""
+        places = np.linspace(0, self.types.size - 1, min(size, self.types.size)).astype(np.int64)
+        return self.spellings.gather(self.types[places]).to_list()
 
     def without(self, dropped: Mask) -> "Tokens":
         edges, types = self.sentence_offsets, GrowingArray(self.types.dtype)
@@ -72,6 +98,7 @@ class Preparation:
     unit: str = "words"
     fold_case: bool = False
     drop_punctuation: bool = False
+    upper_case: bool = False
 
     def __post_init__(self) -> None:
         require_choice("unit", self.unit, UNITS)
@@ -91,6 +118,13 @@ class Preparation:
             return cls(**choices)
         return cls("text", settings.get("token_pattern"), settings.get("tokenizer"), **choices)
 
+    def with_steps(self, steps: Sequence[str]) -> "Preparation":
+        for step in steps:
+            require_choice("preparation", step, STEPS)
+        if {"lower", "upper"} <= set(steps):
+            raise ParameterError("text is prepared as lower or as upper, not as both")
+        return replace(self, **{k: value for step in steps for k, value in STEPS[step].items()})
+
     def read(self, source: Source, **options: Any) -> Corpus:
         """`lexiscope.read`, cutting the text as the model's was unless the options say how."""
         chosen = any(options.get(name) for name in ("input_format", "tokenizer", "token_pattern"))
@@ -105,8 +139,8 @@ class Preparation:
 
     def corpus(self, texts: Texts) -> Corpus:
         """Any text as a corpus. One that was read in no chosen way is cut again in the model's."""
-        if isinstance(texts, os.PathLike):
-            texts = self.read(texts)
+        if are_paths(texts):
+            texts = self.read(texts)  # type: ignore[arg-type]
         if not isinstance(texts, Corpus):
             return from_texts(texts, **self._reading())
         as_default = self.input_format == "text" and not (self.token_pattern or self.own_tokenizer)
@@ -165,9 +199,9 @@ class Preparation:
         return Tokens(types, spellings, offsets, corpus.document_sentences)
 
     def _normalized(self, strings: pl.Series) -> pl.Series:
-        if self.input_format == "tokens" and not self.fold_case:
-            return strings
-        return normalized(strings, case_sensitive=keeps_case(self.layer, not self.fold_case))
+        if self.input_format == "text" or self.fold_case:
+            strings = normalized(strings, case_sensitive=keeps_case(self.layer, not self.fold_case))
+        return strings.str.to_uppercase() if self.upper_case else strings
 
     def spell(self, tokens: pl.Series) -> pl.Series:
         """Tokens as the model's vocabulary has them."""
@@ -183,8 +217,9 @@ class Preparation:
         An `unfinished` text is a context, whose final space is a character too.
         """
         if self.unit == "characters":
-            types, spellings, offsets, _ = self._characters(self.corpus([text]))
-            characters = spellings.gather(types).to_list()
+            with single_threaded():
+                types, spellings, offsets, _ = self._characters(self.corpus(as_column(text)))
+                characters = spellings.gather(types).to_list()
             found = [characters[start:stop] for start, stop in pairwise(offsets)]
             if found and unfinished and text[-1] == " ":
                 found[-1].append(SPACE)
@@ -205,8 +240,10 @@ class Preparation:
     def _word(self) -> Any:
         @lru_cache(maxsize=1 << 16)
         def prepare(token: str) -> str:
-            column = pl.Series([token])
-            return "" if self.drop_punctuation and not is_word(column)[0] else self.spell(column)[0]
+            with single_threaded():
+                column = pl.Series([token])
+                is_dropped = self.drop_punctuation and not is_word(column)[0]
+                return "" if is_dropped else self.spell(column)[0]
 
         return prepare
 

@@ -96,8 +96,22 @@ class MarkedText:
         held = np.arange(count) % every == min(every, max(count, 2)) - 1
         return self._select(~held), self._select(held)
 
+    @property
+    def has_words(self) -> Mask:
+        """For each sentence, whether there is anything between its markers."""
+        return np.diff(self.sentence_offsets) > 2
+
+    def without_blanks(self) -> "MarkedText":
+        """The sentences that have words. A blank line is layout, and says nothing of a text."""
+        if (kept := self.has_words).all():
+            return self
+        return self._sentences(kept, offsets_of(kept).take(self.document_sentences))
+
     def _select(self, units: Mask) -> "MarkedText":
-        sentences = np.repeat(units, np.diff(self.units))
+        sizes = np.diff(self.units)
+        return self._sentences(np.repeat(units, sizes), offsets_of(sizes[units]))
+
+    def _sentences(self, sentences: Mask, document_sentences: Positions) -> "MarkedText":
         lengths = np.diff(self.sentence_offsets)
         edges = self.sentence_offsets
         parts = (
@@ -107,6 +121,4 @@ class MarkedText:
             for first, last in blocks(edges, BLOCK_TOKENS)
         )
         ids = joined(parts, np.int32)
-        return MarkedText(
-            ids, offsets_of(lengths[sentences]), offsets_of(np.diff(self.units)[units])
-        )
+        return MarkedText(ids, offsets_of(lengths[sentences]), document_sentences)

@@ -11,13 +11,14 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Folding
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_within
 from lexiscope.formats.reading import Source, as_corpus
+from lexiscope.formats.texts_or_paths import refuse_file_names
 from lexiscope.formats.word_lists import read_tokens
 from lexiscope.lm.counting import CountedTrie, count_trie
 from lexiscope.lm.estimation import estimate
 from lexiscope.lm.held_out import HeldOut
 from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.ngram_model import NgramModel
-from lexiscope.lm.preparation import Preparation, Texts, Tokens
+from lexiscope.lm.preparation import Preparation, Texts, Tokens, checked_texts
 from lexiscope.lm.sequence import MarkedText
 from lexiscope.lm.smoothing import DEFAULT_SMOOTHING, SMOOTHINGS, Tuning, smoothing_name
 from lexiscope.lm.trie import MAX_ORDER, BackoffTrie
@@ -83,6 +84,7 @@ def train(
     is_adaptive = cache or classes is not None
     if dev is not None and not is_adaptive and SMOOTHINGS[smoothing].takes != "dev":
         raise ParameterError(f"{smoothing} is not tuned on dev text; leave that out")
+    dev = checked_texts(dev)
     corpus = as_corpus(corpus, **read_options)
     preparation = Preparation.of(
         corpus, layer=layer, unit=unit, fold_case=fold_case, drop_punctuation=drop_punctuation
@@ -176,6 +178,7 @@ def choose_vocabulary(
             raise ParameterError(
                 "a fixed vocabulary goes with neither min_count nor max_vocabulary"
             )
+        refuse_file_names(fixed if isinstance(fixed, list) else (), whole=False)
         listed = read_tokens(fixed) if isinstance(fixed, str | os.PathLike) else list(fixed)
         given = pl.Series(
             [word for word in listed if word and word not in MARKERS], dtype=pl.String

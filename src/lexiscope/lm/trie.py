@@ -11,7 +11,7 @@ The arrays may be mapped from a file that nobody has checked, so every stored in
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -263,6 +263,10 @@ class BackoffTrie:
         self.trie, self.probabilities, self.backoffs = trie, probabilities, backoffs
         self.arrays = tuple(map(read_only, (trie.words, trie.children, probabilities, backoffs)))
         self.order = trie.order
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without `arrays`, whose views would be pickled as second copies."""
+        return BackoffTrie, (self.trie, self.probabilities, self.backoffs)
 
     def score(self, ids: Ids, order: int | None = None) -> Scores:
         """Score marked text, with n-grams up to `order`."""

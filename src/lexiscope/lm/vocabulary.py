@@ -1,12 +1,13 @@
 """The words that a model knows, as a hash table that is stored and mapped as it is."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from lexiscope.runtime.arrays import Bytes, Ids, Keys, Mask, Positions, read_only
+from lexiscope.runtime.forks import single_threaded
 from lexiscope.runtime.strings import cut_text, packed
 from lexiscope.text.interning import BATCH, Interner, find_spans
 
@@ -34,13 +35,17 @@ class Vocabulary:
     @cached_property
     def arrays(self) -> tuple[Keys, Bytes, Positions]:
         interner = Interner(expected=self.size)
-        interner.add_strings(self.words)
+        with single_threaded():
+            interner.add_strings(self.words)
         return table_of(interner)
 
     @cached_property
     def words(self) -> pl.Series:
         _, text, offsets = self.arrays
         return cut_text(text.tobytes(), offsets)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_table, self.arrays
 
     def subset(self, keep: Mask) -> "Vocabulary":
         """The words in `keep`, which has the markers."""

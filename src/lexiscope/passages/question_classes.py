@@ -48,6 +48,7 @@ class QuestionClassifier:
 
     def predict(self, questions: Sequence[str]) -> list[str]:
         """The likeliest coarse class of each question, and within it the likeliest fine one."""
+        questions = [questions] if isinstance(questions, str) else questions
         matrix = _matrix([_features(analyse(own)) for own in questions], self.features)
         classes, chances = self.model.classes, self.model.probabilities(matrix)
         coarse = np.array([str(name).partition(":")[0] for name in classes])

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 
 from lexiscope.errors import ParameterError
+from lexiscope.runtime.forks import is_single_threaded
 from lexiscope.runtime.memory import Budget, chosen_budget
 from lexiscope.runtime.notes import progress
 
@@ -32,9 +33,10 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
-def _start(budget: Budget | None) -> None:
+def _start(budget: Budget | None, spares_polars: bool) -> None:
     is_worker.set(True)
     chosen_budget.set(budget)
+    is_single_threaded.set(spares_polars)
 
 
 def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -44,7 +46,8 @@ def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
     if len(first) < 2 or is_worker.get() or (threads := thread_count()) == 1:
         yield from map(work, chain(first, items))
         return
-    pool = ThreadPoolExecutor(threads, "lexiscope-worker", _start, (chosen_budget.get(),))
+    inherited = chosen_budget.get(), is_single_threaded.get()
+    pool = ThreadPoolExecutor(threads, "lexiscope-worker", _start, inherited)
     pending: deque[Future[Result]] = deque()
     try:
         for item in chain(first, items):

@@ -10,6 +10,7 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import ParameterError, require_at_least
 from lexiscope.formats.reading import from_texts
 from lexiscope.formats.tables.frequency_lists import read_frequency_list
+from lexiscope.formats.texts_or_paths import refuse_file_name, refuse_file_names
 from lexiscope.lexis.concordance import lines_of
 from lexiscope.lexis.frequencies import frequencies
 from lexiscope.lm.loading import as_model
@@ -79,6 +80,7 @@ class Speller:
         """For each `word` on its own, the likeliest others as `suggestion`, with their
         `probability` if it is a slip. A word that is known, or is near none, has a null."""
         require_at_least(1, top=top)
+        refuse_file_names(words, whole=False, as_files="give its words in a list")
         given = pl.Series("word", [words] if isinstance(words, str) else list(words), pl.String)
         terms = normalized(given.fill_null(""), case_sensitive=False)
         unknown = (~terms.is_in(self._dictionary.terms.implode())).arg_true()
@@ -115,6 +117,8 @@ class Speller:
         """
         require_at_least(0, context=context)
         check_error_rate(error_rate)
+        if isinstance(texts, str):
+            refuse_file_name(texts, "give lexiscope.read({path})")
         corpus = texts if isinstance(texts, Corpus) else from_texts([texts])
         found = corrections(corpus, self._dictionary, self._contexts, error_rate, real_words)
         found = found if unknown else found.filter("wrong")
@@ -127,6 +131,7 @@ class Speller:
         """The text with the words of `check` replaced where the suggestion has a probability of at
         least 0.5, and all else exactly as it was."""
         check_error_rate(error_rate)
+        refuse_file_name(text, "use lexiscope.spelling.rewrite")
         corpus = from_texts([text])
         found = corrections(corpus, self._dictionary, self._contexts, error_rate, real_words)
         is_likely = pl.col("probability") >= 0.5

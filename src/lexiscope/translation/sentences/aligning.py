@@ -13,6 +13,7 @@ from lexiscope.errors import InputError, require_choice, require_within
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.reading import is_stored, read
 from lexiscope.formats.sources.streams import plain_name
+from lexiscope.formats.texts_or_paths import refuse_file_names
 from lexiscope.runtime.arrays import Positions, containing, merged_offsets
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
@@ -113,6 +114,7 @@ def _as_corpus(text: Text, encoding: str | None) -> Corpus:
     if isinstance(text, str | os.PathLike):
         return read(text, encoding=encoding)
     if not isinstance(text, Corpus):
+        refuse_file_names(text, as_files="give lexiscope.read({path})")
         text = tokenized(pl.Series(list(text), dtype=pl.String), tokenize=True)
     if not text.n_tokens:
         raise InputError("one of the texts is empty")

@@ -11,6 +11,7 @@ import polars as pl
 from lexiscope.errors import InputError, require_within
 from lexiscope.formats.from_strings import as_column
 from lexiscope.formats.parallel.reading import lines_of
+from lexiscope.formats.texts_or_paths import refuse_file_names
 from lexiscope.formats.word_lists import text_of
 from lexiscope.learn.fingerprints import USUAL_REPEATS, tell_of_unseen, unseen_in
 from lexiscope.runtime.arrays import blocks
@@ -107,6 +108,7 @@ def _translated(model: Translator, side: Side, beam: int, limit: int, n_best: in
 def source_lines(given: Lines, encoding: str | None = None) -> pl.Series:
     if isinstance(given, os.PathLike):
         return lines_of(text_of(os.fspath(given), encoding))
+    refuse_file_names(given, whole=False, as_files="give it as one pathlib.Path")
     return lines_of(given) if isinstance(given, str) else as_column(given).fill_null("")
 
 
