@@ -7,6 +7,7 @@ import pytest
 from copy_support import COPYINGS, made_up_texts
 
 import lexiscope as ls
+from lexiscope.tagging.methods.word_options import token_folds
 from lexiscope.translation.translator import training
 
 
@@ -236,3 +237,36 @@ def test_bleu_is_also_given_on_unseen_lines(cli, write, tmp_path):
         }
 
     assert scored(pairs[80:])["bleu_unseen"] == scored(pairs[100:])["bleu"]
+
+
+def test_a_translator_is_not_tuned_with_a_model_of_its_dev_pairs(monkeypatch):
+    used = []
+    monkeypatch.setattr(training, "Decoder", lambda phrases, model, *_: used.append(model))
+    monkeypatch.setattr(training, "tuned", lambda *_: (training.FIRST_WEIGHTS, 0, 0))
+    pairs, others = (pairs_of(made_up_texts(seed, 600, 7)) for seed in (0, 1))
+    seen, fair = (
+        ls.lm.train(ls.from_texts(own["target"], input_format="tokens")) for own in (pairs, others)
+    )
+    assert [ls.translation.train_translator(pairs, lm=own).lm for own in (seen, fair)] == [
+        seen,
+        fair,
+    ]
+    assert (used[0] is seen, used[1] is fair) == (False, True)
+
+
+def test_jackknifing_keeps_the_copies_of_a_sentence_in_one_fold():
+    lines = made_up_texts(0, 50, 6)
+    folds = token_folds(ls.from_texts(lines + lines[::-1], input_format="tokens"), 5).reshape(
+        2, 50, 6
+    )
+    assert folds[0, :, 0].tolist() == folds[1, ::-1, 5].tolist() == [k // 10 for k in range(50)]
+
+
+def test_attachment_is_also_scored_on_unseen_cases():
+    rows = [(*text.split(), "NV"[k % 2]) for k, text in enumerate(made_up_texts(0, 80, 4))]
+    cases = pl.DataFrame(rows, ["verb", "noun", "prep", "noun2", "label"], orient="row")
+    found = scores(ls.parsing.attach(cases[:40], cases, score=True))
+    assert (
+        found["accuracy_unseen"]
+        == scores(ls.parsing.attach(cases[:40], cases[40:], score=True))["accuracy"]
+    )

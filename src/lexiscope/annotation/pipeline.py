@@ -17,6 +17,7 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.threads import run_all
 from lexiscope.tagging.layers import TAG_LAYERS, default_layer, filled_layers, joint_layer, tag_ids
 from lexiscope.tagging.methods.perceptron_tagger import PerceptronTagger
+from lexiscope.tagging.methods.word_options import token_folds
 from lexiscope.tagging.tagger import KIND, Tagger, tag_ids_of
 from lexiscope.tagging.training import PIPELINE, stored_tagger, train
 from lexiscope.tagging.words.lemmas import Lemmatizer
@@ -187,7 +188,7 @@ def _as_on_new_text(corpus: Corpus, tagger: Tagger) -> Corpus:
     if corpus.n_tokens < _LEAST_TO_FOLD:
         return tagger.tag(corpus)
     gold = tag_ids(joint_layer(corpus, own["layer"]), tagger.tags)
-    folds = np.arange(gold.size) * _FOLDS // gold.size
+    folds = token_folds(corpus, _FOLDS)
 
     def tag_fold(fold: int) -> np.ndarray:
         hidden = np.where(folds == fold, np.int32(-1), gold)
@@ -195,4 +196,6 @@ def _as_on_new_text(corpus: Corpus, tagger: Tagger) -> Corpus:
         return tag_ids_of(other, corpus, n_tags)[folds == fold]
 
     found = run_all(tag_fold, range(_FOLDS), "Tagging the treebank")
-    return tagger.with_tags(corpus, np.concatenate(found))
+    tags = np.empty(gold.size, found[0].dtype)
+    tags[np.argsort(folds, kind="stable")] = np.concatenate(found)
+    return tagger.with_tags(corpus, tags)

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from lexiscope.errors import InputError, require_choice
 from lexiscope.formats.tables.grids import Grid, as_table
 from lexiscope.formats.tables.reading import read_cells
-from lexiscope.learn.scores import score_table
+from lexiscope.learn.fingerprints import USUAL_REPEATS, tell_of_unseen
+from lexiscope.learn.scores import Score, score_table
+from lexiscope.runtime.notes import log
 from lexiscope.text.normalizing import stemmed
 
 METHODS = ("backed-off", "association")
@@ -136,7 +139,8 @@ def attach(
             `V` or `N`. A first column of numbers is passed over; under a header that names them,
             the columns may be in any order. `cases` need no answers.
         method: `backed-off`, or `association`, which ignores the second noun.
-        score: Give only the `accuracy`, and that of always answering `N`.
+        score: Give only the `accuracy`, and that of always answering `N`. If over 5% of the
+            cases are in `training` too, `accuracy_unseen` follows, on the rest.
 
     Returns:
         The cases, with the probability `p_noun` and the answer `predicted`.
@@ -151,6 +155,13 @@ def attach(
     if not score:
         return table
     answers: dict[str, Any] = {"accuracy": table["predicted"], "always_noun": "N"}
-    return score_table(
+    rows: list[Score] = [
         (name, (table["gold"] == own).mean(), table.height) for name, own in answers.items()
-    )
+    ]
+    new = table.join(known, on=[name for name in known.columns if name != "gold"], how="anti")
+    if new.is_empty():
+        log.warning("The training table has every case, so this is its fit to them, and no test.")
+    elif new.height < (1 - USUAL_REPEATS) * table.height:
+        rows.append(("accuracy_unseen", (new["gold"] == new["predicted"]).mean(), new.height))
+        tell_of_unseen(np.arange(table.height) < new.height, "case", {rows[-1][0]: rows[-1][1]})
+    return score_table(rows)

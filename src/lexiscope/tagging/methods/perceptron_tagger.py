@@ -49,7 +49,7 @@ class PerceptronTagger:
         logistic: bool = False,
     ) -> "PerceptronTagger":
         words, bounds = corpus.layers["word"], corpus.sentence_offsets
-        options, of_tokens = WordOptions.train(words, gold, n_tags)
+        options, of_tokens = WordOptions.train(corpus, gold, n_tags)
         attributes = np.column_stack([spellings(words).take(words.ids, 0), of_tokens])
         weights = perceptron.learn(
             n_tags, _TEMPLATES, attributes, gold, bounds, epochs, seed, logistic=logistic

@@ -71,7 +71,7 @@ class SpanTagger:
         bounds, n_kinds = corpus.sentence_offsets, len(spans.names)
         gold = tags_of(spans, corpus.n_tokens, "bioes", bounds)[0].astype(np.int32)
         words, allowed = corpus.layers["word"], _allowed(n_kinds)
-        options, of_tokens = WordOptions.train(words, gold, len(allowed))
+        options, of_tokens = WordOptions.train(corpus, gold, len(allowed))
         columns = [spellings(words).take(words.ids, 0), of_tokens]
         attributes = np.column_stack([*columns, *_tags(corpus, tag_layer, slice(None))])
         templates = _templates(tag_layer)

@@ -4,13 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexiscope.corpus.corpus import Corpus
+from lexiscope.corpus.duplicates import same_words
 from lexiscope.corpus.layer import Layer
-from lexiscope.runtime.arrays import Ids, Keys
+from lexiscope.corpus.shingles import Wording
+from lexiscope.learn.fingerprints import USUAL_REPEATS
+from lexiscope.runtime.arrays import Ids, Keys, Positions, offsets_of
 from lexiscope.runtime.store import Store
 from lexiscope.tagging.spelling import ATTRIBUTES, places_among, spellings
 
 _FOLDS, _LEAST_SHARE = 10, 0.1
 _LOWER = ATTRIBUTES.index("lower")
+
+
+def token_folds(corpus: Corpus, n_folds: int) -> Positions:
+    """Each token's fold, for jackknifing: equal stretches of the corpus. Where many sentences
+    recur, each goes with its first copy, or hardly a word would be new to its fold."""
+    bounds = corpus.sentence_offsets
+    folds = np.arange(corpus.n_tokens) * n_folds // corpus.n_tokens
+    firsts, lengths = same_words(Wording.of(corpus, bounds)), np.diff(bounds)
+    if lengths[firsts != np.arange(firsts.size)].sum() <= USUAL_REPEATS * corpus.n_tokens:
+        return folds
+    before = offsets_of(lengths * (firsts == np.arange(firsts.size)))
+    return np.repeat(before[firsts] * n_folds // before[-1], lengths)
 
 
 def _hashed_sets(terms: Ids, labels: Ids, n_terms: int, n_labels: int) -> Keys:
@@ -29,12 +45,13 @@ class WordOptions(NamedTuple):
     options: Keys
 
     @classmethod
-    def train(cls, words: Layer, gold: Ids, n_labels: int) -> tuple["WordOptions", Keys]:
+    def train(cls, corpus: Corpus, gold: Ids, n_labels: int) -> tuple["WordOptions", Keys]:
         """With each training token's options. These come from the rest of the corpus, so that they
         are as fallible as on new text."""
+        words = corpus.layers["word"]
         terms, term_of_type = np.unique(spellings(words)[:, _LOWER], return_inverse=True)
         ids, known = term_of_type.astype(np.int32)[words.ids], gold >= 0
-        folds = np.arange(gold.size) * _FOLDS // gold.size
+        folds = token_folds(corpus, _FOLDS)
         of_tokens = np.zeros(gold.size, np.uint64)
         for fold in range(_FOLDS):
             inside, rest = folds == fold, (folds != fold) & known

@@ -17,7 +17,7 @@ from lexiscope.lm.preparation import Preparation
 from lexiscope.lm.training import check_order, train
 from lexiscope.lm.vocabulary import MARKERS, Vocabulary
 from lexiscope.runtime import store
-from lexiscope.runtime.arrays import Mask, Positions
+from lexiscope.runtime.arrays import Mask, Positions, ranges
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log, quiet
 from lexiscope.translation.bitext import Bitext, Links, Side, tokenized
@@ -124,8 +124,8 @@ def train_translator(
         output: Store the translator in this folder too.
         dev: Pairs to tune on. By default up to 1,000 are held out for that, and then learnt too.
             Training pairs that are their near-duplicates are held out with them.
-        lm: A language model of the target's words, in place of one of the pairs' targets. For
-            tuning, it must not have seen the dev pairs.
+        lm: A language model of the target's words, in place of one of the pairs' targets. If it
+            has seen the dev pairs, tuning does without it.
         order: Of the language model that is trained otherwise.
         max_phrase: The most tokens in a phrase.
         distortion_limit: The most source tokens between one phrase and the next; 0 keeps the order.
@@ -148,7 +148,7 @@ def train_translator(
     bitext = whole.select(np.arange(size))
     links = default_links(bitext)
 
-    def parts(used: Mask) -> tuple[pl.DataFrame, NgramModel]:
+    def parts(used: Mask, given: NgramModel | None) -> tuple[pl.DataFrame, NgramModel]:
         own = Bitext(*(side.emptied(~used) for side in bitext))
         kept = Links(*(column[used[links.pair]] for column in links))
         texts = own.target.select(np.flatnonzero(own.target.lengths)).texts()
@@ -161,7 +161,7 @@ def train_translator(
     held = _held_out(bitext) if dev is None else size + np.flatnonzero(whole.source.lengths[size:])
     if dev is not None and not held.size:
         raise InputError("the dev text has no pair with words on both sides")
-    phrases, model = parts(is_used)
+    phrases, model = parts(is_used, given)
     is_apart = is_used if no_tuning else is_used & _unlike(whole.source, held)[:size]
     if not no_tuning and (not held.size or 2 * is_apart.sum() < is_used.sum()):
         cause = (
@@ -171,7 +171,12 @@ def train_translator(
         )
         log.info("The weights were not tuned, as %s.", cause)
     elif not no_tuning:
-        learnt = (phrases, model) if np.array_equal(is_apart, is_used) else parts(is_apart)
+        fair = given
+        if given is not None and _has_seen(given, whole.target.select(held)):
+            log.info("The language model has seen the dev pairs, so tuning uses one that has not.")
+            fair = None
+        is_same = fair is given and np.array_equal(is_apart, is_used)
+        learnt = (phrases, model) if is_same else parts(is_apart, fair)
         decoder = Decoder(*learnt, source.select(held), max_phrase)
         weights, first, best = tuned(decoder, whole.target.select(held), distortion_limit)
         log.info(
@@ -203,6 +208,16 @@ def _unlike(source: Side, held: Positions) -> Mask:
     the phrase table has whole would teach it to trust long, rare phrases."""
     groups = near_duplicates(source.wording())
     return ~np.isin(groups, groups[held])
+
+
+def _has_seen(model: NgramModel, sentences: Side) -> bool:
+    """Whether it has nearly every n-gram of theirs at its full order, as new text never gives."""
+    with quiet():
+        orders = model.score(tokenized(sentences.texts(), tokenize=False), per="token")["order"]
+    places = ranges(np.zeros_like(sentences.lengths), sentences.lengths + 1)
+    if orders.len() != places.size:  # it cuts text into other tokens
+        return False
+    return np.mean(orders.to_numpy() >= np.minimum(places + 2, model.ngrams.trie.order)) > 0.98
 
 
 def _likeliest(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:
