@@ -231,3 +231,26 @@ def test_lines_of_several_words(lines, caplog):
     assert ls.senses(examples, by="word")["word"].to_list() == ["bank"] * 30 + ["shore"] * 29
     assert "Left out 1 line with an empty field word" in caplog.text
     assert ls.senses(examples, only="riv")["word"].unique().to_list() == ["shore"]
+
+
+def test_a_line_with_no_word_is_of_the_one_that_has_its_match(lines, caplog):
+    words, matches = ["bank"] * 30 + ["shore"] * 29 + [None], ["bank"] * 30 + ["shores"] * 30
+    table = lines.with_columns(word=pl.Series(words), match=pl.Series(matches))
+    assert (
+        ls.senses(ls.meaning.read_examples(table))["word"].to_list()
+        == ["bank"] * 30 + ["shore"] * 30
+    )
+    assert "Left out" not in caplog.text
+
+
+def test_probabilities_from_seeds_are_about_as_high_as_the_accuracy(data):
+    lines = ls.meaning.read_examples(data / "wsd" / "senseval.zip").where(word="interest")
+    seeds = {
+        "interest_6": "rate*,percent",
+        "interest_5": "stake,sell",
+        "interest_1": "show*,express*",
+    }
+    table = ls.senses(lines, seeds=seeds)
+    assert table["probability"].mean() == pytest.approx(
+        (table["sense"] == table["known"]).mean(), abs=0.2
+    )

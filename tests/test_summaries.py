@@ -206,3 +206,14 @@ def test_texts_of_like_names_keep_their_own_summaries(name, caplog):
 
     assert trained(name).equals(trained("t{}"))
     assert caplog.text.count("No summary of 1 text") == 2
+
+
+def test_sentences_whose_words_change_roles_are_not_linked():
+    texts = [
+        "The angry farmer sued the railway company in March.",
+        "The railway company sued the angry farmer in March.",
+        "In March the angry farmer sued the railway company.",
+        "Prices of wheat fell during the long wet summer.",
+    ]
+    vectors = SentenceVectors.of(ls.from_texts(texts), "english")
+    assert vectors.links(0)[:2] == (pytest.approx([2]), ["near-identical"])

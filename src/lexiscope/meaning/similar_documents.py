@@ -71,7 +71,7 @@ class DocumentSearch:
         if not is_known.any():
             raise InputError("no word of the text is in the corpus, so no document is like it")
         if not is_known.all():
-            log.info("Not in the corpus: %s.", listed(terms.filter(~is_known).to_list()))
+            log.warning("Not in the corpus: %s.", listed(terms.filter(~is_known).to_list()))
         row = with_columns_of(vectors.terms, counts, terms)
         query = weighted(row, self.weighting, vectors.term_weights)
         return self._like(dense_row(query, 0), None, shared, top)

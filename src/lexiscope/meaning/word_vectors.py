@@ -60,11 +60,12 @@ class WordVectors:
 
     def save(self, path: PathLike) -> None:
         """Write word2vec's format, which gensim, spaCy and others read: as text to `.txt` or
-        `.vec`, and in binary to `.bin`; `.gz` may follow. A space in a word becomes `_`."""
+        `.vec`, and in binary to `.bin`; `.gz` may follow. A space in a word becomes `_`, and
+        more follow if another word is spelt so."""
         from xopen import xopen
 
         write = self._write_binary if check_vectors_path(path) == ".bin" else self._write_text
-        words = self.words.str.replace_all(r"[\s\p{Cc}]", "_")
+        words = _without_spaces(self.words)
         with replacing(path) as draft, xopen(draft, "wb", compresslevel=1, threads=0) as file:
             file.write(b"%d %d\n" % self.array.shape)
             for start in range(0, words.len(), _ROWS_AT_ONCE):
@@ -84,6 +85,19 @@ class WordVectors:
 
     def __repr__(self) -> str:
         return "<WordVectors of {:,} words in {:,} dimensions>".format(*self.array.shape)
+
+
+def _without_spaces(words: pl.Series) -> pl.Series:
+    """Readers keep only one vector for a spelling, so no two may get the same."""
+    written = words.str.replace_all(r"[\s\p{Cc}]", "_")
+    changed = (written != words).arg_true()
+    taken, spellings = {*words.filter(words.str.contains("_", literal=True))}, []
+    for spelling in written.gather(changed):
+        while spelling in taken:
+            spelling += "_"
+        taken.add(spelling)
+        spellings.append(spelling)
+    return written.scatter(changed, pl.Series(spellings, dtype=pl.String))
 
 
 def check_vectors_path(path: PathLike) -> str:
@@ -131,7 +145,7 @@ def vectors(
     array = dense_vectors(corpus, contexts, dimensions, seed)
     has_one: Any = array.any(axis=1)
     if not has_one.all():
-        log.info(
+        log.warning(
             "No vector for %s with no typical context.", counted(int((~has_one).sum()), "word")
         )
     return WordVectors(contexts.words.filter(has_one), contexts.counts[has_one], array[has_one])

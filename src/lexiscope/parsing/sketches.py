@@ -74,7 +74,7 @@ def _word(corpus: Corpus, layer: Layer, lemma: str, tag: str | None) -> Word:
     tag = tag or next((name for name in usual if name in _OPEN_CLASSES), ranked[0])
     at = at[(tags.vocabulary == tag).to_numpy().take(ids)]
     others = listed([f"{name} ({counts[name]:,})" for name in usual if name != tag])
-    log.info(
+    (log.info if at.size else log.warning)(
         "%s as %s: %s%s.", spelt, tag, counted(at.size, "hit"), others and f"; --pos gives {others}"
     )
     return Word(spelt, tag, at)

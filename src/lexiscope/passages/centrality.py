@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.terms import Terms
+from lexiscope.corpus.terms import MASKED, Terms
 from lexiscope.counts.matrix import count_matrix
 from lexiscope.learn.rows import dense_row, rows_with, unit_rows, with_values
 from lexiscope.passages.content import Sentences, content_terms
-from lexiscope.runtime.arrays import Counts, Floats, Ids, Mask, Positions
+from lexiscope.runtime.arrays import Counts, Floats, Ids, Mask, Positions, ranges
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -29,6 +29,7 @@ _MARKS = {
     "question": r"^[?？؟]",
     "number": r"^\d",
     "capital": r"^\p{Lu}",
+    "agent": r"(?i)^(by|von|vom|durch|par|por|pel[oa]s?|da|dal|dalla|door|av|af|przez)$",
     "negation": r"(?i)n['’]t$|^(not|no|never|none|nothing|nobody|neither|nor|cannot|without|nicht"
     r"|kein\w*|niemals|ne|pas|jamais|non|nunca|não|niet|geen|nie|inte|ikke|не|нет|никогда|δεν)$",
 }
@@ -142,13 +143,38 @@ class SentenceVectors:
         sets = with_values(self.counts, self.rarity.take(self.counts.indices))
         return sets, np.maximum(sets @ np.ones(self.columns.size), 1e-9), self.marks("negation") > 0
 
+    @cached_property
+    def _has_agent(self) -> Mask:
+        """The sentences that may be passive, which reverses the words and keeps their roles."""
+        return self.marks("agent") > 0
+
+    def _are_reversed(self, sentence: int, others: Positions) -> Mask:
+        """Which of the others have some three of its content words backwards, as when two change
+        places around a verb. Moving one phrase, or swapping two neighbours, never does that."""
+        edges = self.sentences.offsets
+        words = self.terms.at(slice(edges[sentence], edges[sentence + 1]))
+        terms, places, times = np.unique(words, return_index=True, return_counts=True)
+        is_single = (times == 1) & (terms != MASKED)
+        terms, places = terms[is_single], places[is_single]
+        found = self.terms.at(ranges(edges[others], edges[others + 1]))
+        owners = np.repeat(np.arange(others.size), edges[others + 1] - edges[others])
+        shared = np.flatnonzero(np.isin(found, terms))
+        # Each sentence's ranks are above those before it, so that one running maximum serves all.
+        ranks = owners[shared] * words.size + places[terms.searchsorted(found[shared])]
+        _, firsts, times = np.unique(ranks, return_index=True, return_counts=True)
+        ranks = ranks[np.sort(firsts[times == 1])]
+        is_middle = (np.maximum.accumulate(ranks) > ranks) & (
+            np.minimum.accumulate(ranks[::-1])[::-1] < ranks
+        )
+        return np.isin(np.arange(others.size), ranks[is_middle] // words.size)
+
     def links(self, sentence: int) -> tuple[Positions, list[str], Floats]:
         """The sentences that say the same as one, what it is to each, and the share of their
         content words, by rarity, that the two have in common.
 
         Two are `near-identical` if each has 80% of the other's. One `subsumes` another if it has
         90% of its words, and those are six, or three that make half of its own. A denial is never
-        linked to an assertion.
+        linked to an assertion, nor "dog bites man" to "man bites dog".
         """
         sets, totals, denies = self._sets
         shared = sets @ np.sign(dense_row(sets, sentence))
@@ -162,6 +188,8 @@ class SentenceVectors:
             smaller >= np.where(np.minimum(of_this, of_other) >= 0.5, _LEAST_TERMS, _NO_CHANCE)
         )
         kept = (is_same | is_part) & (denies[others] == denies[sentence])
+        is_alike = kept & (self._has_agent[others] == self._has_agent[sentence])
+        kept[is_alike] = ~self._are_reversed(sentence, others[is_alike])
         kinds = np.where(
             is_same, "near-identical", np.where(of_other > of_this, "subsumes", "subsumed by")
         )

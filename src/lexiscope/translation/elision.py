@@ -8,13 +8,18 @@ import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
+from lexiscope.errors import ParameterError
 from lexiscope.runtime.arrays import offsets_of, ranges
-from lexiscope.runtime.notes import log
 
 _ELIDED, _VOWELS = r"(?:[cdjlmnst]|\w*qu|[dn]ell|[ds]?[au]ll|un)['’]", "aeiouhyœà-ü"
 ELISION = rf"(?i)^({_ELIDED})([{_VOWELS}].*)"
 """An article or pronoun of French or Italian, and the word that it leans on."""
 _IN_QUERY = re.compile(rf"(?i)(?<![\w'’-])(?:{_ELIDED}(?=[{_VOWELS}*?])|[*?]['’](?=[{_VOWELS}]))")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_CQL_PART = re.compile(rf'\[(?:{_STRING}|[^]"])*\]|{_STRING}(?:\s*%[cdl]+)?')
+_ELIDING_TOKEN = re.compile(
+    rf'(?i)(\[\s*(?:word|lc)\s*=\s*)?"({_ELIDED})([{_VOWELS}][^"|]*)"(\s*%[cdl]+)?(\s*\])?'
+)
 _GROUP_OR_WORD = re.compile(r"\([^()]*\|[^()]*\)|\S+")
 
 
@@ -42,15 +47,25 @@ def parted(corpus: Corpus) -> Corpus:
     )
 
 
+def _parted_token(found: re.Match[str]) -> str:
+    if not (parts := _ELIDING_TOKEN.fullmatch(found[0])):
+        return found[0]
+    before, elided, word, flags, after = parts.groups("")
+    return f'({before}"{elided}"{flags}{after} {before}"{word}"{flags}{after})'
+
+
 def parted_query(query: str, *, cql: bool) -> str:
     """A query for a corpus that is `parted`.
 
     >>> parted_query("de l'eau|vin", cql=False)
     "de (l' eau|vin)"
+    >>> print(parted_query('''"de" "l'eau.*"%c''', cql=True))
+    "de" ("l'"%c "eau.*"%c)
     """
     if cql:
-        if _IN_QUERY.search(query):
-            log.warning('An elided word is a token here: write "l\'" "eau" for "l\'eau".')
+        query = _CQL_PART.sub(_parted_token, query)
+        if any(map(_IN_QUERY.search, re.findall(_STRING, query))):
+            raise ParameterError('an elided word is a token here: write "l\'" "eau" for "l\'eau"')
         return query
 
     def apart(found: re.Match[str]) -> str:

@@ -26,6 +26,9 @@ Seeds: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[str]]
 FEWEST_USES, MOST_SENSES, SEED_REACH = 10, 100, 10
 _DIMENSIONS, _USUAL_SENSES = 15, 6
 _ROUNDS, _EVIDENCE, _SMOOTHING = 15, 1.5, 0.08
+_TEMPERATURE = 6
+"""Naive Bayes counts cues that go together as if each were news, and so is far too sure. Dividing
+its scores by this made it about as sure as it was right, with seeds on Senseval's tuning half."""
 _SHARES_TAKEN = (0.1, 0.2, 0.35, 0.5, 0.65, 0.8)
 
 
@@ -54,11 +57,14 @@ def _refined(weighted: "csr_array", start: Floats, fixed: Positions) -> tuple[Fl
                 others = own.take(columns) - values * np.repeat(shares[:, sense], sizes)
                 logs = np.log(np.maximum(others, _SMOOTHING) / own.sum()) * values
                 scores[filled, sense] = np.add.reduceat(logs, weighted.indptr[filled])
-            shares = softmax(scores + np.log(shares.mean(axis=0) + 1e-9)).astype(np.float32)
+            odds = scores + np.log(shares.mean(axis=0) + 1e-9)
+            shares = softmax(odds).astype(np.float32)
             shares[fixed] = start[fixed]
             advance(1)
     logs = np.log(counts / counts.sum(axis=1, keepdims=True)).T
-    return shares.astype(np.float64), logs - logs.mean(axis=1, keepdims=True)
+    chances = softmax(odds / _TEMPERATURE)
+    chances[fixed] = start[fixed]
+    return chances, logs - logs.mean(axis=1, keepdims=True)
 
 
 def induce(cues: Cues, clusters: int | None, seed: int) -> Decisions:

@@ -103,13 +103,26 @@ class Uses:
 
 
 def words_of_lines(corpus: Corpus) -> pl.Series:
-    """The word that each labelled line says it is of, in lower case; empty if they do not say."""
+    """The word that each labelled line says it is of, in lower case; empty if they do not say.
+    One that leaves it blank is of the word whose lines have the same match, if that is only one."""
     if (
         TARGET not in corpus.layers
         or (field := column_named("word", corpus.documents.columns)) is None
     ):
         return pl.Series(dtype=pl.String)
-    return plain(corpus.documents[field].cast(pl.String)).replace("", None)
+    words = plain(corpus.documents[field].cast(pl.String)).replace("", None)
+    if not words.has_nulls():
+        return words
+    matches = _matches(corpus, None, cql=False)
+    forms = pl.repeat(None, words.len(), dtype=pl.String, eager=True).scatter(
+        containing(corpus.document_offsets, matches.starts),
+        plain(passages(corpus, matches.starts, matches.stops)),
+    )
+    known = pl.col("word").drop_nulls()
+    only = pl.when(known.n_unique() == 1).then(known.first()).over("form")
+    return (
+        pl.DataFrame({"word": words, "form": forms}).select(pl.coalesce("word", only)).to_series()
+    )
 
 
 def words_in(corpus: Corpus) -> list[str]:
