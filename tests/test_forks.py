@@ -20,7 +20,7 @@ import lexiscope as ls
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system does not fork")
 
 PRELUDE = '''
-import json, os, pickle, signal, sys
+import json, os, pickle, signal, traceback
 
 def forked(work, seconds=100):
     """What `work` gives in a forked process, or its error, or "hung"."""
@@ -30,7 +30,7 @@ def forked(work, seconds=100):
         try:
             result = pickle.dumps(work())
         except BaseException as error:
-            result = pickle.dumps(f"{type(error).__name__}: {error}")
+            result = pickle.dumps(f"{type(error).__name__}: {error} {traceback.format_exc()[-1500:]}")
         with open(writing, "wb") as file:
             file.write(result)
         os._exit(0)
@@ -98,9 +98,10 @@ for k, options in enumerate([
         ways["prepared"] = lambda: ls.lm.load("0.arpa", prepare="upper,split")
     scores(pickle.loads(pickled))  # compiles the kernels, and leaves the others unused
     children = {name: forked(lambda: scores(get())) for name, get in ways.items()}
-    wrong += [(k, name, str(children[name])[:300]) for name, get in ways.items()
+    wrong += [(k, name, str(children[name])[:2000]) for name, get in ways.items()
               if children[name] != scores(get())]
-wrong += [] if forked(lambda: model.score(many, per="token").height) > 9000 else ["many"]
+tokens = lambda: model.score(many, per="token")["log10_probability"].to_list()[-999:]
+wrong += [] if forked(tokens) == tokens() else ["many"]
 print(json.dumps(wrong))
 """
 

@@ -37,9 +37,9 @@ def _write_number(out: Bytes, at: int, value: float) -> int:
     at += value < 0
     tens, rest = divmod(scaled, np.uint64(10**8))
     if tens > 9:
-        out[at], tens = _ZERO + i64(tens) // 10, tens % np.uint64(10)
+        out[at] = _ZERO + i64(tens) // 10
         at += 1
-    out[at] = _ZERO + i64(tens)
+    out[at] = _ZERO + i64(tens) % 10
     at += i64(tens > 0)
     high, low = divmod(rest, np.uint64(10**4))
     store_word(out, at + 1, _FOUR_DIGITS[high] | _FOUR_DIGITS[low] << np.uint64(32))

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexiscope.errors import InputError
+from lexiscope.lm.preparation import STEPS
 from lexiscope.lm.vocabulary import MARKERS, MISSING, Vocabulary
 from lexiscope.runtime.arrays import Weights
 
@@ -36,6 +37,7 @@ _MARKS = {
 class _Cause(NamedTuple):
     description: str
     remedy: str
+    """A sentence, or one of `preparation.STEPS`."""
     explains: Callable[[list[str]], int]
     """How many of some unknown tokens are unknown for this reason."""
     least: int
@@ -70,13 +72,7 @@ class MismatchCheck:
                 found.append(cause)
         if found:
             share, self._counts = counts["unknown"] / counts["tokens"], Counter()
-            raise InputError(
-                f"the model's text was prepared in another way than this text: "
-                f"{', and '.join(cause.description for cause in found)}. So {share:.0%} of the "
-                "tokens are unknown to it, and the scores would be noise. "
-                f"{'. '.join(cause.remedy for cause in found)}. To score the text as it is, give "
-                "--prepare as-is (in Python, lm.load takes prepare)"
-            )
+            raise _refusal(found, share)
         if counts["known"] >= SAMPLE_TOKENS // 2 or counts["tokens"] >= _GIVE_UP_TOKENS:
             self.is_open = False
 
@@ -125,23 +121,36 @@ class MismatchCheck:
             bare = self._known_as(lambda token: token.strip(_EDGES))
             if any(self._are_known([",", ".", "。", "।", "،"])):
                 description = "its punctuation was split from the words"
-                yield _Cause(description, "--prepare split does that too", bare, 20, 0.05)
+                yield _Cause(description, "split", bare, 20, 0.05)
             else:
-                remedy = "--prepare no-punctuation does that too"
-                yield _Cause("its punctuation was removed", remedy, bare, 20, 0.05)
+                yield _Cause("its punctuation was removed", "no-punctuation", bare, 20, 0.05)
 
     def _of_case(self, words: list[str]) -> Iterator[_Cause]:
         bare = [re.sub("^Ġ|</w>$", "", word) for word in words]
         with_lower = sum(word != word.upper() for word in bare)
         with_upper = sum(word != word.lower() for word in bare)
         if with_upper >= 20 and with_lower <= 0.002 * with_upper:
-            upper = self._known_as(str.upper)
-            remedy = "--prepare upper puts the text in capitals"
-            yield _Cause("its words are all in upper case", remedy, upper, 3, 0.2)
+            yield _Cause(
+                "its words are all in upper case", "upper", self._known_as(str.upper), 3, 0.2
+            )
         if with_lower >= 100 and with_upper <= 0.002 * with_lower:
-            lower = self._known_as(str.lower)
-            remedy = "--prepare lower lower-cases the text"
-            yield _Cause("its words are all in lower case", remedy, lower, 10, 0.02)
+            # Ordinary prose has capitalised words; a few records in capitals are only spam.
+            capitalised = self._known_as(lambda token: token[0].lower() + token[1:])
+            for explains, share in ((capitalised, 0.03), (self._known_as(str.lower), 0.5)):
+                yield _Cause("its words are all in lower case", "lower", explains, 10, share)
+
+
+def _refusal(causes: list[_Cause], unknown_share: float) -> InputError:
+    described = {cause.description: cause.remedy for cause in causes}
+    remedies = [remedy for remedy in described.values() if remedy not in STEPS]
+    if steps := ",".join(remedy for remedy in described.values() if remedy in STEPS):
+        remedies.append(f"To have this text prepared alike, give --prepare {steps}")
+    return InputError(
+        f"the model's text was prepared in another way than this text: {', and '.join(described)}. "
+        f"So {unknown_share:.0%} of the tokens are unknown to it, and the scores would be noise. "
+        f"{'. '.join(remedies)}. To score the text as it is, give --prepare as-is (in Python, "
+        "lm.load takes prepare)"
+    )
 
 
 def _matching(pattern: re.Pattern[str], tokens: Sequence[str]) -> int:

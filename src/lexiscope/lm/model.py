@@ -187,7 +187,10 @@ class LanguageModel(ABC):
         if self.is_distribution:
             return table
         lacking = "perplexity", "cross_entropy_bits", "surprisal_bits", "probability", "share"
-        return table.drop(lacking, strict=False).rename({"log10_probability": "log10_score"})
+        kept = [name for name in table.columns if name not in lacking]
+        return table.select(
+            pl.col(name).alias(name.replace("_probability", "_score")) for name in kept
+        )
 
     @overload
     def perplexity(self, texts: pl.Expr) -> pl.Expr: ...
@@ -216,7 +219,7 @@ class LanguageModel(ABC):
         """
         if isinstance(alternatives, str) or not all(text.strip() for text in alternatives):
             raise ParameterError("give a list of sentences to rank, none of them empty")
-        table = self._score(list(alternatives), "document").drop("document")
+        table = self._score(list(alternatives), "document").select(pl.exclude("document"))
         table = table.insert_column(0, pl.Series("text", alternatives, dtype=pl.String))
         score = pl.col("log10_probability" if self.is_distribution else "log10_score")
         if self.is_distribution:

@@ -28,6 +28,7 @@ _SEQUENTIAL = {
     "DataFrame.select": "select_seq",
     "DataFrame.select_seq": "select_seq",
     "DataFrame.with_columns": "with_columns_seq",
+    "DataFrame.drop": "drop",
 }
 
 is_single_threaded = ContextVar("is_single_threaded", default=False)
@@ -45,8 +46,8 @@ class ForkError(LexiscopeError):
 def single_threaded(applies: bool = True) -> Iterator[None]:
     """Mark code that goes on working when Polars has lost its threads.
 
-    It may make tables, `select` and add columns, and use most methods of one column. It may not
-    sort, group, join, stack or index the rows of tables, use `replace_strict`, or read files with
+    It may make tables, call their `select`, `with_columns` and `drop`, and use most methods of
+    one column. It may not sort, use `replace_strict`, index a table's rows or read a file with
     Polars. `tests/test_forks.py` runs all such code.
     """
     with _setting(is_single_threaded, applies):
@@ -120,12 +121,13 @@ def _watch_polars() -> None:
 
 def _watched(function: FunctionType) -> Callable[..., Any]:
     sequential = _SEQUENTIAL.get(function.__qualname__)
+    is_query = function.__qualname__.startswith("LazyFrame.")  # as most methods of a table make
 
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
         if _is_probing.get() or not _is_our_call(sys._getframe(1)) or _has_threads():
             return function(*arguments, **options)
-        if not (is_single_threaded.get() and _finding(_runs_unthreaded)):
+        if is_query or not (is_single_threaded.get() and _finding(_runs_unthreaded)):
             raise ForkError(
                 "this process was forked after Polars had started its threads, which a fork does "
                 "not copy, so this call would never end. Start the workers with the 'spawn' or "
@@ -150,13 +152,15 @@ def _is_our_call(frame: FrameType | None) -> bool:
 
 
 def _unthreaded(method: str, table: Any, /, *expressions: Any, **named: Any) -> Any:
-    """A table's `select_seq` or `with_columns_seq`, wholly on this thread.
+    """A table's `select_seq`, `with_columns_seq` or `drop`, wholly on this thread.
 
     Polars still shares out the arguments of each expression, unless there are as many expressions
     as threads. So that many empty columns are asked for as well.
     """
     import polars as pl
 
+    if method == "drop":
+        return _unthreaded("select_seq", table, pl.exclude(*expressions))
     with _setting(_is_probing, True):
         spare = dict.fromkeys(f"spare column {k}" for k in range(pl.thread_pool_size()))
         columns = getattr(table, method)(*expressions, **named, **spare).get_columns()
@@ -196,7 +200,9 @@ def _runs_unthreaded() -> bool:
     import polars as pl
 
     table, found = pl.DataFrame({"a": ["x"]}), pl.when(pl.col("a").str.contains("x")).then(1)
-    return _ends(lambda: [_unthreaded(way, table, found) for way in set(_SEQUENTIAL.values())])
+    return _ends(
+        lambda: [_unthreaded(way, table, found) for way in ("select_seq", "with_columns_seq")]
+    )
 
 
 def _ends(work: Callable[[], object]) -> bool:
