@@ -82,7 +82,8 @@ def test_varieties_and_codes_in_a_memory(write, caplog):
     assert T.read_pairs(path).rows() == [("a car.", "voiture"), ("two ways", "un")]
     assert "and not fr-ca" in caplog.text
     assert "Left out 1 variant" in caplog.text
-    assert T.read_pairs(path, languages="en,fr-CA")["target"].to_list() == ["char", ""]
+    assert T.read_pairs(path, languages="en,fr-CA")["target"].to_list() == ["char"]
+    assert "Left out 1 unit without both en and fr-CA" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["p.tmx", "p.csv", "p.tsv", "p.xlsx"])

@@ -59,7 +59,7 @@ def test_tmx(write, caplog):
     path = write("m.tmx", TMX.encode("utf-16"))
     assert T.read_pairs(path).rows() == [("a word", "un mot"), ("two lines", "deux")]
     assert "and not de" in caplog.text
-    assert T.read_pairs(path, languages="de,FR").rows() == [("ein Wort", "un mot"), ("", "deux")]
+    assert T.read_pairs(path, languages="de,FR").rows() == [("ein Wort", "un mot")]
     with pytest.raises(ls.InputError, match="no text in it, only in"):
         T.read_pairs(path, languages="en,it")
 

@@ -11,6 +11,7 @@ from xopen import xopen
 
 import lexiscope as ls
 from lexiscope.formats.tables.field_types import typed_column
+from lexiscope.formats.word_lists import stop_words, term_list
 
 TABLE = pl.DataFrame(
     {
@@ -173,7 +174,9 @@ META = "file,party,Code\n1900-Ann.txt,Whig,007\n1950-Bo.txt,Tory,010\n2000-René
 def test_metadata_however_it_is_saved(folder, write, contents):
     corpus = ls.read(folder, metadata=write("texts/meta.csv", contents))
     assert corpus.where(party="whig").documents["Code"].to_list() == ["007", "020"]
-    assert corpus.n_documents == 4 and not corpus.notes
+    assert corpus.n_documents == 4
+    has_title = isinstance(contents, str) and contents.startswith("Parties")
+    assert ["above the table" in note for note in corpus.notes] == [True] * has_title
 
 
 def test_metadata_reports_what_does_not_match(folder, write):
@@ -242,3 +245,70 @@ def test_impossible_paths(write):
                 read(path)
         with pytest.raises(ls.InputError):
             ls.read(write("a.txt", "Hi"), metadata=path)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "texts", "note"),
+    [
+        ("a.tsv", 'id\ttext\n1\t"Go on\n2\tA row.\n3\tA 9"\n', ['"Go on', "A row.", 'A 9"'], None),
+        ("a.tsv", 'id\ttext\n1\t"Go."\n2\tShe went.\n', ['"Go."', "She went."], None),
+        ("a.tsv", 'id\ttext\n1\t"Go\non\tnow"\n2\tNo.\n', ["Go\non\tnow", "No."], None),
+        ("a.csv", "Fine shoes\nThey fell apart in a week\n", ["Fine shoes", "They fell apart in a week"], "no header"),
+        ("a.csv", "text\nYes, I do.\nNo, not much.\n", ["Yes, I do.", "No, not much."], None),
+        ("a.csv", "Well, it was fine.\nIt broke.\nNo, never again.\n", ["Well, it was fine.", "It broke.", "No, never again."], "no header"),
+        ("a.csv", "Antwort\nEs war gut.\nEs war lang.\n", ["Es war gut.", "Es war lang."], "'Antwort'"),
+        ("a.csv", "pos,Good\nneg,It was far too long for me\npos,I liked all of it a lot\n", ["Good", "It was far too long for me", "I liked all of it a lot"], "no header"),
+        ("a.csv", "id,,text\n1,a,One.\n2,b,Two.\n", ["One.", "Two."], None),
+        ("a.csv", "Reviews\nid,text\n1,One.\n2,Two.\n", ["One.", "Two."], "('Reviews') above"),
+        ("a.csv", "id,n,text\n1,4,One.\n2,5,Two.\nTotal,9,\n", ["One.", "Two."], "('Total 9') below"),
+        ("a.csv", "id,text\n1,One.\nid,text\n2,Two.\n", ["One.", "Two."], "repeat of the header"),
+        ("a.csv", "```csv\ntext\nOne.\n```\n", ["One."], None),
+        ("a.csv", "year,text\n1,a\n2,b\n3,c\nc. 4,d\n", list("abcd"), None),
+        ("a.jsonl", '[\n{"text": "One."}\n]', ["One."], None),
+        ("a.json", '[["id", "text"], [1, "One."]]', ["One."], None),
+    ],
+)  # fmt: skip
+def test_no_row_is_lost_and_each_guess_is_noted(write, name, contents, texts, note):
+    corpus = ls.read(write(name, contents))
+    assert corpus.texts().to_list() == texts
+    notes = [found for found in corpus.notes if not found.startswith("Kept year")]
+    assert note in notes[0] if note else not notes
+
+
+@pytest.mark.parametrize("start", ["id,text\n1,a\n", "1,a b\n"])
+def test_rows_with_loose_commas_do_not_pass_for_the_table(write, start):
+    with pytest.raises(ls.InputError, match="it has 4 cells"):
+        ls.read(write("a.csv", start + "2,b, c, d\n3,e, f, g\n4,h, i, j\n"))
+
+
+def test_a_field_that_is_nearly_numbers_is_noted():
+    table = pl.DataFrame({"text": "Hi", "year": ["1850", "1851", "1852", "c. 1853"]})
+    assert "'c. 1853' is no number" in ls.from_texts(table).notes[0]
+    assert typed_column(pl.Series("x", ["１２", "#DIV/0!"])).to_list() == [12, None]
+
+
+def test_frequency_lists_lose_no_word(write, caplog):
+    def rows(text):
+        return ls.read_frequency_list(write("a.csv", text)).rows()
+
+    assert rows("#metoo,9\nthe,1.2E+3\n,,4\nTotal,1213\n") == [
+        ("#metoo", 9),
+        ("the", 1200),
+        (",", 4),
+    ]
+    assert "which is its total" in caplog.text
+    with pytest.raises(ls.InputError, match="the count of 'the' is 'many'"):
+        rows("word,count\nthe,many\nof,5\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("a.csv", '"","word","lexicon"\n"1","the","old"\n"2","of","old"\n'),
+        ("a.csv", "the,of\n"),
+        ("a.tsv", "the\t50\nof\t20\n"),
+        ("a.json", '["the", "of"]'),
+    ],
+)
+def test_word_lists_in_tables(write, name, contents):
+    assert stop_words(write(name, contents)) == term_list(write(name, contents)) == ["the", "of"]

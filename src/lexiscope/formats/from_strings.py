@@ -41,14 +41,16 @@ def read_strings(texts: Any, names: Iterable[str] | None, options: ReadOptions) 
         if texts and is_doc(texts[0]):
             texts, text_format = as_verticals(texts)
     strings = as_column(texts)
-    notes: tuple[str, ...] = ()
+    notes = []
     if missing := strings.null_count():
-        notes = (f"Read {counted(missing, 'missing value')} as empty text",)
-        log.warning("%s", *notes)
+        notes.append(f"Read {counted(missing, 'missing value')} as empty text")
     documents = _names(names, strings.len()).to_frame("document")
-    documents = typed(documents.with_columns(facts.drop("document", strict=False)))
+    documents = typed(documents.with_columns(facts.drop("document", strict=False)), notes)
+    for note in notes:
+        log.warning("%s", note)
     builder = build(string_batches(strings.fill_null(""), text_format))
-    return replace(builder.finish(documents, options.settings({text_format.name})), notes=notes)
+    corpus = builder.finish(documents, options.settings({text_format.name}))
+    return replace(corpus, notes=tuple(notes))
 
 
 def string_batches(

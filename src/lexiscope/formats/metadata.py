@@ -12,11 +12,12 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import column_named
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.tables.field_types import typed
-from lexiscope.formats.tables.grids import Grid, as_table
-from lexiscope.formats.tables.reading import read_cells
+from lexiscope.formats.tables.grids import Grid, as_table, header_row, noting, tell_title
+from lexiscope.formats.tables.reading import read_sheets
+from lexiscope.formats.tables.sheets import sheets_named
 from lexiscope.runtime.notes import counted, listed, log
 
-_KEY = "\0key"
+_KEY, _WRITTEN = "\0key", "\0written"
 _ENDINGS = r"(?:\.[A-Za-z][A-Za-z0-9]{0,7})?(?:\.(?:gz|bz2|xz|zst))?"
 
 
@@ -85,7 +86,8 @@ def with_name_fields(corpus: Corpus, pattern: str) -> Corpus:
             f"the name pattern {pattern!r} fits no file, such as {listed(unmatched, 2)}"
         )
     note = f"The name pattern does not fit {counted(len(unmatched), 'file')}: {listed(unmatched)}"
-    return _with(corpus, typed(fields), [note] if unmatched else [])
+    notes = [note] if unmatched else []
+    return _with(corpus, typed(fields, notes), notes)
 
 
 def _keys(values: pl.Series, looseness: int) -> pl.Series:
@@ -120,37 +122,90 @@ def _best_match(
     return best
 
 
-def with_table(corpus: Corpus, metadata: Any) -> Corpus:
-    """Add the fields of a table that has a row for each document, and a column of their names."""
-    cells = read_cells(metadata)
-    label = os.fspath(metadata) if isinstance(metadata, str | os.PathLike) else "the metadata"
-    table = as_table(cells) if isinstance(cells, Grid) else cells
-    names = _paths(corpus.documents)
-    if (
-        isinstance(cells, Grid)
-        and _keys(pl.Series(table.columns), 3).is_in(_keys(names, 3).implode()).any()
-    ):
-        table = as_table(cells, header=False)  # its first row is a document's too
-        table = table.rename({table.columns[-1]: "category"} if table.width == 2 else {})
-    if (match := _best_match(corpus.documents, table)) is None:
+def _side_table(cells: Grid | pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    """It has no header if its first row is a document's too."""
+    if not isinstance(cells, Grid):
+        return cells
+    if not cells.rows:
+        return as_table(cells)
+    keys, top = _keys(names, 3).implode(), header_row(cells.rows)
+    rows = enumerate(cells.rows[: top + 1])
+    first = next((k for k, row in rows if _keys(pl.Series(row), 3).is_in(keys).any()), None)
+    if first is None or len(cells.rows[first]) < len(cells.rows[top]):
+        return as_table(cells)
+    tell_title(cells, first)
+    table = as_table(cells, header=False, top=first)
+    table = table.rename({table.columns[-1]: "category"} if table.width == 2 else {})
+    cells.tell(f"Found no header in {{}}, so its columns are {listed(table.columns, 3)}")
+    return table
+
+
+def _matched_sheets(
+    corpus: Corpus, metadata: Any, label: str, notes: list[str]
+) -> tuple[pl.DataFrame, pl.Series]:
+    """The rows of each sheet that names documents, with their keys; and the documents' keys."""
+    names, left_out = _paths(corpus.documents), []
+    parts: dict[str | None, pl.DataFrame] = {}
+    ours: pl.Series | None = None
+    sheets = read_sheets(metadata, noting(label, notes))
+    for cells in sheets:
+        sheet, guesses = cells.sheet if isinstance(cells, Grid) else None, list[str]()
+        if isinstance(cells, Grid):
+            cells = cells._replace(note=noting(label, guesses))
+        table = _side_table(cells, names)
+        if (match := _best_match(corpus.documents, table)) is None:
+            left_out.append(sheet)
+            continue
+        column, theirs, keys = match
+        if ours is None:
+            ours = keys
+        elif not ours.equals(keys):  # this sheet writes the names in another way
+            pairs = pl.DataFrame({"old": keys, "new": ours}).unique("old")
+            theirs = theirs.replace(pairs["old"], pairs["new"])
+        fields = table.drop(column, "document", strict=False)
+        seen = [name for part in parts.values() for name in part.columns]
+        fields = fields.rename({name: _spelt_as(name, seen, fields) for name in fields.columns})
+        written = table[column].cast(pl.String).alias(_WRITTEN)
+        parts[sheet] = fields.with_columns(theirs.alias(_KEY), written)
+        notes += guesses
+    if ours is None:
         raise InputError(
             f"no column of {label} has the documents' names, such as "
             f"{listed(names.head(2).to_list())}; "
             "where two files have one name, give their folders too"
         )
-    column, theirs, ours = match
-    written = table[column].cast(pl.String)
-    fields = table.drop(column, "document", strict=False)
-    rows = fields.with_columns(theirs.alias(_KEY)).unique(maintain_order=True).drop_nulls(_KEY)
-    twice = rows.filter(pl.col(_KEY).is_duplicated() & pl.col(_KEY).is_in(ours.implode()))
-    if twice.height:
-        raise InputError(f"{label} has rows that disagree for {twice[_KEY][0]}; keep one of them")
+    if left_out:
+        notes.append(f"Left out the {sheets_named(left_out)}, with no document's name, of {label}")
+    rows = pl.concat(parts.values(), how="diagonal")
+    # Sheets that divide the documents among them are groups. Others only add columns.
+    if len(parts) > 1 and "sheet" not in rows and rows[_KEY].drop_nulls().is_unique().all():
+        titles = [title for title, part in parts.items() for _ in range(part.height)]
+        rows = rows.with_columns(sheet=pl.Series(titles))
+    return rows, ours
+
+
+def _spelt_as(name: str, known: list[str], table: pl.DataFrame) -> str:
+    other = column_named(name, list(set(known)))
+    return other if other and other not in table and column_named(other, table.columns) else name
+
+
+def with_table(corpus: Corpus, metadata: Any) -> Corpus:
+    """Add the fields of a table that has a row for each document, and a column of their names."""
+    label = os.fspath(metadata) if isinstance(metadata, str | os.PathLike) else "the metadata"
+    notes: list[str] = []
+    table, ours = _matched_sheets(corpus, metadata, label, notes)
+    has_document = table[_KEY].is_in(ours.implode()).fill_null(False)
+    rows = table.filter(has_document).drop(_WRITTEN)
+    if rows[_KEY].is_duplicated().any():
+        groups, values = rows.group_by(_KEY, maintain_order=True), pl.all().drop_nulls()
+        for key, *counts in groups.agg(values.n_unique()).iter_rows():
+            if max(counts, default=0) > 1:
+                raise InputError(f"{label} has rows that disagree for {key}; keep one of them")
+        rows = groups.agg(values.first())
     joined = ours.to_frame(_KEY).join(rows, on=_KEY, how="left", maintain_order="left")
     has_row = ours.is_in(rows[_KEY].implode()).fill_null(False)
-    has_document = theirs.is_in(ours.implode()).fill_null(False)
-    notes = []
     if bare := corpus.documents["document"].filter(~has_row).to_list():
         notes.append(f"{label} has no row for {counted(len(bare), 'document')}: {listed(bare)}")
-    if idle := written.filter(~has_document).fill_null("(empty)").to_list():
+    if idle := table[_WRITTEN].filter(~has_document).fill_null("(empty)").to_list():
         notes.append(f"No document matches {counted(len(idle), 'row')} of {label}: {listed(idle)}")
-    return _with(corpus, typed(joined.drop(_KEY)), notes)
+    return _with(corpus, typed(joined.drop(_KEY), notes), notes)

@@ -10,7 +10,8 @@ import polars as pl
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.formats.options import format_by_ending
 from lexiscope.formats.sources.streams import plain_name
-from lexiscope.formats.tables.grids import Grid, as_table, csv_grid
+from lexiscope.formats.tables.delimited import csv_grid
+from lexiscope.formats.tables.grids import Grid, as_table
 from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike

@@ -8,7 +8,7 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.parallel import TRANSLATION
-from lexiscope.formats.tables.grids import Grid, as_table, header_row
+from lexiscope.formats.tables.grids import Grid, as_table, header_row, tell_title
 from lexiscope.runtime.notes import listed, log
 from lexiscope.text.stopwords import stop_languages
 
@@ -77,10 +77,11 @@ def _under_headings(grid: Grid, languages: Sequence[str]) -> pl.DataFrame:
     is_numbered = bool(languages) and all(name.isdecimal() for name in languages)
     is_headed = has_english or sum(_is_heading(cell, languages) for cell in first) >= 2
     if is_headed or not (width == 2 or is_numbered):
+        tell_title(grid, top)
         return _with_empty_rows(as_table(grid, top=top), grid, top + 1)
     if is_short and all(cell[:1].isupper() for cell in grid.rows[top]):
         row = " and ".join(grid.rows[top][:2])
-        log.info("Took %s as a pair; if they are headings, name them with --languages.", row)
+        log.warning("Took %s as a pair; if they are headings, name them with --languages.", row)
     names = ["source", "target", *(f"column{k + 1}" for k in range(2, width))]
     rows = [[*row, *[""] * len(names)][: len(names)] for row in grid.rows]
     table = pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")

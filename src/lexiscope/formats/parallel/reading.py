@@ -17,8 +17,9 @@ from lexiscope.formats.reading import is_stored, read
 from lexiscope.formats.sources.decoding import check_encoding
 from lexiscope.formats.sources.opened import Document, Opened, Rows
 from lexiscope.formats.sources.streams import STDIN, plain_name
-from lexiscope.formats.tables.grids import Grid, csv_grid
-from lexiscope.formats.tables.reading import is_frame, read_cells
+from lexiscope.formats.tables.delimited import csv_grid
+from lexiscope.formats.tables.grids import Grid
+from lexiscope.formats.tables.reading import file_and_sheet, is_frame, read_cells, text_and_bom
 from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
@@ -28,8 +29,6 @@ Pairs: TypeAlias = Any
 
 SEPARATOR = "|||"
 _LINKS = r"^\s*(\d+[-p?]\d+\s*)*$"
-_GUARD = r"^'([=+@-].)"
-"""The apostrophe that keeps a spreadsheet from taking `- Yes` for a formula."""
 
 
 class ParallelText(NamedTuple):
@@ -148,29 +147,26 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
     label = "standard input" if path == STDIN else os.fspath(path)
     if is_stored(os.fspath(path)):
         return read_pairs(read(path))
-    kind = format_by_ending(plain_name(label))
+    kind = format_by_ending(plain_name(file_and_sheet(label)[0]))
     if kind in TABLES and kind not in ("csv", "tsv"):
         return two_columns(read_cells(path), languages, label)
-    text = text_of(path, encoding)
+    text, has_bom = text_and_bom(path, encoding)
     if not text.strip():
         raise InputError(f"{label} is empty")
     if kind == "tmx" or re.match(r"\s*(<[?!][^>]*>\s*)*<tmx", text):
         from lexiscope.formats.parallel.tmx import read_units
 
         return read_units(text.encode(), label, languages)
-    # Cells in quotes are a spreadsheet's; otherwise a quote between tabs is part of the text.
-    is_quoted = kind == "tsv" and re.search(r'(?m)(^|\t)("[^\t]*""|""(\t|\r?$))', text)
     lines = lines_of(text)
-    if kind == "csv" or is_quoted:
-        grid = csv_grid(text, label)
+    if kind == "csv" or (kind == "tsv" and "\t" in text):
+        grid = csv_grid(text, label, has_bom=has_bom)
     elif lines.str.contains("\t").sum() > lines.str.contains(SEPARATOR, literal=True).sum():
         width = max(line.count("\t") for line in lines) + 1
         rows = [[*line.split("\t"), *[""] * width][:width] for line in lines]
         grid = Grid(label, rows, list(range(1, len(rows) + 1)))
     else:
         return pairs_in_lines(lines, label)
-    table = two_columns(grid, languages, label)
-    return table.select(pl.all().str.replace(_GUARD, "$1")) if kind in TABLES else table
+    return two_columns(grid, languages, label)
 
 
 def pairs_in_lines(lines: pl.Series, label: str) -> pl.DataFrame:
@@ -226,7 +222,7 @@ def read_parallel(file: Opened) -> Iterator[Rows | Document]:
 def read_tmx(file: Opened) -> Iterator[Rows | Document]:
     from lexiscope.formats.parallel.tmx import read_units
 
-    return _documents(file, _tidy(read_units(file.utf8(), file.label)))
+    return _documents(file, _tidy(read_units(file.utf8(), file.label, note=file.note)))
 
 
 def ending_of(path: PathLike) -> str:

@@ -11,7 +11,8 @@ import polars as pl
 from lexiscope import __version__
 from lexiscope.errors import InputError
 from lexiscope.formats.markup.walking import Element, name_of, parse_xml
-from lexiscope.runtime.notes import counted, listed, log
+from lexiscope.formats.tables.grids import Note, noting
+from lexiscope.runtime.notes import counted, listed
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _CODES = frozenset(("bpt", "ept", "it", "ph", "ut"))
@@ -21,8 +22,10 @@ _BREAK = re.compile(r"(?<=[\w.,;:!?])\0+(?=\w)|\n[ \t]*")
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
-def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.DataFrame:
-    """A row for each unit, and two columns that are named for the languages.
+def read_units(
+    utf8: bytes, label: str, languages: Sequence[str] = (), note: Note | None = None
+) -> pl.DataFrame:
+    """A row for each unit that has both languages, and two columns that are named for them.
 
     By default those are the header's source language and the commonest other one.
     """
@@ -31,7 +34,7 @@ def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.Dat
         raise InputError(f"{label} is not TMX: it starts with <{name_of(root)}>")
     variants = [_variants(unit) for unit in root.iter("{*}tu")]
     units = [dict(reversed(own)) for own in variants]
-    is_asked = bool(languages)
+    is_asked, note = bool(languages), note or noting(label)
     found = [name for name, _ in Counter(name for own in variants for name, _ in own).most_common()]
     if not languages:
         declared = next((header.get("srclang", "") for header in root.iter("{*}header")), "")
@@ -53,21 +56,22 @@ def read_units(utf8: bytes, label: str, languages: Sequence[str] = ()) -> pl.Dat
         rivals = {name for unit in units if names[0] in unit for name in unit} - {names[0]}
         names[:] = [name for name in dict.fromkeys(names) if name not in rivals]
         if len(names) > 1:
-            log.info("Took %s of %s as one language.", listed(names), label)
+            note(f"Took {listed(names)} as one language in {{}}")
     if spare := sum(
         max(sum(name in names for name, _ in own) - 1, 0) for own in variants for names in chosen
     ):
-        log.warning(
-            "Left out %s in %s, where a unit has several in one language.",
-            *(counted(spare, "variant"), label),
-        )
+        note(f"Left out {counted(spare, 'variant')}, second in a unit's language, in {{}}")
     if rest := [name for name in found if name not in chosen[0] + chosen[1]]:
-        log.warning(
-            "Read %s and %s of %s, and not %s (--languages chooses).",
-            *(*languages, label, listed(rest)),
-        )
+        both = " and ".join(languages)
+        note(f"Read {both}, and not {listed(rest)} (--languages chooses), in {{}}")
+    sources, targets = map(frozenset, chosen)
+    units = [unit for unit in units if not (sources.isdisjoint(unit) or targets.isdisjoint(unit))]
+    if not units:
+        raise InputError(f"{label} has no unit in both {' and '.join(languages)}")
+    if lacking := len(variants) - len(units):
+        note(f"Left out {counted(lacking, 'unit')} without both {' and '.join(languages)} in {{}}")
     columns = {
-        language: [next((unit[name] for name in names if name in unit), "") for unit in units]
+        language: [next(unit[name] for name in names if name in unit) for unit in units]
         for language, names in zip(languages, chosen, strict=True)
     }
     return pl.DataFrame(columns, schema=dict.fromkeys(languages, pl.String))
@@ -107,17 +111,15 @@ def _text(element: Element) -> Iterator[str]:
 
 
 def write_units(pairs: pl.DataFrame, file: IO[bytes], languages: Sequence[str]) -> None:
-    """A unit for each pair. An empty side gets no variant, unless the unit would then have none."""
+    """A unit for each pair. An empty side is an empty segment, so that the pair is read back."""
 
     def variant(column: str, language: str) -> pl.Expr:
         text = pl.col(column).str.replace_all(_NOT_IN_XML, " ")
         text = text.str.replace_many({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
-        whole = pl.lit(f'  <tuv xml:lang="{escape(language)}"><seg>') + text + "</seg></tuv>\n"
-        return pl.when(text != "").then(whole).otherwise(pl.lit(""))
+        return pl.lit(f'  <tuv xml:lang="{escape(language)}"><seg>') + text + "</seg></tuv>\n"
 
     both = variant("source", languages[0]) + variant("target", languages[1])
-    blank = f'  <tuv xml:lang="{escape(languages[0])}"><seg></seg></tuv>\n'
-    units = pairs.select(pl.lit("<tu>\n") + both.replace("", blank) + "</tu>\n").to_series()
+    units = pairs.select(pl.lit("<tu>\n") + both + "</tu>\n").to_series()
     file.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
         f'<header creationtool="Lexiscope" creationtoolversion="{__version__}" segtype="sentence" '

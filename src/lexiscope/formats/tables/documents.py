@@ -1,37 +1,60 @@
 """Tables with a document in each row: one column is the text, and the others are its fields."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import polars as pl
 
+from lexiscope.corpus.fields import column_named
+from lexiscope.errors import InputError
 from lexiscope.formats.blocks.pieces import cut, line_cut
 from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Opened, Rows
-from lexiscope.formats.tables.columns import flattened, names_column, plainly_text, text_column_of
-from lexiscope.formats.tables.grids import Grid, as_table, csv_grid, spreadsheet_grid
+from lexiscope.formats.tables.columns import (
+    flattened,
+    named_text_column,
+    names_column,
+    plainly_text,
+    text_column_of,
+    word_counts,
+)
+from lexiscope.formats.tables.delimited import csv_grid
+from lexiscope.formats.tables.grids import Grid
+from lexiscope.formats.tables.headers import document_table, without_footnotes
 from lexiscope.formats.tables.json_lines import json_lines_table
 from lexiscope.formats.tables.json_shapes import whole_json
 from lexiscope.formats.tables.reading import table_errors
+from lexiscope.formats.tables.sheets import sheet_grids, sheets_named
 from lexiscope.runtime.threads import stream
 
-_PARQUET_ROWS, _WORDS_OF_A_HEADING = 20_000, 3
+_PARQUET_ROWS = 20_000
 
 
-def _documents(file: Opened, tables: Iterable[pl.DataFrame]) -> Iterator[Rows]:
-    column = name = None
+def _text_column(file: Opened, table: pl.DataFrame) -> str:
+    given = file.options.text_column
+    if not (file.alone or given or file.options.include or plainly_text(table)):
+        raise NotText(file.label, "a table with no column of texts; --text-column names one")
+    column = text_column_of(sample := table.head(1000), given, file.label)
+    if not given and table.width > 1 and named_text_column(sample) != column:
+        file.note(
+            f"Took the column {column} as the text (--text-column chooses) in {{}}", minor=True
+        )
+    return column
+
+
+def _documents(
+    file: Opened, tables: Iterable[pl.DataFrame], column: str | None = None
+) -> Iterator[Rows]:
+    name, is_first = None, True
     for table in map(flattened, tables):
         if not table.height:
             continue
-        if column is None:
-            given = file.options.text_column
-            if not (file.alone or given or file.options.include or plainly_text(table)):
-                raise NotText(
-                    file.label, "a table with no column of texts; --text-column names one"
-                )
-            column = text_column_of(table.head(1000), given, file.label)
-            name = names_column(table.drop(column))
-        yield document_rows(table, column, name)
+        if is_first:
+            column = column or _text_column(file, table)
+            name, is_first = names_column(table.drop(column)), False
+        yield document_rows(table, str(column), name)
 
 
 def document_rows(table: pl.DataFrame, text: str, name: str | None) -> Rows:
@@ -49,30 +72,69 @@ def document_rows(table: pl.DataFrame, text: str, name: str | None) -> Rows:
     return Rows(texts, facts)
 
 
-def _table(file: Opened, grid: Grid) -> pl.DataFrame:
-    """With no header if the first row has a text and a value like those below it. A long heading
-    alone may be a survey's question."""
-    table = as_table(grid)
-    longest = max(table.columns, key=lambda name: len(name.split()), default="")
-    if len(longest.split()) < _WORDS_OF_A_HEADING or file.options.text_column in table.columns:
-        return table
-    if any(own.name.isdecimal() or (own == own.name).any() for own in table if own.name != longest):
-        file.note("Found no header in {}, so its columns are column1, column2 and so on")
-        return as_table(grid, header=False)
-    if len(longest.split()) > _WORDS_OF_A_HEADING + 1:
-        file.note("Took the first row as the header, though it may be a text, in {}")
-    return table
-
-
 def read_csv(file: Opened) -> Iterator[Rows]:
-    return _documents(file, [_table(file, csv_grid(file.utf8().decode(), file.label))])
+    buffered: Any = file.stream
+    has_bom = hasattr(buffered, "peek") and buffered.peek(3).startswith(codecs.BOM_UTF8)
+    grid = csv_grid(file.utf8().decode(), file.label, has_bom=has_bom, note=file.note)
+    if (table := document_table(grid, file.options.text_column)).height:
+        column = _text_column(file, table)
+        yield from _documents(file, [without_footnotes(table, column, grid)], column)
 
 
 def read_xlsx(file: Opened) -> Iterator[Rows]:
-    return _documents(file, [_table(file, spreadsheet_grid(file.stream.read(), file.label))])
+    """The rows of each sheet that has the column of texts."""
+    given = file.options.text_column
+    grids = sheet_grids(file.stream.read(), file.label, file.note)
+    # What is guessed of a sheet matters only if the sheet is read.
+    guesses: list[list[str]] = [[] for _ in grids]
+    tables = [
+        document_table(grid._replace(note=notes.append), given)
+        for grid, notes in zip(grids, guesses, strict=True)
+    ]
+
+    def likelihood(table: pl.DataFrame) -> tuple[bool, int]:
+        named = column_named(given, table.columns) if given else named_text_column(table[:1000])
+        words = max(word_counts(table[:1000]).values(), default=0) * max(table.height // 1000, 1)
+        return bool(named and table.height), words
+
+    if not (main := max(tables, key=likelihood)).height:
+        return
+    column, parts, left_out = _text_column(file, main), {}, []
+    for grid, table, notes in zip(grids, tables, guesses, strict=True):
+        found = column_named(column, table.columns) or (not given and named_text_column(table))
+        if not (found and table.height):
+            left_out.append(grid.sheet)
+            continue
+        for note in notes:
+            file.note(note)
+        parts[grid.sheet] = _sheet_rows(grid, table, found, given).rename(
+            {name: column_named(name, main.columns) or name for name in table.columns}
+            | {found: column},
+            strict=False,
+        )
+    if left_out:
+        file.note(f"Left out the {sheets_named(left_out)}, with no column {column}, of {{}}")
+    if len(parts) > 1:
+        field = "worksheet" if any("sheet" in part for part in parts.values()) else "sheet"
+        file.note(f"Read the {sheets_named(list(parts))}, with the field {field}, of {{}}")
+        parts = {key: part.with_columns(pl.lit(key).alias(field)) for key, part in parts.items()}
+    try:
+        yield from _documents(file, [pl.concat(parts.values(), how="diagonal")], column)
+    except pl.exceptions.DuplicateError as error:
+        raise InputError(f"the sheets of {file.label} have clashing column names") from error
+
+
+def _sheet_rows(grid: Grid, table: pl.DataFrame, text: str, given: str | None) -> pl.DataFrame:
+    if grid.merged:  # a label holds for all its rows, but a text was written once
+        once = document_table(grid.unmerged()._replace(note=lambda _: None), given)
+        if once.height == table.height and text in once:
+            table = table.with_columns(once[text])
+    return without_footnotes(table, text, grid)
 
 
 def read_json_lines(file: Opened) -> Iterator[Rows]:
+    if file.start().lstrip().startswith(b"["):  # one list of records, under the wrong ending
+        return read_json(file)
     pieces = cut(file.chunks(), line_cut, file.label)
     return _documents(file, stream(json_lines_table, pieces))
 

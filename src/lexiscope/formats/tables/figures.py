@@ -35,6 +35,8 @@ class Figures(NamedTuple):
     """The columns that were written with `%`, and are now in hundredths."""
     is_lists: bool = False
     """Whether each row was a Python list, which may as well be a sample."""
+    is_literal: bool = False
+    """Whether the caller wrote out these very values in Python, as a dict or a list."""
 
     def labels(self, name: str) -> pl.Series:
         """A column as text, with the words that were among its numbers."""
@@ -57,7 +59,7 @@ class Figures(NamedTuple):
         floats = self.table.select(pl.selectors.float())
         whole = [own for own in floats if ((own % 1 == 0) & (own.abs() < 2**53)).all()]
         table = self.table.with_columns(own.cast(pl.Int64) for own in whole)
-        return table.with_columns(map(typed_column, self.written.values()))
+        return table.with_columns(typed_column(column, []) for column in self.written.values())
 
     @property
     def numeric(self) -> list[str]:
@@ -158,12 +160,11 @@ def _values(texts: pl.Series, label: str, separator: str, decimal: str | None) -
         .struct.unnest()
     )
     marked = bare.filter(bare.str.contains("[.,]"))
-    if (
-        decimal is None
-        and separator == ";"
-        and marked.len()
-        and marked.str.contains(_AMBIGUOUS).all()
-    ):
+    # Tabs say nothing of the language, but plain numbers beside `1,234` suggest thousands.
+    is_doubtful = separator == ";" or (
+        separator in ("\t", "|", " ") and bare.str.contains(",", literal=True).all()
+    )
+    if decimal is None and is_doubtful and marked.len() and marked.str.contains(_AMBIGUOUS).all():
         raise InputError(
             f"{label}: {marked[0]} may have decimals or thousands; give --decimal , or --decimal ."
         )
@@ -287,4 +288,4 @@ def read_figures(source: Any, *, header: bool | None = None, decimal: str | None
         np.ndim(row) == 1 and (not isinstance(row, tuple) or len(row) > len(source))
         for row in source
     )
-    return figures._replace(is_lists=is_lists)
+    return figures._replace(is_lists=is_lists, is_literal=not (is_file or is_frame(source)))

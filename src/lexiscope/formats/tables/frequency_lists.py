@@ -11,15 +11,16 @@ from lexiscope.errors import InputError
 from lexiscope.formats.options import TABLES, format_by_ending
 from lexiscope.formats.sources.streams import open_bytes, plain_name
 from lexiscope.formats.tables.field_types import as_numbers
-from lexiscope.formats.tables.grids import Grid
-from lexiscope.formats.tables.reading import read_cells
+from lexiscope.formats.tables.grids import Grid, excerpt
+from lexiscope.formats.tables.reading import file_and_sheet, read_cells, read_sheets
+from lexiscope.formats.tables.totals import TOTAL
 from lexiscope.runtime.files import as_path
-from lexiscope.runtime.notes import quiet
+from lexiscope.runtime.notes import counted, listed, log
 
 _TERM_NAMES = ("term", "word", "type", "item", "token", "form", "lemma")
-_COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n")
+_COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n", "f")
 _LARGEST = 1 << 29
-_NUMBER = r"^[0-9][0-9.,' \u00a0\u202f]*$"
+_NUMBER = r"^[0-9][0-9.,' \u00a0\u202f]*([eE]\+?[0-9]{1,2})?$"
 
 
 def read_frequency_list(source: Any) -> pl.DataFrame:
@@ -29,8 +30,15 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
     listed several times, as with several tags, gets their sum.
     """
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else "the frequency list"
-    cells = read_cells(source)
-    table = _from_grid(cells) if isinstance(cells, Grid) else cells.cast(pl.String)
+    notes: list[str] = []
+    table = _frequency_list(read_cells(source), label, notes)
+    for note in notes:
+        log.warning("%s.", note)
+    return table
+
+
+def _frequency_list(cells: Grid | pl.DataFrame, label: str, notes: list[str]) -> pl.DataFrame:
+    table = _from_grid(cells, notes) if isinstance(cells, Grid) else cells.cast(pl.String)
     numeric = [c.name for c in table if c.str.contains(_NUMBER).sum() > 0.9 * c.count()]
     ranks = pl.int_range(1, table.height + 1, eager=True).cast(pl.String)
     counts = [
@@ -40,11 +48,16 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
     term = _first(_TERM_NAMES, table.columns) or next(
         (n for n in table.columns if n not in numeric), None
     )
-    if count is None or term is None:
+    if count is None or term is None or not table[term].count():
         raise InputError(
             f"{label} is no frequency list: it needs a column of words and one of counts"
         )
-    table = table.select(term=pl.col(term), count=pl.col(count)).drop_nulls("term")
+    if len(counts) > 1 and not _first(_COUNT_NAMES, table.columns):
+        notes.append(f"Took {count} as the counts of {label}, among {listed(counts)}")
+    table = table.select(term=pl.col(term), count=pl.col(count))
+    if nameless := table["term"].null_count():
+        notes.append(f"Left out {counted(nameless, 'row')} with no word in {label}")
+    table = table.drop_nulls("term")
     if (bad := table.filter(~pl.col("count").str.contains(_NUMBER).fill_null(False))).height:
         raise InputError(
             f"{label}: the count of {bad[0, 0]!r} is {bad[0, 1]!r}, which is no number"
@@ -52,17 +65,24 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
     written = table["count"].str.replace(r"[.,]0$", "")
     grouped = written.str.contains(r"^[0-9]{1,3}(?:\.[0-9]{3})*$").all()
     numbers = as_numbers(written.str.replace_all(".", "", literal=True) if grouped else written)
-    if numbers is None or not numbers.dtype.is_integer():
+    if numbers is not None and written.str.contains("[eE]").any() and (numbers % 1 == 0).all():
+        numbers = numbers.cast(pl.Int64, strict=False)  # 1.2E+06, as a spreadsheet saves it
+    if numbers is None or numbers.has_nulls() or not numbers.dtype.is_integer():
         raise InputError(f"{label}: {count} has rates or shares, and whole counts are needed")
-    return table.with_columns(count=numbers).group_by("term", maintain_order=True).sum()
+    table = table.with_columns(count=numbers)
+    if table.height > 2 and TOTAL.fullmatch(table[-1, 0]) and numbers[-1] >= numbers[:-1].sum():
+        notes.append(f"Left out the last row of {label}, which is its total")
+        table = table[:-1]
+    return table.group_by("term", maintain_order=True).sum()
 
 
 def is_frequency_list(path: str) -> bool:
     """Whether a file has a word or a few and a count in nearly every row, and so is no text."""
-    kind = format_by_ending(plain_name(path))
-    if kind not in (None, *TABLES) or not os.path.isfile(path):
+    file = file_and_sheet(path)[0]
+    kind = format_by_ending(plain_name(file))
+    if kind not in (None, *TABLES) or not os.path.isfile(file):
         return False
-    if as_path(path).stat().st_size > _LARGEST:
+    if as_path(file).stat().st_size > _LARGEST:
         return False
     try:
         if kind is None:  # a look at its start spares a long text the table's reader
@@ -70,8 +90,15 @@ def is_frequency_list(path: str) -> bool:
                 lines = list(filter(None, stream.read(4000).replace(b"\0", b"").splitlines()))
             if sum(bool(re.search(rb"[0-9]", line)) for line in lines) < 0.7 * len(lines):
                 return False
-        with quiet():
-            words = read_frequency_list(path)["term"].str.count_matches(" ")
+        sheets = read_sheets(path, note=lambda _: None)
+    except InputError:
+        return False
+    return any(map(_is_list, sheets))
+
+
+def _is_list(cells: Grid | pl.DataFrame) -> bool:
+    try:
+        words = _frequency_list(cells, "", [])["term"].str.count_matches(" ")
     except InputError:
         return False
     return words.len() > 0 and words.sum() < 3 * words.len()
@@ -81,26 +108,43 @@ def _first(names: tuple[str, ...], columns: list[str]) -> str | None:
     return next(filter(None, (column_named(name, columns) for name in names)), None)
 
 
-def _from_grid(grid: Grid) -> pl.DataFrame:
-    """The rows from the first that has a word and a number, named by the row above if any."""
-    starts = (
-        k
-        for k, row in enumerate(grid.rows)
-        if len(row) > 1
-        and not row[0].startswith("#")
-        and any(cell.strip()[:1].isdigit() and not any(map(str.isalpha, cell)) for cell in row)
-    )
-    top = next(starts, len(grid.rows))
-    body = grid.rows[top:]
+def _is_entry(row: list[str]) -> bool:
+    """Whether a row has a number, and is no comment such as AntConc's `#Word Types: 12`."""
+    has_number = any(re.fullmatch(r"\s*\d(?:[\W\d]|[eE]\+)*", cell) for cell in row)
+    is_comment = re.match(r"#.*[ :]|.*\w:\s*$", row[0]) or (row[0] == "#" and len(row) > 2)
+    return len(row) > 1 and has_number and not is_comment
+
+
+def _from_grid(grid: Grid, notes: list[str]) -> pl.DataFrame:
+    """The rows from the first to the last that has a word and a number, named by the row above."""
+    rows = grid.rows
+    top = next((k for k, row in enumerate(rows) if _is_entry(row)), len(rows))
+    for k, row in enumerate(rows[: min(top, 20)]):  # the first entries may be faulty ones
+        if _first(_TERM_NAMES, row) and _first(_COUNT_NAMES, row):
+            top = k + 1
+    end = len(rows)
+    while end > top and not _is_entry(rows[end - 1]) and " " in rows[end - 1][0].strip():
+        end -= 1
+    body = rows[top:end]
     width = len(body[0]) if body else 0
-    header = (
-        grid.rows[top - 1]
-        if top and len(set(grid.rows[top - 1])) == width
-        else map(str, range(width))
-    )
-    cells = [
-        [row[k].strip() or None if k < len(row) else None for row in body] for k in range(width)
-    ]
-    return pl.DataFrame(
-        {name.strip(): pl.Series(c, dtype=pl.String) for name, c in zip(header, cells, strict=True)}
-    )
+    names = [name.strip() for name in rows[top - 1]] if top else []
+    has_header = len(names) == width and sum(map(bool, names)) > 1
+    for k in (*range(top - has_header), *range(end, len(rows)))[:20]:
+        notes.append(
+            f"Line {grid.lines[k]} of {grid.label} is no part of its list: {excerpt(*rows[k])}"
+        )
+    for row, line in zip(body, grid.lines[top:], strict=False):
+        if len(row) > width and any(map(str.strip, row[width:])):
+            # A bare separator may be a word of the list, as in `,,58`.
+            if [*row[:2], len(row)] != ["", "", width + 1]:
+                raise InputError(
+                    f"{grid.label}, line {line:,}: it has {len(row)} cells, and the first row has "
+                    f"{width}; a cell with the separator in it must be in quotes"
+                )
+            row[:2] = [grid.separator]
+    columns: dict[str, pl.Series] = {}
+    for k in range(width):
+        cells = [row[k].strip() or None if k < len(row) else None for row in body]
+        is_named = has_header and names[k] and names[k] not in columns
+        columns[names[k] if is_named else f"column{k + 1}"] = pl.Series(cells, dtype=pl.String)
+    return pl.DataFrame(columns)

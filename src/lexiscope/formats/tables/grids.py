@@ -1,21 +1,41 @@
-"""CSV and spreadsheets as people save them, to tables of strings."""
+"""The cells of a CSV file or a sheet, and the table that they hold."""
 
-import csv
-import io
 import re
 from collections import Counter
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 
 from lexiscope.errors import InputError
-from lexiscope.formats.sources.streams import checked_package
 from lexiscope.formats.tables.columns import plain_heading
-from lexiscope.runtime.notes import listed, log
+from lexiscope.runtime.notes import counted, log
 
-_SEPARATORS = "\t;,|"
-_SAMPLE_ROWS = 50
+SAMPLE_ROWS = 50
+_FIGURE = re.compile(r"\s*[-+−$€£]?\d[\d.,:/ T-]*[%Z]?\s*")
+
+Note: TypeAlias = Callable[[str], None]
+"""Takes a message about what was left out or guessed, in which `{}` stands for the file."""
+
+
+def noting(label: str, notes: list[str] | None = None) -> Note:
+    """Adds each message once to `notes`, or else logs it as a warning."""
+
+    @cache
+    def note(message: str) -> None:
+        if notes is None:
+            log.warning("%s.", message.replace("{}", label))
+        else:
+            notes.append(message.replace("{}", label))
+
+    return note
+
+
+def excerpt(*cells: str) -> str:
+    """The start of some cells, to quote in a note."""
+    text = " ".join(" ".join(cell[:100] for cell in cells).split()).replace("{}", "{ }")
+    return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
 class Grid(NamedTuple):
@@ -25,106 +45,94 @@ class Grid(NamedTuple):
     rows: list[list[str]]
     lines: list[int]
     separator: str = ""
+    note: Note | None = None
+    sheet: str | None = None
+    merged: Sequence[tuple[int, int]] = ()
+    """The row and column of each cell that only repeats the one above, with which it is merged."""
+
+    def tell(self, message: str) -> None:
+        (self.note or noting(self.label))(message)
+
+    def unmerged(self) -> "Grid":
+        """With the value of merged cells only in the first of them."""
+        rows = [list(row) for row in self.rows]
+        for row, column in self.merged:
+            rows[row][column] = ""
+        return self._replace(rows=rows, merged=())
 
 
-def _rows(text: str, separator: str, quoting: Any) -> Any:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(
-        lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
-    )
-
-
-def _separator(sample: str, spaces: bool) -> str:
-    """The one under which most rows have the same number of cells, and more than one."""
-
-    def regularity(separator: str) -> tuple[float, int]:
-        reader = csv.reader(
-            io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        widths = Counter(len(row) for row in islice(filter(None, reader), _SAMPLE_ROWS))
-        width, rows = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-        return (rows / widths.total(), separator == "\t") if width > 1 else (0, 0)
-
-    best = max(_SEPARATORS, key=regularity)
-    return best if regularity(best)[0] else " " if spaces else "\t" if '"' not in sample else ","
-
-
-def csv_grid(text: str, label: str, *, spaces: bool = False) -> Grid:
-    """With `spaces`, cells may be parted by spaces if by nothing else."""
-    csv.field_size_limit(2**31 - 1)
-    declared = re.match(r'"?sep=(.)"?\r?\n?', text)
-    text = "\n" + text[declared.end() :] if declared else text
-    separator = declared[1] if declared else _separator(text[: 1 << 20], spaces)
-    # A file with tabs is often written with no quoting at all, and then a quote is just text.
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)[: 1 + (separator in "\t ")]:
-        grid, reader, line = Grid(label, [], [], separator), _rows(text, separator, quoting), 1
-        try:
-            for row in reader:
-                if any(map(str.strip, row)):
-                    grid.rows.append(row)
-                    grid.lines.append(line)
-                line = reader.line_num + 1
-            return grid
-        except csv.Error:
-            continue
-    raise InputError(
-        f'{label}, line {line:,}: a quoted cell is not closed, or has a " that is not doubled'
-    )
-
-
-def spreadsheet_grid(data: bytes, label: str) -> Grid:
-    """The fullest sheet of a workbook."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(checked_package(data, label) if data[:2] == b"PK" else data)
-        sheets = [
-            book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names
-        ]
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"cannot read {label}: it is damaged, or no spreadsheet") from error
-    if not sheets:
-        raise InputError(f"cannot read {label}: it has no sheet")
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if others := [other.name for other in sheets if other.height and other is not sheet]:
-        log.warning("Read the sheet %s of %s, and not %s.", sheet.name, label, listed(others))
-    rows = [list(row) for row in pl.DataFrame(sheet).fill_null("").rows()] if sheet.height else []
-    filled = [k for k, row in enumerate(rows) if any(map(str.strip, row))]
-    return Grid(label, [rows[k] for k in filled], [k + 1 for k in filled])
+def is_figure(cell: str) -> bool:
+    """Whether a cell is a number, a date or a time."""
+    return bool(_FIGURE.fullmatch(cell))
 
 
 def header_row(rows: list[list[str]]) -> int:
-    """The first row that fills the table's columns; a title above it does not."""
-    filled = [{k for k, cell in enumerate(row) if cell.strip()} for row in rows[:_SAMPLE_ROWS]]
+    """The first row of the table; a title above it does not fill its columns."""
+    filled = [{k for k, cell in enumerate(row) if cell.strip()} for row in rows[:SAMPLE_ROWS]]
     uses = Counter(k for columns in filled for k in columns)
     used = {k for k, count in uses.items() if count > 1} or set(uses)
     first = {min(used)} if len(used) > 1 else set()  # a column of row names often has no header
     scores = [
         len((columns | first) & used) if columns - first or not first else 0 for columns in filled
     ]
-    return scores.index(max(scores))
+
+    def has_values(place: int) -> bool:
+        below = rows[place + 1 : SAMPLE_ROWS]
+        return any(
+            is_figure(cell)
+            or len(cell.split()) > 5
+            or any(row[k : k + 1] == [cell] for row in below)
+            for k, cell in enumerate(rows[place])
+            if cell.strip()
+        )
+
+    def is_more_than_a_title(place: int) -> bool:
+        start, below = rows[place][0], [row[0] for row in rows[place + 1 : SAMPLE_ROWS]]
+        starts_alike = start.strip() and (start in below or all(map(is_figure, [start, *below])))
+        return len(filled[place]) > (1 if starts_alike else max(len(used) // 2, 1))
+
+    # A header may lack a name, and the first rows a value. So the table starts above a full row
+    # of values, if the row there is more than a title.
+    top = scores.index(max(scores))
+    while top and has_values(top) and is_more_than_a_title(top - 1):
+        top -= 1
+    return top
+
+
+def tell_title(grid: Grid, top: int) -> None:
+    """Note the rows above `top` as left out."""
+    if top:
+        title = excerpt(*grid.rows[0])
+        grid.tell(f"Left out {counted(top, 'row')} ({title}) above the table in {{}}")
 
 
 def as_table(grid: Grid, *, header: bool = True, top: int | None = None) -> pl.DataFrame:
-    """The cells under their header, as strings; an empty one is null."""
+    """The cells under their header, as strings; an empty one is null.
+
+    Unless `top` gives the first row, any title is left out with a note.
+    """
     if not grid.rows:
         raise InputError(f"{grid.label} is an empty table")
-    top = header_row(grid.rows) if top is None else top
-    if top:
-        log.info("Took line %d of %s as the start of its table.", grid.lines[top], grid.label)
-    width, body = len(grid.rows[top]), grid.rows[top + header :]
-    for row, line in zip(body, grid.lines[top + header :], strict=True):
-        if len(row) > width and any(map(str.strip, row[width:])):
-            raise InputError(
-                f"{grid.label}, line {line:,}: it has {len(row)} cells, "
-                f"and the header has {width}; "
-                "a cell with the separator in it must be in quotes"
-            )
+    if top is None:
+        tell_title(grid, top := header_row(grid.rows))
+    names, body = grid.rows[top], grid.rows[top + header :]
+    width = len(names)
+    if set(map(len, body)) - {width}:
+        for row, line in zip(body, grid.lines[top + header :], strict=True):
+            if len(row) > width and any(map(str.strip, row[width:])):
+                raise InputError(
+                    f"{grid.label}, line {line:,}: it has {len(row)} cells, and "
+                    f"{'the header' if header else f'line {grid.lines[top]:,}'} has {width}; "
+                    "a cell with the separator in it must be in quotes"
+                )
+        body = [row + [""] * (width - len(row)) for row in body]
     columns: dict[str, pl.Series] = {}
     for k in range(width):
-        name = plain_heading(" ".join(grid.rows[top][k].split())) if header else ""
-        cells = pl.Series([row[k] if k < len(row) else "" for row in body], dtype=pl.String)
+        name = plain_heading(" ".join(names[k].split())) if header else ""
+        cells = pl.Series([row[k] for row in body], dtype=pl.String)
         cells = cells.str.strip_chars().replace("", None)
         if name or cells.count():
-            columns[name if name and name not in columns else f"{name or 'column'}{k + 1}"] = cells
+            while not name or name in columns:
+                name = f"{name or 'column'}{k + 1}"
+            columns[name] = cells
     return pl.DataFrame(columns)

@@ -7,7 +7,7 @@ import polars as pl
 
 from lexiscope.errors import InputError
 from lexiscope.formats.blocks.pieces import cut, line_cut
-from lexiscope.formats.tables.columns import flattened
+from lexiscope.formats.tables.columns import flattened, is_text_heading
 from lexiscope.formats.tables.json_lines import json_lines_table, json_table
 
 _Record = dict[str, Any]
@@ -32,7 +32,21 @@ def whole_json(utf8: bytes, label: str, wanted: str | None = None) -> pl.DataFra
     return json_table(records, label)
 
 
+def _are_rows(values: list[Any]) -> bool:
+    return set(map(type, values)) == {list} and len(set(map(len, values))) == 1
+
+
 def _records(value: Any) -> list[_Record]:
+    if isinstance(value, dict) and isinstance(value.get("data"), list):
+        names, rows = value.get("columns"), value["data"]
+        if isinstance(names, list) and _are_rows([names, *rows]):  # pandas's `split`
+            return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        if "schema" in value:  # and its `table`
+            return _records(rows)
+    if isinstance(value, list) and _are_rows(value):
+        has_header = any(isinstance(cell, str) and is_text_heading(cell) for cell in value[0])
+        names = value[0] if has_header else [f"column{k + 1}" for k in range(len(value[0]))]
+        return [dict(zip(map(str, names), row, strict=True)) for row in value[has_header:]]
     if isinstance(value, list):
         return [each if isinstance(each, dict) else {"text": each} for each in value]
     if not isinstance(value, dict):

@@ -16,6 +16,7 @@ from lexiscope.formats.sources.decoding import decode
 from lexiscope.formats.sources.streams import STDIN, open_bytes, plain_name
 from lexiscope.formats.tables.columns import text_column_of
 from lexiscope.formats.tables.json_lines import Records, lines_of, well_formed
+from lexiscope.formats.tables.writing import sink_parquet
 from lexiscope.formats.targets import writing_bytes
 from lexiscope.runtime.cluster import spread
 from lexiscope.runtime.files import PathLike, as_path, replacing
@@ -159,7 +160,7 @@ def _sift_parquet(
                 yield batch
 
         schema: Any = {**sample.schema, sieve.field: pl.Float64}
-        with replacing(output) as draft:
-            register_io_source(sifted, schema=schema).sink_parquet(draft.absolute())
+        with replacing(output) as draft, draft.open("wb") as file:
+            sink_parquet(register_io_source(sifted, schema=schema), file)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot filter {source}: {str(error).splitlines()[0]}") from error

@@ -10,7 +10,7 @@ from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import log
 
-_TOTAL = re.compile(
+TOTAL = re.compile(
     r"(?i)((grand|row|column) )?(total(s|e|es|t)?|totaal|sum(s|me|ma|a)?|som(me|ma|a)?|"
     r"(ins)?gesamt|razem|celkem|toplam|yhteensä|итого|всего|сумма|[合总總][计計]|합계|σ|∑)[:.]?"
 )
@@ -51,7 +51,7 @@ def is_total(name: str, parts: Floats, last: Floats, label: str) -> bool:
     parts, last = np.nan_to_num(parts[:, ~np.isnan(last)]), last[~np.isnan(last)]
     is_rounded = (parts % 1).any(axis=0)
     agrees = np.isclose(parts.sum(axis=0), last, rtol=np.where(is_rounded, 0.011, 1e-9))
-    if _TOTAL.fullmatch(name):
+    if TOTAL.fullmatch(name):
         # A column of rates beside the counts has no sum.
         if 2 * agrees.sum() >= agrees.size:
             return True
@@ -89,7 +89,7 @@ def _is_summary(name: str, parts: Floats, last: Floats, label: str) -> bool:
 def summary_rows(names: pl.Series, values: Floats, label: str) -> list[int]:
     """The rows at the foot of a table that are its totals, means and the like."""
     names, start = names.fill_null(""), len(names) - 1
-    while start > 1 and (_TOTAL.fullmatch(name := names[start - 1]) or _statistic(name)):
+    while start > 1 and (TOTAL.fullmatch(name := names[start - 1]) or _statistic(name)):
         start -= 1
     if start and _statistic(names[start]) and adds_up(values[: start - 1], values[start - 1]):
         start -= 1

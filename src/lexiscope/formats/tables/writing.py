@@ -2,36 +2,20 @@
 
 import codecs
 import io
+import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 import polars.selectors as cs
 
-from lexiscope.errors import InputError, ParameterError, require_choice
+from lexiscope.errors import ParameterError, require_choice
+from lexiscope.formats.tables.columns import plain_values
+from lexiscope.formats.tables.xlsx_writing import workbook_bytes
 from lexiscope.runtime.files import PathLike, check_writable, replacing
 
-_XLSX_ROWS, _XLSX_CHARACTERS = 1_048_575, 32_767
 _ROWS_AT_ONCE = 1 << 18
-
-
-def _write_xlsx(table: pl.DataFrame, file: IO[bytes]) -> None:
-    from xlsxwriter import Workbook
-
-    longest = [table[name].str.len_chars().max() for name in table.select(cs.string()).columns]
-    if table.height > _XLSX_ROWS or any(
-        isinstance(n, int) and n > _XLSX_CHARACTERS for n in longest
-    ):
-        raise InputError(
-            f"a spreadsheet holds {_XLSX_ROWS:,} rows and {_XLSX_CHARACTERS:,} characters in a "
-            "cell, and this table has more; use --top, or write .csv or .parquet"
-        )
-    literal = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with Workbook(file, literal) as workbook:
-        table.write_excel(workbook, column_formats={cs.float(): "General"}, autofit=True)
-
-
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
 
@@ -63,12 +47,44 @@ def write_stream(
     table: pl.DataFrame, file: IO[bytes], format: str, *, for_spreadsheets: bool = True
 ) -> None:
     if format == "xlsx":
-        _write_xlsx(table, file)
+        file.write(workbook_bytes(_without_durations(plain_values(table))))
     elif format == "parquet":
-        table.lazy().sink_parquet(file)
+        sink_parquet(table.lazy(), file)
     else:
         file.write(codecs.BOM_UTF8 * (for_spreadsheets and format in ("csv", "tsv")))
         file.writelines(pieces_of(table, format, for_spreadsheets=for_spreadsheets))
+
+
+class _Watched:
+    """A file that remembers why a write failed, which Polars reports only in its own words."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.error: OSError | None = None
+
+    def write(self, data: bytes) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.error = error
+            raise
+
+    def flush(self) -> None:
+        """The file is flushed when it is closed."""
+
+
+def sink_parquet(table: pl.LazyFrame, file: IO[bytes]) -> None:
+    """Write Parquet. A full disk is the `OSError` that it is for every other format."""
+    watched: Any = _Watched(file)
+    try:
+        table.sink_parquet(watched)
+    finally:
+        if watched.error:
+            raise watched.error
+
+
+def _without_durations(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(cs.duration().dt.to_string("iso"))
 
 
 def pieces_of(
@@ -79,20 +95,32 @@ def pieces_of(
     for start in starts:
         rows, buffer = table.slice(start, _ROWS_AT_ONCE), io.BytesIO()
         if format in ("csv", "tsv"):
-            rows = _without_formulas(rows) if for_spreadsheets else rows
-            rows.write_csv(
-                buffer, separator="," if format == "csv" else "\t", include_header=not start
+            rows = _without_durations(plain_values(rows))
+            (_without_formulas(rows) if for_spreadsheets else rows).write_csv(
+                buffer,
+                separator="," if format == "csv" else "\t",
+                include_header=not start,
+                null_value='""' * (table.width == 1),  # most readers skip an empty line
             )
         elif format == "jsonl":
-            rows.write_ndjson(buffer)
+            _for_json(rows).write_ndjson(buffer)
         else:
-            objects, end = rows.write_json()[1:-1], "]\n" * (start == starts[-1])
+            objects, end = _for_json(rows).write_json()[1:-1], "]\n" * (start == starts[-1])
             buffer.write(f"{',' if start else '['}{objects}{end}".encode())
         yield buffer.getvalue()
 
 
+def _for_json(table: pl.DataFrame) -> pl.DataFrame:
+    """JSON has no infinity, and null would pass for a missing value."""
+    largest = sys.float_info.max
+    infinite = [c for c in table if c.dtype.is_float() and c.is_infinite().any()]
+    table = table.with_columns(c.cast(pl.Float64).clip(-largest, largest) for c in infinite)
+    return table.with_columns(cs.binary().bin.encode("hex"))
+
+
 def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
-    formula = r"^([=+@\t\r-][\s\S])"
+    """Text that has such an apostrophe already gets one more, so that a reader can take one off."""
+    formula = r"^('*[=+@\t\r-][\s\S])"
     names = pl.Series(table.columns, dtype=pl.String).str.replace(formula, "'$1")
     table = table.with_columns(cs.string().str.replace(formula, "'$1"))
     return table.rename(dict(zip(table.columns, names, strict=True)))
