@@ -293,3 +293,17 @@ def test_spacy_docs():
         "n't",
         "go",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.iob", "Ann\tNNP\tB-PER\nleft\tVBD\tO\n"),
+        ("a.vrt", "<s>\nmills\tNNS\tmill\nstand\tVBP\tstand\n</s>\n"),
+        ("a.conllu", "1\tGo" + "\t_" * 7 + "\tSpaceAfter=No\n2\t!" + "\t_" * 8 + "\n"),
+    ],
+)
+def test_spaces_at_the_ends_of_lines(write, name, text):
+    clean, padded = (ls.read(write(name, text.replace("\n", end))) for end in ("\n", "  \r\n"))
+    assert ls.tokenize(padded).equals(ls.tokenize(clean)) and padded.text() == clean.text()
+    assert list(padded.layers) == list(clean.layers)

@@ -22,10 +22,18 @@ from lexiscope.formats.tables.writing import write_stream
 from lexiscope.formats.targets import OUTPUT_FORMATS, writing_bytes
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike
-from lexiscope.runtime.notes import listed, log, progress
+from lexiscope.runtime.notes import counted, listed, log, progress
 from lexiscope.text.spans import SCHEMES
 
 STORED = ".lsx"
+_KEEP_FIELDS = ("conllu", "vrt", "jsonl", "parquet")
+_BREAKS = r"[\t\r\n]|^ +$"
+_RESPELT = {
+    "tokens": {"word": r"[ \t\r\n]"},
+    "tagged": {"word": r"[ \t\r\n]", "xpos": r"[ \t\r\n]|/.", "upos": r"[ \t\r\n]|/."},
+    "trees": {"word": r"[\x00- ]", "xpos": r"[\x00- ]|^[(){}\[\]]$"},
+}
+"""The values that a format cannot hold as they are. No format of lines holds `_BREAKS`."""
 
 
 def output_format_of(output: PathLike, output_format: str | None) -> str:
@@ -44,7 +52,7 @@ def output_format_of(output: PathLike, output_format: str | None) -> str:
 def convert(
     corpus: Corpus, output: PathLike, *, output_format: str | None = None, scheme: str = "iob2"
 ) -> None:
-    """Write a corpus as one file. A note names the layers that the format cannot hold.
+    """Write a corpus as one file. A warning names whatever the format cannot hold.
 
     Args:
         output: A file, which is compressed if its ending says so; `-`; or a name ending in
@@ -70,13 +78,34 @@ def convert(
             if name == "text":
                 file.write((texts + "\n").str.join("\n").item().encode())
             else:
-                table = corpus.documents.drop("text", strict=False).with_columns(texts)
+                table = corpus.documents.rename({"text": "text_field"}, strict=False)
+                table = table.with_columns(texts)
                 write_stream(table, file, name, for_spreadsheets=False)
         else:
             file.write(vrt.vrt_header(corpus).encode() * (name == "vrt"))
             file.writelines(_written(corpus, lines))
-    if lost := [layer for layer in corpus.layers if layer not in kept]:
+    _tell_losses(corpus, name, list(kept), has_lines=lines is not None)
+
+
+def _tell_losses(corpus: Corpus, name: str, kept: list[str], *, has_lines: bool) -> None:
+    lost = [layer for layer in corpus.layers if layer not in kept]
+    fields = [f for f in corpus.documents.columns if f not in ("document", "file", "encoding")]
+    if name not in _KEEP_FIELDS and fields:
+        lost.append(f"the documents' fields ({listed(fields)})")
+    if lost:
         log.warning("The format %s has no place for %s.", name, listed(lost, 20))
+    if not has_lines:
+        return
+    if empty := int((np.diff(corpus.document_offsets) == 0).sum()):
+        log.warning("Left out %s with no text.", counted(empty, "document"))
+    for layer_name in corpus.layers.keys() & set(kept) - {"misc"}:
+        layer, pattern = corpus.layers[layer_name], _RESPELT.get(name, {}).get(layer_name, _BREAKS)
+        is_odd = layer.vocabulary.str.contains(pattern).to_numpy()
+        if is_odd.any() and (odd := layer.ids[is_odd[layer.ids]]).size:
+            log.warning(
+                "Respelt the %s of %s, such as %r, which the format %s cannot hold.",
+                *(layer_name, counted(odd.size, "token"), layer.vocabulary[int(odd[0])], name),
+            )
 
 
 def _with_spans_as(corpus: Corpus, name: str) -> Corpus:
@@ -120,7 +149,10 @@ def _writer(
 
 def _sentence_lines(rows: TokenRows, layers: list[str]) -> pl.Series:
     # A no-break space keeps a token with a space in it one token.
-    token = pl.concat_str(layers, separator="/").str.replace_all(" ", "\u00a0", literal=True)
+    word, *tags = map(pl.col, layers)
+    if tags:  # a reader splits a token at its last slash
+        word, tags = trees.escaped_slashes(word), [tags[0].str.replace_all(r"/(.)", "∕$1")]
+    token = pl.concat_str(word, *tags, separator="/").str.replace_all(" ", "\u00a0", literal=True)
     end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(" "))
     return rows.table(layers).select(token + end).to_series()
 

@@ -15,7 +15,7 @@ from lexiscope.corpus.builder import CodedBlock, Column, Section
 from lexiscope.corpus.multiword import WRITTEN, Multiword
 from lexiscope.corpus.passages import passages
 from lexiscope.formats.annotated import misc_spans, vertical
-from lexiscope.formats.annotated.token_rows import TokenRows, facts_of, one_line
+from lexiscope.formats.annotated.token_rows import TokenRows, fact_name, facts_of, one_line
 from lexiscope.formats.annotated.vertical import Fields, Lines
 from lexiscope.formats.blocks.building import (
     Malformed,
@@ -163,6 +163,8 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
         own = pl.lit(corpus.settings.get("input_format") == "conllu") | (
             pl.col(_BEFORE).first().over("sentence") != ""
         )
+        if corpus.settings.get("input_format") == "conllu":
+            table = table.with_columns(_with_documents(table, rows))
     else:
         table = table.with_columns(**{_BEFORE: pl.lit(""), _AFTER: pl.lit("")})
     table = _with_ranges(table, rows)
@@ -183,6 +185,30 @@ def conllu_lines(rows: TokenRows) -> pl.Series:
     fields = pl.concat_str("number", *LAYERS, separator="\t")
     end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(""))
     return table.select(before + fields + "\n" + pl.col(_AFTER) + end).to_series()
+
+
+def _with_documents(table: pl.DataFrame, rows: TokenRows) -> pl.Series:
+    """The comments that were read, with what they lack: a `newdoc` where one of several files
+    starts, and the fields that were added since."""
+    corpus, opening = rows.corpus, table["opens"].arg_true()
+    documents = table["document_number"].gather(opening).to_numpy()
+    names = one_line(corpus.documents["document"].gather(documents))
+    # One file may have sentences before its first `newdoc`, and they stay as they are.
+    second = int(corpus.document_offsets[1])
+    later = corpus.verbatim[_BEFORE].values(second, min(second + 1, corpus.n_tokens))
+    is_joined = not later.str.contains("(?m)^# newdoc").all()
+    comments: list[str] = []
+    for name, facts, text in zip(
+        names, facts_of(corpus, documents), table[_BEFORE].gather(opening), strict=True
+    ):
+        known = {"file", *map(fact_name, re.findall(r"(?m)^# meta::([^=\n]*)", text))}
+        added = "".join(f"# meta::{k} = {v}\n" for k, v in facts.items() if k not in known)
+        if newdoc := re.search(r"(?m)^# newdoc.*\n", text):
+            text = text[: newdoc.end()] + added + text[newdoc.end() :]
+        elif added or is_joined or comments:
+            text = f"# newdoc id = {name}\n{added}{text}"
+        comments.append(text)
+    return table[_BEFORE].clone().scatter(opening, pl.Series(comments, dtype=pl.String))
 
 
 def _with_ranges(table: pl.DataFrame, rows: TokenRows) -> pl.DataFrame:

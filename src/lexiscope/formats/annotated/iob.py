@@ -71,7 +71,7 @@ def _format(names: tuple[str, ...], spaces: bool, bare: frozenset[str]) -> TextF
 
 
 def read_iob(file: Opened) -> Iterator[Document]:
-    lines = [line for line in file.first_lines()[:1000] if line.strip()]
+    lines = [line.rstrip(" ") for line in file.first_lines()[:1000] if line.strip()]
     lines = [
         line for line in lines if not (_COMMENT.match(line) or line.startswith(_DOCUMENT_START))
     ]

@@ -17,11 +17,15 @@ def one_line(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(r"[\t\r\n]", " ")
 
 
+def fact_name(field: str) -> str:
+    return "_".join(field.replace("=", " ").split())
+
+
 def facts_of(corpus: Corpus, documents: Positions) -> Iterator[dict[str, str]]:
     """The fields that each of some documents has, as text on one line."""
     for row in corpus.documents[documents].iter_rows(named=True):
         yield {
-            "_".join(key.replace("=", " ").split()): " ".join(str(value).split())
+            fact_name(key): " ".join(str(value).split())
             for key, value in row.items()
             if value is not None and key not in _OF_THE_FILE
         }
@@ -72,7 +76,11 @@ class TokenRows:
         keep = name == "misc"
         spellings = layer.derived(
             "one_line",
-            lambda: layer.vocabulary if keep else one_line(layer.vocabulary).replace("", NO_VALUE),
+            lambda: (
+                layer.vocabulary
+                if keep
+                else one_line(layer.vocabulary).str.replace("^ *$", NO_VALUE)
+            ),
         )
         return spellings.gather(layer.ids[slice(*self.span)])
 

@@ -4,6 +4,7 @@ The layer `tree` holds each token's part of the brackets, as in CoNLL-2012: `(S(
 elements (`-NONE-`) are left out, with any phrase that has nothing else in it.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -26,6 +27,7 @@ _OPEN, _CLOSE, _SPACE, _STAR, _NEWLINE = b"() *\n"
 _NONE = np.uint64(int.from_bytes(b"-NONE-", "little"))
 _SIX_BYTES = np.uint64((1 << 48) - 1)
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
+_BRACKET_NAME = re.compile("|".join(_BRACKETS))
 _FAULTS = (
     "",
     "this tree is never closed",
@@ -113,6 +115,20 @@ def unescaped_slashes(column: Column) -> Column:
     return respelt(column, b"\\", lambda word: word.replace("\\/", "/").replace("\\*", "*"))
 
 
+def escaped_slashes(word: pl.Expr) -> pl.Expr:
+    """So that a backslash of the word's own is not taken for Penn's escape."""
+    return word.str.replace_all(r"\\[/*]", "\\$0")
+
+
+def _with_brackets(text: str) -> str:
+    return _BRACKET_NAME.sub(lambda found: _BRACKETS[found[0]], text)
+
+
+def _tag_with_brackets(tag: str) -> str:
+    """`-LRB-` is a tag of Penn's, but `$-LRB-` is the `$(` of German treebanks."""
+    return tag if tag in _BRACKETS else _with_brackets(tag)
+
+
 def _code(block: TextBlock) -> CodedBlock:
     tokens, bits = np.empty((block.data.size // 5 + 1, 6), np.int32), np.empty_like(block.data)
     labels, piece_tokens, count, used = np.empty((MAX_DEPTH, 2), np.int64), [], 0, 0
@@ -125,8 +141,8 @@ def _code(block: TextBlock) -> CodedBlock:
     words = unescaped_slashes(interned(block, word_starts, word_stops))
     brackets = Interner()
     layers = {
-        "word": respelt(words, b"B-", lambda word: _BRACKETS.get(word, word)),
-        "xpos": interned(block, tag_starts, tag_stops, 100),
+        "word": respelt(words, b"B-", _with_brackets),
+        "xpos": respelt(interned(block, tag_starts, tag_stops, 100), b"B-", _tag_with_brackets),
         "tree": Column(brackets.add(bits, bit_starts, np.append(bit_starts, used)[1:]), brackets),
     }
     sentences = np.flatnonzero(fresh)
@@ -152,12 +168,19 @@ def read_trees(file: Opened) -> Iterator[Document]:
 
 def tree_lines(rows: TokenRows) -> pl.Series:
     """A tree a line."""
-    escapes = {bracket: name for name, bracket in _BRACKETS.items()} | {" ": "_"}
+    escapes = {bracket: name for name, bracket in _BRACKETS.items()} | dict.fromkeys(
+        map(chr, range(33)), "_"
+    )
     word, tag = (pl.col(name).str.replace_many(escapes) for name in ("word", "xpos"))
+    word = escaped_slashes(word).str.replace(r"\\$", "\\ ")  # or NLTK takes `\)` for an escape
     around = pl.col("tree").str.extract_groups(r"^(.*)\*(\)*)$").struct
     opening = around.field("1").str.replace_all(r"\([^(]*", "$0 ")
     end = pl.when("last").then(pl.lit("\n")).otherwise(pl.lit(" "))
     line = pl.concat_str(
-        opening, pl.format("({} {})", tag, word), around.field("2"), end, ignore_nulls=True
+        opening,
+        pl.format("({} {})", tag, word),
+        around.field("2"),
+        end,
+        ignore_nulls=True,
     )
     return rows.table(TREE_LAYERS).select(line).to_series()

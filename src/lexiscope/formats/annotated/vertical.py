@@ -18,7 +18,7 @@ _GAPS = ("", " ", "\n", "\n\n")
 
 
 class Lines(NamedTuple):
-    """The lines of a block without their ends. The margins and separators are blank lines."""
+    """The lines of a block less their ends and last spaces. Margins and separators are blank."""
 
     block: TextBlock
     starts: Positions
@@ -33,6 +33,10 @@ class Lines(NamedTuple):
         ends = np.flatnonzero(is_end[:-8])
         starts, stops = ends[:-1] + 1, ends[1:].copy()
         stops -= (data[stops - 1] == _RETURN) & (stops > starts)
+        padded = np.flatnonzero(data[stops - 1] == _SPACE)
+        while (padded := padded[stops[padded] > starts[padded]]).size:
+            stops[padded] -= 1
+            padded = padded[data[stops[padded] - 1] == _SPACE]
         for line in np.flatnonzero((data[starts] <= _SPACE) & (stops > starts)):
             if not data[starts[line] : stops[line]].tobytes().strip():
                 stops[line] = starts[line]

@@ -113,7 +113,7 @@ def vrt_format(names: tuple[str, ...], document: str | None, marked: bool) -> Te
 
 
 def read_vrt(file: Opened) -> Iterator[Document]:
-    lines = [line for line in file.first_lines() if line.strip()]
+    lines = [line.rstrip(" ") for line in file.first_lines() if line.strip()]
     opened = {tag[2]: tag[0] for line in lines if (tag := _TAG.fullmatch(line)) and not tag[1]}
     elements = [name for name in opened if name not in ("?", "!", "g", "corpus", *_SENTENCES)]
     described = [name for name in elements if "=" in opened[name] and name not in _PARAGRAPHS]
@@ -140,7 +140,8 @@ def vrt_header(corpus: Corpus) -> str:
 def _opening_tag(name: str, facts: dict[str, str]) -> str:
     facts = {re.sub(r"[^\w:.-]", "_", key): value for key, value in facts.items()}
     facts["document" if "id" in facts else "id"] = " ".join(name.split())
-    return "<text" + "".join(f' {key}="{html.escape(v)}"' for key, v in facts.items()) + ">\n"
+    values = {key: escaped(value).replace('"', "&quot;") for key, value in facts.items()}
+    return "<text" + "".join(f' {key}="{value}"' for key, value in values.items()) + ">\n"
 
 
 def vrt_lines(rows: TokenRows) -> pl.Series:
