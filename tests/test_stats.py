@@ -329,7 +329,7 @@ def test_counts_as_people_save_them(write, text):
         ("describe", "score\n1,5\n2,5\n", "decimal commas"),
         ("describe", "a,b\n", "no values|should be numbers"),
         ("correlate", "a,b\n1,2\n1,3\n1,5\n", "every value of a is 1"),
-        ("regress", "a,b,c\n1,2,3\n2,4,1\n3,6,4\n4,8,4\n", "b follows from"),
+        ("regress", "a,b,c\n2,4,1\n1,2,3\n3,6,4\n5,10,4\n", "b follows from"),
         ("chi-square", "g,a,b\nx,0,2\ny,0,3\n", "counts of a are 0"),
         ("chi-square", "g,a,b\nx,0.5,2\ny,1,3\n", "needs counts"),
         ("chi-square", "g,a,b\nx,,2\ny,1,3\n", "x and a is empty"),

@@ -203,3 +203,52 @@ def test_a_likelihood_ratio_too_small_for_a_float_is_not_zero():
 
 def test_two_rows_of_one_name_are_two_samples(write):
     assert s.describe(write("a.csv", "b,2,5,8\nb,3,4,9\n")).table["n"].to_list() == [3, 3]
+
+
+X, Y = [22, 49, 80, 26, 40, 54, 91], [20, 24, 42, 22, 23, 26, 55]
+
+
+def sections(write, numbers, heading="Section,X,Y"):
+    rows = zip(numbers, X, Y, strict=True)
+    return write("a.csv", heading + "".join(f"\n{k},{x},{y}" for k, x, y in rows))
+
+
+@pytest.mark.parametrize("name", ["regress", "anova", "mann_whitney", "t"])
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        range(1, 8),
+        range(101, 108),
+        [1, 2, 4, 5, 6, 8, 9],
+        [3, 1, 7, 2, 6, 4, 5],
+        range(1900, 1970, 10),
+    ],
+)
+def test_row_numbers_are_not_taken_for_values(write, name, numbers):
+    with pytest.raises(ls.InputError, match="--column X,Y or --column Section,X,Y"):
+        getattr(s, name)(sections(write, numbers))
+
+
+def test_row_numbers_once_it_is_settled(write):
+    slope = approx(stats.linregress(X, Y).slope)
+    assert s.regress(sections(write, range(1, 8)), column=["X", "Y"])["estimate"] == slope
+    assert s.regress(sections(write, range(1, 8), "subject,X,Y"))["estimate"] == slope
+    assert s.regress(sections(write, range(1, 8)), column=["Section", "X", "Y"]).table.height == 3
+    assert s.correlate(write("a.csv", "x,y\n1,2\n2,3\n3,9\n4,8\n"))["n"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("anova", "subject,object,oblique\n30,10,5\n12,40,7\n19,3,9\n", "the column subject may"),
+        ("t", "subject,rt\n1,10\n1,14\n2,12\n3,15\n4,21\n", "the column subject may"),
+        ("t", "sex,age,rt\nm,30,10\nm,12,14\nf,19,12\nf,44,15\n", "--by sex --column rt"),
+        ("regress", "y,x\n5,9\n3,4\n8,7\n2,1\n", "--column x,y or --column y,x"),
+        ("describe", "a\tb\n1,250\t2,125\n3,500\t1,375\n", "decimals or thousands"),
+        ("regress", "x,n,y\n5,1,9\n3,2,4\n8,3,7\n2,4,1\n9,5,5\n", "the column n may"),
+        ("chi_square", "word,k,a,b\nw,1,25,5\nx,2,15,9\ny,3,12,8\nz,4,3,9\n", "the column k may"),
+    ],
+)
+def test_two_plausible_readings_are_named(write, name, text, cause):
+    with pytest.raises(ls.InputError, match=cause):
+        getattr(s, name)(write("a.csv", text))

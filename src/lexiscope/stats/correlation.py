@@ -21,6 +21,7 @@ from lexiscope.stats.sources import Data
 
 METHODS = ("pearson", "spearman")
 _MOST_PREDICTORS, _FEW = 200, 8
+_RESPONSES = ("y", "outcome", "response", "dv")
 
 
 def correlate(
@@ -86,7 +87,16 @@ def regress(data: Any, *, level: float = 0.95, **source: Any) -> Result:
         deviations as `effect_size`, and the whole fit's `r_squared`.
     """
     check_options(level)
-    *predictors, (response, y) = columns = Data.of(data, **source).columns(_MOST_PREDICTORS)
+    given = Data.of(data, **source)
+    *predictors, (response, y) = columns = given.columns(_MOST_PREDICTORS)
+    order = [name for name, _ in columns]
+    if not given.chosen and response.lower() not in _RESPONSES:
+        for name in (name for name in order if name.lower() in _RESPONSES):
+            others = ",".join(other for other in order if other != name)
+            raise InputError(
+                f"{given.figures.label}: the column to fit may be {name}, or the last; give "
+                f"--column {others},{name} or --column {','.join(order)}"
+            )
     for sample in columns:
         require_variation(*sample)
     names, x = [name for name, _ in predictors], np.column_stack([own for _, own in predictors])

@@ -11,7 +11,16 @@ from lexiscope.formats.tables.figures import Figures, is_sequence
 from lexiscope.formats.tables.totals import adds_up, is_total
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import listed, log
-from lexiscope.stats.labels import GROUPING, IDENTIFIER, ITEM, SCALE, complete, is_coded, labels_of
+from lexiscope.stats.labels import (
+    GROUPING,
+    IDENTIFIER,
+    ITEM,
+    SCALE,
+    complete,
+    is_coded,
+    labels_of,
+    may_number_rows,
+)
 from lexiscope.stats.result import by_cell
 
 _MOST_CELLS = 1_000_000
@@ -105,11 +114,11 @@ def _are_labels(figures: Figures) -> bool | None:
     """Whether the numbers in the first column name the rows, or None if that is in doubt."""
     table, first = figures.table, figures.table.to_series()
     name, others, values = first.name, table.columns[1:], first.to_numpy()
-    may_number_rows = values.size > 2 and is_sequence(values)
+    is_numbering = values.size > 2 and is_sequence(values)
     if not figures.has_header:
-        return None if may_number_rows and name in figures.written else False
+        return None if is_numbering and name in figures.written else False
     if _has_amounts(name):
-        return None if may_number_rows and name.lower() in ("n", "no") else False
+        return None if is_numbering and name.lower() in ("n", "no") else False
     if not figures.labels(name).is_unique().all():
         return None if _has_a_label_name(name) else False
     if name in figures.faults or (values < 0).any() or _SURE_LABEL.fullmatch(name):
@@ -128,8 +137,13 @@ def _are_labels(figures: Figures) -> bool | None:
 def _refuse_labels_among_counts(figures: Figures, names: list[str]) -> None:
     for name in names if figures.has_header else ():
         others = [other for other in names if other != name]
+        is_numbering = figures.table.height > 3 and may_number_rows(
+            figures.table[name], is_first=False
+        )
         if not _has_amounts(name) and (
-            _SURE_LABEL.fullmatch(name) or _signs_of_labels(figures.table[name], others) > 1
+            is_numbering
+            or _SURE_LABEL.fullmatch(name)
+            or _signs_of_labels(figures.table[name], others) > 1
         ):
             raise InputError(
                 f"{figures.label}: the column {name} may be labels or counts; give "

@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
+from lexiscope.formats.tables.figures import is_sequence
 from lexiscope.runtime.notes import counted, log
 
 
@@ -14,6 +16,8 @@ def _ending_in(words: str) -> re.Pattern[str]:
 IDENTIFIER = _ending_in(
     r"id|no\.?|nr\.?|number|#|index|row|item|unit|case|subject|participant|column1|unnamed: 0"
 )
+SURE_IDENTIFIER = _ending_in(r"id|no\.|nr\.?|#|index|participant|column1|unnamed: 0")
+"""The others, such as `subject` and `number`, may head values too."""
 GROUPING = _ending_in(
     "group|grp|gruppe|groupe|grupo|condition|cond|sex|gender|class|category|cohort|arm|code|type"
 )
@@ -47,6 +51,19 @@ def is_coded(column: pl.Series) -> bool:
     """Whether numbers could stand for categories: they are whole, and few are different."""
     values = column.drop_nulls()
     return bool((values % 1 == 0).all()) and 1 < values.n_unique() <= values.len() / 2
+
+
+def may_number_rows(column: pl.Series, *, is_first: bool) -> bool:
+    """Whether numbers look like those of rows: 1, 2, 3, from any start, perhaps with rows taken
+    out or sorted by another column; or years in order."""
+    values = column.drop_nulls().to_numpy()
+    n = values.size
+    if n < 3 or n < column.len() or (values % 1).any() or np.unique(values).size < n:
+        return False
+    if (np.diff(values) > 0).all():
+        is_dense = n > 3 and values[-1] - values[0] < (1.5 * n if is_first and n > 5 else n)
+        return bool(is_dense or (is_first and is_sequence(values)))
+    return bool(is_first and n > 4 and values.min() in (0, 1) and np.ptp(values) == n - 1)
 
 
 def complete(table: pl.DataFrame) -> pl.DataFrame:

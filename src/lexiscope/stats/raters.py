@@ -11,13 +11,12 @@ import polars as pl
 
 from lexiscope.corpus.fields import column_named
 from lexiscope.errors import InputError, ParameterError, require_choice
-from lexiscope.formats.tables.figures import is_sequence
 from lexiscope.formulas.explanation import Explanation
 from lexiscope.formulas.resampling import interval
 from lexiscope.runtime.arrays import Floats, Positions, narrowest, offsets_of, ranges, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.threads import run_all
-from lexiscope.stats.labels import IDENTIFIER, ITEM, labels_of
+from lexiscope.stats.labels import IDENTIFIER, ITEM, labels_of, may_number_rows
 from lexiscope.stats.result import Figure, Result, check_options
 from lexiscope.stats.sources import Data
 from lexiscope.stats.without_assumptions import check_resamples
@@ -35,20 +34,23 @@ def _not_raters(table: pl.DataFrame, has_header: bool) -> list[str]:
     is_shared = {name: any(uses[label] > 1 for label in own) for name, own in labels.items()}
     are_words = any(is_shared[own.name] and not own.dtype.is_numeric() for own in table)
 
-    def numbers_items(values: Floats) -> bool:
+    def numbers_items(column: pl.Series) -> bool:
         """A rater may happen to count upwards too, but then the others use those labels."""
-        if table.height < 4 or not (is_sequence(values) or (np.diff(values) == 1).all()):
+        is_first = column.name == table.columns[0]
+        if table.height < 4 or not may_number_rows(column, is_first=is_first):
             return False
-        own = labels[table.columns[0]]
-        is_apart = 3 * sum(uses[label] == 1 for label in own) >= len(own)
-        return not has_header or (is_apart and not _RATED.match(table.columns[0]))
+        used = labels[column.name]
+        is_apart = 3 * sum(uses[label] == 1 for label in used) >= len(used)
+        if not has_header:
+            return is_apart or (is_first and column.is_sorted())
+        return is_apart and not _RATED.match(column.name)
 
     def is_other(column: pl.Series) -> bool:
         is_named = IDENTIFIER.fullmatch(column.name) or ITEM.fullmatch(column.name)
         if has_header and is_named and not _RATED.match(column.name) and column.is_unique().all():
             return True
         if column.dtype.is_numeric() and not are_words:
-            return column.name == table.columns[0] and numbers_items(column.to_numpy())
+            return numbers_items(column)
         return not is_shared[column.name]
 
     return [column.name for column in table if is_other(column)]

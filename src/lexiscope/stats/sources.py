@@ -16,7 +16,16 @@ from lexiscope.formats.tables.figures import Figures, is_sequence, read_figures
 from lexiscope.runtime.arrays import Floats
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.stats.count_tables import Counts, counts_in, tallied
-from lexiscope.stats.labels import GROUPING, IDENTIFIER, SCALE, complete, is_coded, labels_of
+from lexiscope.stats.labels import (
+    GROUPING,
+    IDENTIFIER,
+    SCALE,
+    SURE_IDENTIFIER,
+    complete,
+    is_coded,
+    labels_of,
+    may_number_rows,
+)
 
 MOST_GROUPS = 1000
 
@@ -96,10 +105,37 @@ class Data:
             and self.figures.has_header
             and IDENTIFIER.fullmatch(names[0])
             and table[names[0]].is_unique().all()
+            and (
+                SURE_IDENTIFIER.fullmatch(names[0])
+                or may_number_rows(table[names[0]], is_first=True)
+            )
         ):
             log.info("Took the column %s as the rows' names.", names[0])
             return names[1:]
         return names
+
+    def _refuse_doubtful(self, names: list[str]) -> None:
+        """Ask, if one of the columns that were not chosen may only name the rows or their kinds."""
+        table, has_header = self.figures.table, self.figures.has_header
+        if self.chosen:
+            return
+        # Where all the columns run through 1 to n, they are ranks.
+        numbering = [n for n in names if may_number_rows(table[n], is_first=n == names[0])]
+        are_ranks = numbering and all(
+            table[name].sort().equals(table[numbering[0]].sort()) for name in names
+        )
+        for name in names:
+            is_named = IDENTIFIER.fullmatch(name) or (
+                GROUPING.fullmatch(name) and is_coded(table[name]) and " " not in name
+            )
+            if (name in numbering and not are_ranks) or (
+                has_header and is_named and (table[name] % 1 == 0).all()
+            ):
+                others = ",".join(other for other in names if other != name)
+                raise InputError(
+                    f"{self.figures.label}: the column {name} may be the rows' labels or values; "
+                    f"give --column {others} or --column {','.join(names)}"
+                )
 
     def turned(self, most: int = 0) -> "Data":
         """Values that were typed along one or two rows, as columns; and so up to `most` lists."""
@@ -113,7 +149,7 @@ class Data:
         if first.name not in names and first.drop_nulls().n_unique() == table.height:
             labels = list(map(plain_heading, first.cast(pl.String)))
         turned = pl.DataFrame(map(self.figures.numbers, names)).transpose(column_names=labels)
-        return Data(Figures(turned, self.figures.label, True, {}), [], None, False)
+        return Data(Figures(turned, self.figures.label, True, {}), labels, None, False)
 
     def _groups(self, compared: bool) -> str | None:
         """The column that gives the groups of the one other, in words or in codes."""
@@ -135,6 +171,11 @@ class Data:
             words = [own for own in words if not table[own].str.to_lowercase().is_in(MISSING).all()]
         if len(names) == 1 == len(words):
             return words[0]
+        if words and compared and len(names) > 1 and not self.chosen:
+            raise InputError(
+                f"{self.figures.label}: the groups may be those in {words[0]}, or the columns; "
+                f"give --by {words[0]} --column {names[-1]}, or --column {','.join(names)}"
+            )
         if len(named) == 1 and not words and (compared or len(set(names) - {*named}) == 1):
             return named[0]
         for name in coded if compared and len(names) > 1 and not self.chosen else ():
@@ -158,6 +199,9 @@ class Data:
             log.info("Took the column %s as the groups.", by)
             names = [name for name in names if name != by]
         if by is None:
+            is_compared = least > 1 or most == 2
+            if is_compared and len(names) > 1 and not data.figures.is_literal:
+                data._refuse_doubtful(names)
             samples = [Sample(name, _present(data.figures.numbers(name))) for name in names]
         elif len(names) > 1:
             raise ParameterError(
@@ -205,6 +249,8 @@ class Data:
                 f"this takes two columns of numbers, and {data.figures.label} has {found}; "
                 "choose with --column"
             )
+        if len(names) > 2:
+            data._refuse_doubtful(names)
         table = complete(pl.DataFrame(map(data.figures.numbers, names)))
         if table.height < rows:
             raise InputError(
