@@ -179,3 +179,16 @@ def test_a_draft_is_removed_once_its_process_is_dead(cli, folder, tmp_path, comm
         process.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
     assert cli(*command.split()).status == 0
     assert [path.name for path in out.iterdir()] == [command.split("/")[-1]]
+
+
+def test_a_full_disk_is_named_even_while_kernels_are_compiled(folder, tmp_path):
+    resource = pytest.importorskip("resource")
+    result = subprocess.run(
+        [sys.executable, "-m", "lexiscope", "tokenize", folder, "-o", tmp_path / "t.json"],
+        env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1
+    assert result.stderr.endswith("t.json: File too large\n")

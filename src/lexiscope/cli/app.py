@@ -92,7 +92,9 @@ def run(arguments: Sequence[str]) -> int:
         if _is_closed_pipe(error):  # the reader has seen enough, as with `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 0
-        click.echo(f"Error: {printable(str(error), keep_lines=True)}", err=True)
+        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG)
+        message = "cannot write the result: " * is_full + str(error)
+        click.echo(f"Error: {printable(message, keep_lines=True)}", err=True)
         return BAD_USAGE if isinstance(error, ParameterError) else BAD_INPUT
     except MemoryError:
         click.echo("Error: out of memory; work on a part of the input", err=True)

@@ -5,6 +5,7 @@ kernels are therefore imported inside the functions that need them.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numba
@@ -34,13 +35,22 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # no folder for the cache is writable
         _CompilationNotice.message = (
             "Compiling for this machine. That takes a few seconds on every run, as there is "
             "nowhere to keep the result; name a writable folder in NUMBA_CACHE_DIR."
         )
         return numba.njit(**_OPTIONS)(function)
+    if cache := getattr(compiled, "_cache", None):
+        save = cache.save_overload
+
+        def save_if_there_is_room(*arguments: Any) -> None:
+            with suppress(OSError):
+                save(*arguments)
+
+        cache.save_overload = save_if_there_is_room
+    return compiled
 
 
 def helper(function: Callable[..., Result]) -> Callable[..., Result]:
