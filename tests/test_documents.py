@@ -6,6 +6,7 @@ import zipfile
 
 import docx
 import pytest
+from markup_support import zipped
 from reportlab.pdfgen.canvas import Canvas
 from support import counts, sentences_of
 
@@ -17,14 +18,6 @@ HTML = """<!DOCTYPE html><html lang="en"><head><title>T</title><style>p {color: 
 <meta name="author" content="Ann"></head><body><h1>A Title</h1><script>var hidden;</script>
 <p>The <b>caf</b>&eacute;
    was <!-- a comment -->well-known.<ul><li>One<li>Two</ul></body></html>"""
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, contents in files.items():
-            archive.writestr(name, contents)
-    return buffer.getvalue()
 
 
 def word_document():

@@ -1,7 +1,7 @@
 """What a page's style sheets say of each element: whether it is shown, and as a block or not."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _ALWAYS = re.compile(
 _NAMES = re.compile(r"[.#][\w-]+")
 _ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _MOST_COMPARISONS = 50_000_000
-"""Rules times tags. The heaviest news pages reach a tenth of this."""
+"""Rules times tags. Past this, which takes some seconds, the sheets are not applied."""
 
 Style = dict[str, str]
 
@@ -31,14 +31,20 @@ class Rule(NamedTuple):
     value: str
 
 
+def _declared(declarations: str) -> list[tuple[str, str, str]]:
+    text = declarations.lower()
+    matters = "display" in text or "visibility" in text or "super" in text
+    return _DECLARATION.findall(text) if matters else []
+
+
 def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
     """The selectors and declarations that hold on any screen, whatever its width."""
     parts = re.split(r"([{}])", _NOISE.sub("", sheet))
     preludes: list[tuple[str, bool]] = []
     for text, brace in zip(parts[::2], parts[1::2], strict=False):
         if brace == "{":
-            outer, holds = preludes[-1] if preludes else ("@layer", True)
-            preludes.append((text.rpartition(";")[2], holds and bool(_ALWAYS.match(outer))))
+            holds = not preludes or (preludes[-1][1] and bool(_ALWAYS.match(preludes[-1][0])))
+            preludes.append((text.rpartition(";")[2], holds))
         elif preludes:
             selectors, holds = preludes.pop()
             if holds and "@" not in selectors:
@@ -49,7 +55,7 @@ def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
 def _rules(sheet: str) -> list[Rule]:
     rules = []
     for selectors, declarations in _blocks(sheet):
-        for name, value, important in _DECLARATION.findall(declarations.lower()):
+        for name, value, important in _declared(declarations):
             for selector in re.split(r",(?![^(]{0,200}\))", selectors):
                 plain = _ARGUMENTS.sub("", selector)
                 if "::" in plain or ":before" in plain or ":after" in plain:
@@ -65,7 +71,7 @@ def _rules(sheet: str) -> list[Rule]:
 
 
 def styles(
-    page: LexborHTMLParser, sheets: Iterable[str], tags: int
+    page: LexborHTMLParser, sheets: Iterable[str], tags: int, on_excess: Callable[[], None]
 ) -> list[tuple[LexborNode, Style]]:
     """The elements that have `display`, `visibility` or `vertical-align` set, by the cascade."""
     rules = [rule for sheet in sheets for rule in _rules(sheet)]
@@ -76,6 +82,7 @@ def styles(
         rules = [rule for rule in rules if rule.names <= present]
     if len(rules) * tags > _MOST_COMPARISONS:
         rules = []
+        on_excess()
     found: dict[int, tuple[LexborNode, Style]] = {}
 
     def apply(node: LexborNode, name: str, value: str) -> None:
@@ -86,7 +93,7 @@ def styles(
     inline = [
         (node, *declaration)
         for node in page.css("[style]")
-        for declaration in _DECLARATION.findall((node.attrs.get("style") or "").lower())
+        for declaration in _declared(node.attrs.get("style") or "")
     ]
     rules.sort(key=lambda rule: rule.precedence)
     for important in (False, True):

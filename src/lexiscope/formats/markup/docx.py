@@ -168,7 +168,8 @@ class WordText:
         return role, None
 
     def events(self, root: Element) -> Iterator[Event]:
-        walk, roles = etree.iterwalk(root, events=("start", "end")), []
+        walk = etree.iterwalk(root, events=("start", "end"))
+        roles: list[tuple[str, Role]] = []
         text: str | None
         for event, element in walk:
             if event == "end":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property, partial
 
 import numpy as np
 from lxml import etree
@@ -109,7 +110,10 @@ class Page:
             for node in self.tree.css("style, link[rel=stylesheet]")
             if re.search("^$|^(?!.*[(]).*(all|screen)", node.attrs.get("media") or "")
         ]
-        for node, style in styles(self.tree, sheets, tags):
+        too_many = partial(
+            file.note, "Did not apply the many style rules, which may hide text, of {}"
+        )
+        for node, style in styles(self.tree, sheets, tags, too_many):
             self._follow(node, style)
         for what, (selector, role) in _LEFT_OUT.items():
             for node in self.tree.css(selector):
@@ -151,7 +155,11 @@ class Page:
             return True
         if node.tag not in ("div", "main", "article") or (size := _paragraph_size(node)) < 1000:
             return False
-        return self.tree.root is not None and size > 0.8 * _paragraph_size(self.tree.root)
+        return size > 0.8 * self._size
+
+    @cached_property
+    def _size(self) -> int:
+        return _paragraph_size(self.tree.root) if self.tree.root else 0
 
     def _is_mark(self, node: LexborNode) -> bool:
         attributes = node.attributes
@@ -207,9 +215,11 @@ class Page:
         roles = {
             node.mem_id: (node, _ROLES[node.tag]) for node in body.traverse() if node.tag in _ROLES
         }
-        skipped = []
-        for node, role in (roles | self._roles).values():
-            if role is prose.PREFORMATTED:
+        skipped: list[LexborNode] = []
+        preformatted: set[int] = set()
+        for key, (node, role) in (roles | self._roles).items():
+            if role is prose.PREFORMATTED and key not in preformatted:
+                preformatted.update(inner.mem_id for inner in node.traverse())
                 _keep_lines(node)
             if role.before:
                 node.insert_before(role.before)

@@ -34,6 +34,7 @@ _ANNOTATIONS = {
     pdfium.FPDF_ANNOT_WIDGET: "what is typed into forms",
 }
 _FEW_LETTERS = 100
+_MOSTLY = 0.7
 
 
 def read_pdf(file: Opened) -> Iterator[Document]:
@@ -70,35 +71,31 @@ def _lines(page: Any, file: Opened) -> list[Line]:
             if what := _ANNOTATIONS.get(pdfium.FPDFAnnot_GetSubtype(annotation)):
                 note_left_out(file, what)
             pdfium.FPDFPage_CloseAnnot(annotation)
-        lines = PageText(page).lines()
-    shown = [line for line in lines if -0.02 < line.height < 1.02]
-    if len(shown) < len(lines):
+        lines = (text := PageText(page)).lines()
+    if text.has_text_beyond:
         note_left_out(file, "text beyond the edge of the page")
-    return shown
+    return lines
 
 
 def _readable(pages: list[list[Line]], file: Opened) -> list[list[Line]]:
     """A font with no map to Unicode gives its own codes. In TeX's, those are nearly ASCII."""
-    unmapped = " ".join(line.text for lines in pages for line in lines if line.unmapped)
-    if not unmapped:
-        return pages
+    every = [line for lines in pages for line in lines]
+    unmapped = " ".join(line.text for line in every if line.unmapped > _MOSTLY)
     if _is_like_words(unmapped):
         file.note("Guessed the letters of fonts that have no map to Unicode in {}")
-        return [
-            [
-                line._replace(text=line.text.translate(_TEX_LIGATURES)) if line.unmapped else line
-                for line in lines
-            ]
-            for lines in pages
-        ]
-    kept = [[line for line in lines if not line.unmapped] for lines in pages]
-    if sum(len(line.text) for lines in kept for line in lines) < 0.1 * len(unmapped):
+        return [list(map(_with_tex_ligatures, lines)) for lines in pages]
+    if sum(len(line.text) for line in every if line.unmapped <= _MOSTLY) < 0.1 * len(unmapped):
         raise NotText(file.label, "in fonts that have no map to Unicode; run OCR on it first")
-    file.note(
-        "Left out text in fonts that have no map to Unicode in {}",
-        minor=len(unmapped) < _FEW_LETTERS,
-    )
-    return kept
+    if unmapped:
+        message = "Left out text in fonts that have no map to Unicode in {}"
+        file.note(message, minor=len(unmapped) < _FEW_LETTERS)
+    if sum(0 < line.unmapped <= _MOSTLY for line in every) > 0.05 * len(every):
+        file.note("Some words may be garbled, as their fonts have no map to Unicode, in {}")
+    return [[line for line in lines if line.unmapped <= _MOSTLY] for lines in pages]
+
+
+def _with_tex_ligatures(line: Line) -> Line:
+    return line._replace(text=line.text.translate(_TEX_LIGATURES)) if line.unmapped else line
 
 
 def _is_like_words(text: str) -> bool:
@@ -107,12 +104,12 @@ def _is_like_words(text: str) -> bool:
         r"(?<![^\s(\"'`-])(?:[A-Z]?[a-z\13-\17\33-\37]{1,20})(?![^\s.,;:!?)'\"\ufffe-])", text
     )
     size = sum(len(word) for word in words if re.search("[aeiouy]", word))
-    return size > 0.5 * len(text.replace(" ", ""))
+    return size > 0.5 * sum(len(part) for part in text.split() if not part.isdigit())
 
 
 def _without_furniture(pages: list[list[Line]], file: Opened) -> list[list[Line]]:
     if furniture := furniture_of(pages):
-        note_left_out(file, "running heads and page numbers")
+        note_left_out(file, "running heads and the numbers of pages and lines")
     return [
         [line for k, line in enumerate(lines) if (page, k) not in furniture]
         for page, lines in enumerate(pages)

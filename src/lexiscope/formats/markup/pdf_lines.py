@@ -45,8 +45,8 @@ class Line(NamedTuple):
     text: str
     height: float
     """Of its baseline, from 0 at the foot of the page to 1 at its head."""
-    unmapped: bool
-    """Its font does not say which letters its shapes are, so the text is the font's own codes."""
+    unmapped: float
+    """The share of it in fonts that do not say which letters their shapes are."""
     is_stamp: bool = False
     """It runs across or along the other lines, and was drawn before or after them."""
 
@@ -62,6 +62,7 @@ class PageText:
         self._same_places = len(self._text) == self._handle.count_chars()
         self._numbers = [c_double() for _ in range(4)]
         self._changes: dict[int, str] = {}
+        self.has_text_beyond = False
 
     def _index(self, place: int) -> int:
         return (
@@ -96,7 +97,8 @@ class PageText:
                 if not text[other].isalpha() or text[other] in _ACCENTS:
                     continue
                 letter = self._box(other)
-                reach = 0.3 * size if found[0] == "˛" else 0
+                # An ogonek hangs at its letter's edge, and an accent is wider than an i.
+                reach = 0.4 * size if found[0] == "˛" or text[other] in "ıȷiIl" else 0
                 if (
                     letter.left - reach < middle < letter.right + reach
                     and letter.bottom - 2 * size < accent.bottom < letter.top + size
@@ -185,7 +187,8 @@ class PageText:
         stand_ins = {
             change: chr(0xF0000 + k) for k, change in enumerate(set(self._changes.values()))
         }
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for place, change in sorted(self._changes.items()):
             parts += self._text[done:place], stand_ins[change]
             done = place + 1
@@ -214,8 +217,14 @@ class PageText:
             middle = (start + stop - 1) // 2
             while middle > start and self._text[middle] in " \r\n":
                 middle -= 1
-            height = (self._origin(middle)[axis] - foot) / (head - foot or 1)
-            unmapped = self._is_unmapped(middle) and self._mostly_unmapped(start, stop)
+            x, y = origin = self._origin(middle)
+            if not (left < x < right and bottom < y < top) and self._is_beyond(
+                start, stop, (left, bottom, right, top)
+            ):
+                self.has_text_beyond = True
+                continue
+            height = (origin[axis] - foot) / (head - foot or 1)
+            unmapped = self._unmapped_share(start, stop) if self._is_unmapped(middle) else 0
             lines.append(Line(text, height, unmapped))
             middles.append(middle)
         if len(lines) > 2:
@@ -228,9 +237,17 @@ class PageText:
     def _angle(self, place: int) -> float:
         return pdfium.FPDFText_GetCharAngle(self._raw, self._index(place))
 
-    def _mostly_unmapped(self, start: int, stop: int) -> bool:
+    def _is_beyond(self, start: int, stop: int, page: tuple[float, float, float, float]) -> bool:
+        """A page that was cropped keeps the text that was cut off."""
+        left, bottom, right, top = page
+        return not any(
+            box.right > left and box.left < right and box.top > bottom and box.bottom < top
+            for box in map(self._box, (start, (start + stop) // 2, stop - 1))
+        )
+
+    def _unmapped_share(self, start: int, stop: int) -> float:
         sample = [k for k in range(start, stop, 1 + (stop - start) // 10) if self._text[k] != " "]
-        return sum(map(self._is_unmapped, sample)) > 0.7 * len(sample)
+        return sum(map(self._is_unmapped, sample)) / max(len(sample), 1)
 
 
 def _surrogates(found: re.Match[str]) -> str:

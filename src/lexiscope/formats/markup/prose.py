@@ -32,6 +32,8 @@ PREFORMATTED = Role(_PARAGRAPH, _PARAGRAPH)
 ASIDE = Role(_PARAGRAPH, _PARAGRAPH)
 """A note or text box. It is read after the paragraph that it interrupts."""
 SPACED = Role(" ", " ")
+APART = Role(" ")
+"""It starts a new word, but what follows may touch it."""
 SUPERSCRIPT = Role(_RAISED, _RAISED)
 """Raised letters belong to their word, as in 1st. A raised number does not."""
 LINE_BREAK = Role(_NEWLINE)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 _LETTERS = "\u0591-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
+_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
+"""These two make a ligature only in the other order."""
 _RUNS = re.compile(r"L(?:[^R]*[LN])?|N(?:[.,:/-]?N)*"), re.compile(r"R(?:[^L]*R)?")
 _OPENING, _CLOSING = str.maketrans(")]}", "([{"), str.maketrans("([{", ")]}")
 
@@ -29,6 +31,14 @@ def _kind(glyph: str) -> str:
     return "L" if glyph[0].isalpha() else glyph[0]
 
 
+def _is_hidden_space(shape: Glyph, near: list[Glyph]) -> bool:
+    """A space that lies under a letter is a shape's second name, and parts no words."""
+    return shape.text == " " and any(
+        other.text != " " and other.left <= shape.left and shape.right <= other.right
+        for other in near
+    )
+
+
 def _from_the_left(glyphs: list[Glyph]) -> list[str]:
     """Each shape's letters and vowel marks."""
     shapes: list[Glyph] = []
@@ -39,12 +49,18 @@ def _from_the_left(glyphs: list[Glyph]) -> list[str]:
             has_guessed_spaces = True
         elif shapes and shapes[-1][1:] == glyph[1:] and RIGHT_TO_LEFT.match(glyph.text):
             # The letters of a ligature share a box, and PDFium has turned them round.
-            shapes[-1] = glyph._replace(text=glyph.text + shapes[-1].text)
+            text = glyph.text + shapes[-1].text
+            shapes[-1] = glyph._replace(text=text[::-1] if _ALEF_LAM.fullmatch(text) else text)
         elif unicodedata.category(glyph.text) == "Mn":
             marks.append(glyph)
         else:
             shapes.append(glyph)
     shapes.sort(key=lambda shape: shape.left + shape.right)
+    shapes = [
+        shape
+        for k, shape in enumerate(shapes)
+        if not _is_hidden_space(shape, shapes[max(k - 1, 0) : k + 2])
+    ]
     # Vowel marks can leave their letters with false boxes, between which all looks like a gap.
     if has_guessed_spaces and shapes and not (marks and any(s.text == " " for s in shapes)):
         least = 0.35 * median(shape.right - shape.left for shape in shapes)

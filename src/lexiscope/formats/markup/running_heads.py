@@ -8,7 +8,7 @@ found even where the chapter is one page long, and the first line of the body is
 
 import re
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import count, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -172,6 +172,19 @@ def _stamps(pages: list[list[Line]]) -> set[Place]:
     }
 
 
+def _line_numbers(pages: list[list[Line]]) -> set[Place]:
+    """Proofs and transcripts count the lines of each page in its margin."""
+    runs = []
+    for page, lines in enumerate(pages):
+        texts = [line.text for line in lines]
+        if "1" in texts and "10" in texts:
+            start = texts.index("10") - 9
+            length = next(k for k in count() if texts[start + k : start + k + 1] != [str(k + 1)])
+            if length >= 10:
+                runs.append({(page, start + k) for k in range(length)})
+    return set().union(*runs) if len(runs) > max(len(pages) / 2, 1) else set()
+
+
 def furniture_of(pages: list[list[Line]]) -> set[Place]:
     for margin in _MARGINS:
         found = _furniture(pages, margin)
@@ -179,5 +192,5 @@ def furniture_of(pages: list[list[Line]]) -> set[Place]:
         if 2 * sum(sizes[page] == len(lines) > 0 for page, lines in enumerate(pages)) <= sum(
             map(bool, pages)
         ):
-            return found | _stamps(pages)
+            return found | _stamps(pages) | _line_numbers(pages)
     return set()

@@ -57,7 +57,7 @@ def _date(work: Element, header: Element) -> str | None:
         "setting/date",
         "sourceDesc//date",
     ):
-        if date := next(filter(None, map(_date_of, _first(header, path))), None):
+        if date := next(filter(None, map(_date_of, _first(header, path))), ""):
             return date
     return None
 

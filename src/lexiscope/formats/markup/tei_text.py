@@ -97,7 +97,7 @@ def role_of(element: Element) -> Role:
     if name == "w":
         before = element.getprevious()
         touches = before is not None and not before.tail and name_of(before) == "w"
-        return prose.Role(" ") if touches else role
+        return prose.APART if touches else role
     if name == "div":
         return prose.SKIPPED if _is_beside_edition(element, parent) else role
     within = name_of(parent)

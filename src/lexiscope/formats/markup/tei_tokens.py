@@ -136,7 +136,11 @@ def _rows(events: Iterable[Event], speakers: Speakers) -> list[_Token | str]:
                     rows.append(_GLUE)
                 unfinished = len(rows) if part == "I" else None
                 rows += tokens
-                if join in ("right", "both"):
+                # The BNC keeps each space at the end of the token before it.
+                if join in ("right", "both") or (
+                    element.get("c5")
+                    and not f"{element.text}{text or element.tail or ''}"[-1].isspace()
+                ):
                     rows.append(_GLUE)
         if loose or (text and not text.isspace()):
             loose.append(event)

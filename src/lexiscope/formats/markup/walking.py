@@ -88,7 +88,8 @@ def roles_by_name(names: dict[Role, str]) -> dict[str, Role]:
 
 def events(root: Element, role_of: Callable[[Element], Role]) -> Iterator[Event]:
     """Each element on entering it and on leaving it. No recursion."""
-    walk, roles = etree.iterwalk(root, events=("start", "end")), []
+    walk = etree.iterwalk(root, events=("start", "end"))
+    roles: list[Role] = []
     for event, element in walk:
         if event == "end":
             role = roles.pop()

@@ -57,23 +57,18 @@ class _AnyXml:
         role = _ROLES.get(name)
         if parent in self._mixed:
             if role is None:
-                role = (
-                    prose.INLINE
-                    if _STYLES.fullmatch(name) or not _stands_apart(element)
-                    else prose.SPACED
-                )
+                is_inline = _STYLES.fullmatch(name) or not _stands_apart(element)
+                role = prose.INLINE if is_inline else prose.APART
             elif name in ("title", "term", "label") and _is_in_sentence(element):
                 role = prose.INLINE
-        if len(element) and (
-            (element.text or "").strip()
-            or any((child.tail or "").strip() for child in element)
-            or (
-                (role is not None or name in _PARAGRAPHS)
-                and (name in _PARAGRAPHS or role is not prose.BLOCK)
-            )
-        ):
+        role = role or prose.BLOCK
+        if len(element) and (role is not prose.BLOCK or name in _PARAGRAPHS or _is_mixed(element)):
             self._mixed.add(element)
-        return role or prose.BLOCK
+        return role
+
+
+def _is_mixed(element: Element) -> bool:
+    return bool((element.text or "").strip() or any((e.tail or "").strip() for e in element))
 
 
 def _is_not_text(element: Element, name: str) -> bool:
@@ -93,14 +88,11 @@ def _is_in_sentence(element: Element) -> bool:
 
 
 def _stands_apart(element: Element) -> bool:
-    """Whether it is empty, or touches its like, as a surname touches the given names."""
+    """Whether it is empty, or touches its like, as given names touch a surname."""
     if not element.text and not len(element):
         return True
-    before, after = element.getprevious(), element.getnext()
-    return any(
-        other is not None and not first.tail and not _STYLES.fullmatch(name_of(other))
-        for first, other in ((before, before), (element, after))
-    )
+    before = element.getprevious()
+    return before is not None and not before.tail and not _STYLES.fullmatch(name_of(before))
 
 
 def read_xml(file: Opened) -> Iterator[Document]:
