@@ -19,7 +19,7 @@ from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.formulas.rates import Cells, CellTable, Rates
 
 SEED, ALPHA, MIN_COUNT, FACTOR = 2027, 0.05, 5, 3
-SIZES = [(8, 8), (15, 15), (50, 50), (250, 250), (29, 471), (471, 29)]
+SIZES = [(6, 6), (8, 8), (15, 15), (50, 50), (250, 250), (29, 471), (471, 29)]
 CUTS = {"Whole texts": 1, "Target's cut to ½": 2, "To ⅕": 5, "To ⅒": 10}
 BANDS = [(10, 100), (100, 1_000), (1_000, 1_000_000)]
 """Of the planted words, per million."""

@@ -240,3 +240,16 @@ def test_candidates_are_not_shown_beside_keywords(cli, tmp_path):
     study([9] * 10, [0] * 10).save(tmp_path / "study")
     shown = cli("keywords", "study", "--target", "side=a", "--format", "table").out
     assert "hark" in shown and "not significant" not in shown
+
+
+def test_six_texts_against_six_are_tested():
+    table = ls.keywords(study([9] * 6, [0] * 6), target="side=a")
+    assert table["term"][0] == "hark"
+    assert table["p_value"][0] == pytest.approx(2 / 924)
+
+
+def test_too_few_texts_and_no_keywords_still_show_candidates(cli, tmp_path):
+    study([4, 5, 3], [0] * 3).save(tmp_path / "study")
+    shown = cli("keywords", "study", "--target", "side=a", "--format", "table")
+    assert shown.out.splitlines()[2].split()[:3] == ["hark", "not", "significant"]
+    assert "too few" in shown.err and "No keywords" in shown.err

@@ -106,12 +106,14 @@ class DocumentTest:
         ]
         return np.stack(by_range).take(self._present_in, axis=1)
 
+    @cached_property
+    def _log_factorial(self) -> Floats:
+        documents = self.contrast.target.parts + self.contrast.reference.parts
+        return np.append(0, np.cumsum(np.log(np.arange(1, documents + 1))))
+
     def _same_documents(self, present: Counts, present_drawn: Counts, drawn: int) -> Floats:
         """Twice the chance that a draw has just these of the documents with the term."""
-        from scipy.special import gammaln
-
-        documents = self.contrast.target.parts + self.contrast.reference.parts
-        log_factorial = gammaln(np.arange(documents + 1) + 1)
+        documents, log_factorial = self._log_factorial.size - 1, self._log_factorial
         n, k = np.append(documents - present, documents), np.append(drawn - present_drawn, drawn)
         ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
         return np.clip(2 * np.exp(ways[:-1] - ways[-1]), 1e-300, 1)

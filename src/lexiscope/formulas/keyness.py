@@ -14,7 +14,7 @@ from lexiscope.runtime.arrays import Floats, Mask
 
 FEWEST_DOCUMENTS = 5
 SIMPLE_MATHS_CONSTANT = 1.0
-_FEWEST_ARRANGEMENTS = 4000
+_FEWEST_ARRANGEMENTS = 900  # six documents against six have 924
 
 
 def can_test(target: int, reference: int) -> bool:

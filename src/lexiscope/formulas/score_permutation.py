@@ -41,7 +41,7 @@ class _Side(NamedTuple):
 
     offsets: Positions
     parts: Positions
-    counts: Floats
+    counts: Counts
     lengths: Floats
     bins: Positions
     bin_documents: Floats
@@ -52,9 +52,9 @@ class _Side(NamedTuple):
         steps = (_BINS_PER_DOUBLING * np.log2(np.maximum(sizes, 1))).astype(np.int64)
         bins = (np.cumsum(np.bincount(steps) > 0) - 1).take(steps)
         return cls(
-            np.array(table.offsets, dtype=np.int64),
+            table.offsets,
             table.parts.astype(np.int64),
-            table.counts.astype(float),
+            table.counts,
             sizes.astype(float),
             bins,
             np.bincount(bins, sizes > 0),

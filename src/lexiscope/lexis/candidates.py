@@ -7,11 +7,11 @@ MOST_CANDIDATES = 10
 
 
 def keywords_or_candidates(table: pl.DataFrame) -> pl.DataFrame:
-    """The keywords of each group. A group that was tested and has none gets its first rows instead,
-    with `NOT_SIGNIFICANT` as their `key`."""
+    """The keywords of each group. A group that has none gets its first rows instead, with
+    `NOT_SIGNIFICANT` as their `key`."""
     is_key = pl.col("key").is_not_null()
     is_candidate = ~is_key.any() & (pl.int_range(pl.len()) < MOST_CANDIDATES)
     if groups := table.columns[: table.get_column_index("term")]:
         is_candidate = is_candidate.over(pl.nth(range(len(groups))))
-    shown = table.filter(is_key | is_candidate & pl.col("p_adjusted").is_not_null())
+    shown = table.filter(is_key | is_candidate)
     return shown.with_columns(pl.col("key").fill_null(NOT_SIGNIFICANT))

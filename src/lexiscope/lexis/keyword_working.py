@@ -71,9 +71,9 @@ def _permutation_test(steps: Explanation, test: DocumentTest, row: int) -> None:
         return
     [overdispersion], [z], _ = test.permuted(np.array([row]))
     formula = "the squared coefficient of variation of the term's rate between all the documents"
-    steps.step("α", formula, overdispersion)
+    steps.step("CV²", formula, overdispersion)
     formula = (
-        "Σ (count − expected) / √(expected × (1 + α × expected)) over the target's documents, "
+        "Σ (count − expected) / √(expected × (1 + CV² × expected)) over the target's documents, "
         "in standard deviations"
     )
     steps.step("z", formula, z)

@@ -39,7 +39,7 @@ KEYNESS = (
     "conservative-log-ratio",
 )
 DIRECTIONS = ("both", "positive", "negative")
-_CANDIDATES = "The leading candidates are not keywords: chance alone could give such differences."
+_CANDIDATES = "The leading candidates could be due to chance."
 
 
 @annotating
@@ -101,7 +101,7 @@ def keywords(
                 judged = _judged(compared(part, rest), measure, alpha)
                 tables.append(labelled(_table(judged, direction, top), values, corpus))
                 untested += judged.adjusted is None and judged.measure == KEYNESS[0]
-                without_keywords += judged.adjusted is not None and not judged.is_key.any()
+                without_keywords += not judged.is_key.any()
             advance(part.n_tokens)
     if untested:
         log.info(
@@ -130,6 +130,9 @@ class _Judged(NamedTuple):
         if self.test is not None:
             order = self.test.adjusted.order
             strength = np.where(self.is_key, strength, -self.test.adjusted.p_values)
+        elif self.adjusted is None and not self.is_key.all():  # the others all score 0
+            evidence = np.abs(association.log_likelihood(self.compared.contrast.table))
+            strength = np.where(self.is_key, strength, evidence)
         kinds = np.where(self.is_key, ~self.compared.contrast.is_positive, 2).astype(np.uint8)
         order = order[np.argsort(-strength[order], kind="stable")]
         return order[np.argsort(kinds[order], kind="stable")]
@@ -186,6 +189,8 @@ def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
     is_key = scores != (measure == "simple-maths") if adjusted is None else adjusted <= alpha
     if adjusted is not None:
         _note_keywords(is_key, contrast.is_positive, alpha)
+    elif is_key.size and not is_key.any():
+        log.info("No keywords among %s. %s", counted(is_key.size, "term"), _CANDIDATES)
     return _Judged(found, measure, scores + 0.0, p_values, adjusted, is_key, test)
 
 

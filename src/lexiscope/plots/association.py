@@ -68,9 +68,9 @@ def offsets(table: pl.DataFrame, *, title: str = "Where the collocate stands") -
 def keywords(table: pl.DataFrame) -> Chart:
     """The log ratios of the leading positive and negative keywords, with their intervals. If there
     are none, those of the leading candidates, marked as not significant."""
-    if (leading := keywords_or_candidates(table)).is_empty():
-        raise NothingToDraw("no word is key")
+    require_rows(table)
     one_group(table, "term")
+    leading = keywords_or_candidates(table)
     kinds = {"positive": (20, BLUE), "negative": (10, ORANGE), NOT_SIGNIFICANT: (10, GREY)}
     shown = pl.concat(leading.filter(key=key).head(most) for key, (most, _) in kinds.items())
     shown = shown.sort("log_ratio", descending=True, maintain_order=True)

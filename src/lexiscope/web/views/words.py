@@ -7,7 +7,6 @@ import polars as pl
 
 import lexiscope as ls
 from lexiscope.formulas.association import MEASURES
-from lexiscope.lexis.candidates import keywords_or_candidates
 from lexiscope.text.stopwords import stop_languages
 from lexiscope.web import links
 from lexiscope.web.links import Link, Values
@@ -208,7 +207,6 @@ VIEWS = [
         ],
         links=links.of_term("keyword-lines", "keyword-working"),
         chart=lambda _, table, __: ls.plots.keywords(table),
-        has_chart=lambda table, _: not keywords_or_candidates(table).is_empty(),
         hidden_columns=(
             "per_million",
             "reference_per_million",
