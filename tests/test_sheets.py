@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 
 import openpyxl
 import pytest
@@ -116,3 +117,11 @@ def test_a_test_asks_which_sheet(book, caplog):
     remarks = [["These are times."], ["Ann took them."], ["So did Bo."], ["In May."]]
     assert ls.stats.describe(book(about=remarks, main=[["x"], [4], [8]]))["mean"] == 6
     assert "Left out the sheet 'about'" in caplog.text
+
+
+def test_a_zip_whose_records_of_a_time_differ(book):
+    data = bytearray((path := book(a=OLD)).read_bytes())
+    for header in re.finditer(b"PK\x03\x04", bytes(data)):
+        data[header.start() + 10] ^= 1
+    path.write_bytes(data)
+    assert ls.read(path).n_documents == 2

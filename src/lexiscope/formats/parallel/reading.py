@@ -19,7 +19,7 @@ from lexiscope.formats.sources.opened import Document, Opened, Rows
 from lexiscope.formats.sources.streams import STDIN, plain_name
 from lexiscope.formats.tables.delimited import csv_grid
 from lexiscope.formats.tables.grids import Grid
-from lexiscope.formats.tables.reading import file_and_sheet, is_frame, read_cells, text_and_bom
+from lexiscope.formats.tables.reading import file_and_sheet, is_frame, read_cells
 from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
@@ -150,7 +150,7 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
     kind = format_by_ending(plain_name(file_and_sheet(label)[0]))
     if kind in TABLES and kind not in ("csv", "tsv"):
         return two_columns(read_cells(path), languages, label)
-    text, has_bom = text_and_bom(path, encoding)
+    text = text_of(path, encoding)
     if not text.strip():
         raise InputError(f"{label} is empty")
     if kind == "tmx" or re.match(r"\s*(<[?!][^>]*>\s*)*<tmx", text):
@@ -159,7 +159,7 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
         return read_units(text.encode(), label, languages)
     lines = lines_of(text)
     if kind == "csv" or (kind == "tsv" and "\t" in text):
-        grid = csv_grid(text, label, has_bom=has_bom)
+        grid = csv_grid(text, label, may_have_guards=True)
     elif lines.str.contains("\t").sum() > lines.str.contains(SEPARATOR, literal=True).sum():
         width = max(line.count("\t") for line in lines) + 1
         rows = [[*line.split("\t"), *[""] * width][:width] for line in lines]

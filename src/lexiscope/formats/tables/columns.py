@@ -108,6 +108,12 @@ def text_column_of(sample: pl.DataFrame, given: str | None, label: str) -> str:
     ranked = sorted(words, key=lambda name: -words[name])
     if len(ranked) == 1 or (ranked and words[ranked[0]] > _CLEAR_LEAD * words[ranked[1]]):
         return ranked[0]
+    if (
+        ranked
+        and list(filter(is_text_heading, ranked)) == ranked[:1]
+        and words[ranked[0]] > 3 * sample.height
+    ):
+        return ranked[0]
     raise InputError(
         f"cannot tell which column of {label} has the text; "
         f"name one of {listed(ranked or sample.columns, 20)} with --text-column"

@@ -192,8 +192,9 @@ def _quotes_are_text(quoted: Grid, lines: list[str]) -> bool:
         return has_loose_quote
     if has_loose_quote or list(map(len, bare.rows)) != list(map(len, quoted.rows)):
         return True
-    if len(cells) >= len(quoted.rows) - 1:  # some programs quote all text
-        return False
+    for column in zip(*bare.rows[1:], strict=False):  # some programs quote all text
+        if len(column) > 1 and any(column) and all(cell[:1] in '"' for cell in column):
+            return False
     # Others quote a cell with the separator in it, and Excel also one with a comma.
     marks = {_NO_SEPARATOR: set(_SEPARATORS), "\t": set(",;")}.get(separator, set())
     if not any(map(marks.isdisjoint, cells)) and separator == "\t":
@@ -261,10 +262,15 @@ def _remove_guards(rows: list[list[str]]) -> None:
 
 
 def csv_grid(
-    text: str, label: str, *, spaces: bool = False, has_bom: bool = False, note: Note | None = None
+    text: str,
+    label: str,
+    *,
+    spaces: bool = False,
+    may_have_guards: bool = False,
+    note: Note | None = None,
 ) -> Grid:
-    """With `spaces`, cells may be parted by spaces if by nothing else. A file that `has_bom` may
-    be one of our own, with an apostrophe before text that looks like a formula."""
+    """With `spaces`, cells may be parted by spaces if by nothing else. A file `may_have_guards`,
+    the apostrophes that `write_table` puts before text that looks like a formula."""
     csv.field_size_limit(2**31 - 1)
     if fence := re.match(r"\s*```\w*(?=[\r\n])", text):  # copied from Markdown
         text = text[fence.end() :].rstrip().removesuffix("```")
@@ -275,6 +281,6 @@ def csv_grid(
     separator = declared[1] if declared else _separator(sample, spaces)
     grid = Grid(label, [], [], separator, note or noting(label))
     grid = _with_quotes(grid, lines) if '"' in text else _cells(grid, lines, quoted=False)
-    if has_bom and re.search(r"'[=+@\t\r-]", text):
+    if may_have_guards and re.search(r"'[=+@\t\r-]", text):
         _remove_guards(grid.rows)
     return _with_row_names(grid, lines)

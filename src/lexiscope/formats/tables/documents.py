@@ -75,7 +75,7 @@ def document_rows(table: pl.DataFrame, text: str, name: str | None) -> Rows:
 def read_csv(file: Opened) -> Iterator[Rows]:
     buffered: Any = file.stream
     has_bom = hasattr(buffered, "peek") and buffered.peek(3).startswith(codecs.BOM_UTF8)
-    grid = csv_grid(file.utf8().decode(), file.label, has_bom=has_bom, note=file.note)
+    grid = csv_grid(file.utf8().decode(), file.label, may_have_guards=has_bom, note=file.note)
     if (table := document_table(grid, file.options.text_column)).height:
         column = _text_column(file, table)
         yield from _documents(file, [without_footnotes(table, column, grid)], column)

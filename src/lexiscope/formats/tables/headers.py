@@ -21,7 +21,8 @@ from lexiscope.runtime.notes import counted
 
 _FIELD_HEADING = re.compile(
     r"(?i)(.*[ _.-])?(id|no|label|class|category|date|year|author|title|name|source|sentiment|"
-    r"rating|score|genre|speaker|file|url|question|word|term)"
+    r"rating|score|genre|speaker|file|url|question|word|term)|"
+    r"(customer|user|student|survey|open|your) (comment|review|response|answer|feedback)s?"
 )
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?|total)\s*:|(exported|generated|downloaded) |[#*†] ")
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,3}|[^\s\u3040-\u30ff\u4e00-\u9fff]+")
@@ -53,13 +54,13 @@ def _names_a_column(row: list[str], text_column: str | None) -> bool:
 
 def _has_header(rows: list[list[str]], text_column: str | None) -> bool | None:
     """Whether the first row is unlike the rest, or None if it seems so but may be a text."""
-    first, rest = [cell.strip() for cell in rows[0]], rows[1:]
+    first, rest = [cell.strip() for cell in rows[0]], [row for row in rows[1:] if row != rows[0]]
     columns = [
         (cell, [row[k].strip() for row in rest if row[k:] and row[k].strip()])
         for k, cell in enumerate(first)
     ]
     columns = [(cell, below) for cell, below in columns if cell and below]
-    has_a_text = any(_words(cell) > 5 and not cell.endswith(("?", ":")) for cell in first)
+    has_a_text = any(_words(cell) > 2 and not cell.endswith(("?", ":")) for cell in first)
     has_a_label = any(cell in below for cell, below in columns)
     if _names_a_column(first, text_column) and not (has_a_text and has_a_label):
         return True
@@ -112,7 +113,7 @@ def without_footnotes(table: pl.DataFrame, text: str, grid: Grid) -> pl.DataFram
         elif others:
             is_footnote = TOTAL.fullmatch(first) and all(map(is_figure, others))
         else:
-            is_footnote = place == 0 and _FOOTNOTE.match(first)
+            is_footnote = place == 0 and first[0].isalpha() and _FOOTNOTE.match(first)
         if not is_footnote:
             break
         end -= 1

@@ -59,15 +59,6 @@ def file_and_sheet(source: PathLike) -> tuple[str, str | None]:
     return (found[1], found[2]) if found and not as_path(name).exists() else (name, None)
 
 
-def text_and_bom(path: PathLike, encoding: str | None = None) -> tuple[str, bool]:
-    """A file's text, and whether it starts with UTF-8's byte-order mark."""
-    from lexiscope.formats.sources.decoding import read_text
-
-    with open_bytes(path) as stream:
-        data = stream.read()
-    return read_text(io.BytesIO(data), os.fspath(path), encoding), data.startswith(codecs.BOM_UTF8)
-
-
 def read_sheets(source: PathLike | Any, note: Note | None = None) -> Sequence[Grid | pl.DataFrame]:
     """Each sheet of a workbook as a grid, or else the one table that `read_cells` gives."""
     if not isinstance(source, str | os.PathLike):
@@ -85,12 +76,16 @@ def read_sheets(source: PathLike | Any, note: Note | None = None) -> Sequence[Gr
     if kind == "parquet":
         with open_bytes(path) as stream, table_errors(label):
             return [flattened(pl.read_parquet(io.BytesIO(stream.read())))]
-    text, has_bom = text_and_bom(path)
+    from lexiscope.formats.sources.decoding import read_text
+
+    with open_bytes(path) as stream:
+        data = stream.read()
+    text, has_bom = read_text(io.BytesIO(data), label), data.startswith(codecs.BOM_UTF8)
     if kind in ("json", "jsonl"):
         from lexiscope.formats.tables.json_shapes import whole_json
 
         return [flattened(whole_json(text.encode(), label))]
-    return [csv_grid(text, label, spaces=kind is None, has_bom=has_bom, note=note)]
+    return [csv_grid(text, label, spaces=kind is None, may_have_guards=has_bom, note=note)]
 
 
 def _is_remarks(grid: Grid) -> bool:

@@ -25,7 +25,8 @@ def sheet_grids(data: bytes, label: str, note: Note | None = None) -> list[Grid]
     note, grids, hidden = note or noting(label), [], []
     has_merges = _look_inside(data, label, note) if data[:2] == b"PK" else True
     try:
-        book = calamine.load_workbook(io.BytesIO(data))
+        with reading_errors(label):
+            book = _workbook(data)
         for about in book.sheets_metadata:
             if about.typ != calamine.SheetTypeEnum.WorkSheet:
                 continue
@@ -50,6 +51,27 @@ def sheet_grids(data: bytes, label: str, note: Note | None = None) -> list[Grid]
     if not (grids := [grid for grid in grids if grid.rows]):
         raise InputError(f"{label} is an empty table")
     return grids
+
+
+def _repacked(data: bytes, without: str = "") -> io.BytesIO:
+    with zipfile.ZipFile(io.BytesIO(data)) as book, zipfile.ZipFile(new := io.BytesIO(), "w") as to:
+        for part in dict.fromkeys(book.namelist()):
+            if part != without:
+                to.writestr(part, book.read(part))
+    new.seek(0)
+    return new
+
+
+def _workbook(data: bytes) -> Any:
+    import python_calamine as calamine
+
+    try:
+        return calamine.load_workbook(io.BytesIO(data))
+    except calamine.CalamineError:
+        if data[:2] != b"PK":
+            raise
+        # Calamine refuses a zip whose two records of a part's time differ, as in .NET's exports.
+        return calamine.load_workbook(_repacked(data))
 
 
 def sheets_named(names: list[Any]) -> str:
@@ -79,33 +101,14 @@ def _look_inside(data: bytes, label: str, note: Note) -> bool:
     return has_merges
 
 
-def _text(value: Any) -> str:
-    """A value that is not text, with all its digits."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
-    if isinstance(value, float):
-        return f"{value:.15g}"  # as many as a spreadsheet shows; the rest is rounding
-    return str(value)
-
-
 def _serials(data: bytes, name: str) -> list[list[Any]] | None:
     """An xlsx sheet read without its styles, so that its dates are numbers of days."""
     import python_calamine as calamine
 
-    if data[:2] != b"PK":
+    if data[:2] != b"PK" or b"xl/styles.xml" not in data:
         return None
-    with (
-        zipfile.ZipFile(io.BytesIO(data)) as book,
-        zipfile.ZipFile(bare := io.BytesIO(), "w") as to,
-    ):
-        if "xl/styles.xml" not in book.namelist():
-            return None
-        for part in set(book.namelist()) - {"xl/styles.xml"}:
-            to.writestr(part, book.read(part))
-    bare.seek(0)
-    return calamine.load_workbook(bare).get_sheet_by_name(name, load_merged_cells=False).to_python()
+    book = calamine.load_workbook(_repacked(data, without="xl/styles.xml"))
+    return book.get_sheet_by_name(name, load_merged_cells=False).to_python()
 
 
 def _grid(data: bytes, sheet: Any, merges: list[Any], grid: Grid) -> Grid:
@@ -119,11 +122,14 @@ def _grid(data: bytes, sheet: Any, merges: list[Any], grid: Grid) -> Grid:
         for column, value in enumerate(values):
             if (kind := type(value)) is str:
                 continue
+            if kind is float:  # with the 15 digits that a spreadsheet shows; the rest is rounding
+                values[column] = str(int(value)) if value.is_integer() else f"{value:.15g}"
+                continue
             if kind is datetime.time:
                 times.append((place, column, values))
             elif kind is CellError:
                 errors.append(f"{value.value} in row {first_row + place + 1:,}")
-            values[column] = "" if kind is CellError else _text(value)
+            values[column] = "" if kind is CellError else str(value).lower()
         if any(map(str.strip, values)):
             grid.rows.append(values)
             grid.lines.append(first_row + place + 1)
