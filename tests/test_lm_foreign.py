@@ -204,6 +204,21 @@ def test_spam_in_capitals_is_filtered_and_pieces_for_a_model_of_words_are_refuse
         trained(lines, order=2).evaluate(["▁" + line.replace(" ", " ▁") for line in lines])
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fold_case": True, "drop_punctuation": True},
+        {"input_format": "tokens", "fold_case": True},
+    ],
+)
+def test_one_text_scores_as_it_does_among_others(options):
+    texts = [*prose(1, 5), "Don’t ﬁnd cafe\u0301.\n\n* * *\n\n<s> İt </s>\na <s> b\0", "", "?!"]
+    model = ls.lm.train(prose(0, 200) + texts, order=3, **options)
+    model.evaluate(prose(0, 200))
+    assert [model.perplexity(text).item() for text in texts] == model.perplexity(texts).to_list()
+
+
 @pytest.fixture
 def model(write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -266,3 +281,30 @@ def test_each_reading_can_be_asked_for(model, tmp_path):
         assert model.score(text)["tokens"].item() == model.score([text])["tokens"].item() == 2
     assert model.perplexity([*odd, "a.txt"]).n_unique() == 1
     assert model.evaluate(["a.txt", "data", "the owl sat"])["tokens"].item() == 8
+
+
+def test_spelling_with_a_model_in_capitals_or_of_pieces():
+    lines = ["the letter came today", "her friend wrote the letter"] * 20
+    speller = ls.spelling.Speller(model=trained([line.upper() for line in lines], order=2))
+    assert speller.correct("Her freind wrote the lettter") == "Her friend wrote the letter"
+    with pytest.raises(ls.InputError, match="SentencePiece"):
+        ls.spelling.Speller(model=trained(list(map(PREPARED["SentencePiece"], lines)), order=2))
+
+
+def test_a_cipher_of_another_kind_is_refused():
+    reference, plain = ls.from_texts(prose(0, 600)), " ".join(prose(1, 12)).lower()
+
+    def shifted(*shifts):
+        return "".join(
+            chr((ord(c) - 97 + shifts[k % len(shifts)]) % 26 + 97) if c.isalpha() else c
+            for k, c in enumerate(plain)
+        )
+
+    assert ls.decipher(shifted(3), reference).text == plain
+    with pytest.raises(ls.InputError, match="no key was found"):
+        ls.decipher(shifted(3, 11, 7, 20), reference, restarts=2)
+
+
+def test_bounds_that_keep_nothing_are_refused(model):
+    with pytest.raises(ls.ParameterError, match="nothing could be kept"):
+        ls.lm.filter(model, "a.txt", "b.txt", min_perplexity=100, max_perplexity=10)

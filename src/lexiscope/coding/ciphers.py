@@ -20,7 +20,7 @@ from lexiscope.lm.model import LanguageModel
 from lexiscope.lm.ngram_model import NgramModel
 from lexiscope.lm.preparation import SPACE
 from lexiscope.lm.training import train
-from lexiscope.runtime.arrays import Ids, Weights
+from lexiscope.runtime.arrays import Counts, Ids, Weights
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.kernels import helper, i64, kernel
 from lexiscope.runtime.notes import counted, log, quiet
@@ -121,6 +121,17 @@ def _signs(cipher: str) -> tuple[list[str], bool]:
     return [sign for group in groups for sign in [*[" "] * spaces, *group]] + [" "] * spaces, spaces
 
 
+def _require_language(bits: float, counts: Counts) -> None:
+    """In a language, letters are easier to predict from their context than from their frequencies."""
+    shares = counts / counts.sum()
+    if counts.sum() >= _SHORT and bits > (alone := -(shares * np.log2(shares)).sum()):
+        raise InputError(
+            f"no key was found that makes the cipher read as the language: the best takes "
+            f"{bits:.2f} bits a letter, and its signs in any order take {alone:.2f}. It may be in "
+            "another language, or not have one character for each letter; or try more --restarts"
+        )
+
+
 def decipher(
     cipher: str,
     reference: Corpus | None = None,
@@ -151,7 +162,8 @@ def decipher(
             counted(counts.total(), "letter"),
         )
     given = model or _model_of(reference, spaces)  # type: ignore[arg-type]
-    alphabet, table, order = _table(as_ngram_model(given, "used to decipher"), len(counts), spaces)
+    language = as_ngram_model(given, "used to decipher")
+    alphabet, table, order = _table(language, len(counts), spaces)
     signs, size = [sign for sign, _ in counts.most_common()], len(alphabet)
     numbers = np.array(
         [size if sign == " " else signs.index(sign) for sign in stream[:_LONGEST_SAMPLE]], np.int32
@@ -170,6 +182,9 @@ def decipher(
         return best, key
 
     score, key = max(run_all(search, range(restarts), "Deciphering"), key=lambda found: found[0])
+    bits = -score / len(grams) / np.log10(2)
+    if spaces or SPACE not in language.vocabulary.words:  # or the true key too would score badly
+        _require_language(bits, np.array(list(Counter(stream).values())))
     plain = {sign: alphabet[letter] for sign, letter in zip(signs, key.tolist(), strict=False)}
     swaps = {
         ord(own): plain[low].upper() if own != low else plain[low]
@@ -179,4 +194,4 @@ def decipher(
     found = pl.DataFrame(
         {"cipher": signs, "plain": list(plain.values()), "count": [counts[sign] for sign in signs]}
     )
-    return Deciphered(cipher.translate(swaps), found, -score / len(grams) / np.log10(2))
+    return Deciphered(cipher.translate(swaps), found, bits)

@@ -56,6 +56,12 @@ def filter(
         raise ParameterError("max_difference needs a second model to score against")
     if against is not None and (min_perplexity is not None or max_perplexity is not None):
         raise ParameterError("against a second model the score is a difference; use max_difference")
+    if (
+        min_perplexity is not None
+        and max_perplexity is not None
+        and min_perplexity > max_perplexity
+    ):
+        raise ParameterError("min_perplexity is above max_perplexity, so nothing could be kept")
     models = [as_model(given, prepare) for given in (model, against) if given is not None]
     for each in models:
         each.require_distribution("perplexity")

@@ -83,7 +83,20 @@ class MismatchCheck:
         return lambda unknown: sum(self._are_known(list(map(respell, unknown))))
 
     @cached_property
+    def pieces(self) -> str | None:
+        """What the model's tokens are, if they are pieces of words."""
+        least = max(3, 0.03 * len(self._words))
+        return next(
+            (n for n, mark in _MARKS.items() if _matching(mark, self._words) >= least), None
+        )
+
+    @cached_property
     def _causes(self) -> list[_Cause]:
+        return [*self._of_cutting(self._words), *self._of_case(self._words)]
+
+    @cached_property
+    def _words(self) -> list[str]:
+        """The model's likeliest words."""
         likeliest = np.arange(self._unigrams.size)
         if likeliest.size > _SAMPLE_WORDS:
             likeliest = np.argpartition(self._unigrams, -_SAMPLE_WORDS)[-_SAMPLE_WORDS:]
@@ -92,8 +105,7 @@ class MismatchCheck:
             text[offsets[k] : offsets[k + 1]].tobytes().decode(errors="replace")
             for k in likeliest[likeliest >= len(MARKERS)].tolist()
         ]
-        words = [word for word in words if not _TAG.fullmatch(word)]
-        return [*self._of_cutting(words), *self._of_case(words)]
+        return [word for word in words if not _TAG.fullmatch(word)]
 
     def _of_cutting(self, words: list[str]) -> Iterator[_Cause]:
         letters = set("".join(words))
@@ -104,11 +116,10 @@ class MismatchCheck:
                 for token in unknown
             )
 
-        for name, mark in _MARKS.items():
-            if _matching(mark, words) >= max(3, 0.03 * len(words)):
-                remedy = "First cut the text with the tokenizer that the model was made with"
-                yield _Cause(f"its tokens are {name}", remedy, spellable, 2, 0.05, mark)
-                return
+        if name := self.pieces:
+            remedy = "First cut the text with the tokenizer that the model was made with"
+            yield _Cause(f"its tokens are {name}", remedy, spellable, 2, 0.05, _MARKS[name])
+            return
         if sum(len(word) == 1 for word in words) >= max(15, 0.95 * len(words)):
             remedy = "First put a space between the characters, as was done for the model"
             yield _Cause("its tokens are single characters", remedy, spellable, 2, 0.4)

@@ -1,9 +1,10 @@
 """How text becomes a model's tokens. A model keeps this, and scores all text the same way."""
 
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,6 +29,7 @@ from lexiscope.runtime.spill import GrowingArray, allocate, computed
 from lexiscope.text.blocks import BLOCK_BYTES, TextBlock
 from lexiscope.text.normalizing import is_word, normalized
 
+_REMEMBERED_WORDS, _SHORT_BYTES = 1 << 17, 1 << 13
 UNITS = ("words", "characters")
 SPACE = "▁"
 """Stands for white space inside a token, which an ARPA file could not hold."""
@@ -167,6 +169,11 @@ class Preparation:
                 offsets = np.append(line_starts, ids.size)
                 documents = np.append(first_lines, line_starts.size)
                 return MarkedText.of(ids, None, offsets, documents)
+        elif self.unit == "words" and isinstance(texts, pl.Series) and _is_one_short(texts):
+            sentences = self.sentences(texts.item())
+            ids = vocabulary.ids([word for words in sentences for word in words])
+            offsets = offsets_of(np.array([len(words) for words in sentences], np.int64))
+            return MarkedText.of(ids, None, offsets, np.array([0, len(sentences)]))
         tokens = self.tokens(self.corpus(texts))
         return tokens.marked(vocabulary.ids(tokens.spellings))
 
@@ -228,24 +235,26 @@ class Preparation:
         column = coded.layers["word"]
         written = list(map(column.types.string_list().__getitem__, column.ids.tolist()))
         edges = [*coded.sentence_starts.tolist(), len(written)]
+        self.words(written)  # prepares all the new tokens at once
         return [self.words(written[start:stop]) for start, stop in pairwise(edges)]
 
     def words(self, tokens: list[str]) -> list[str]:
         """The prepared words of a sentence that is given as tokens."""
         tokens = tokens[tokens[:1] == [MARKERS[START]] :]
         tokens = tokens[: len(tokens) - (tokens[-1:] == [MARKERS[END]])]
-        return [word for token in tokens if (word := self._word(token))]
+        if len(known := self._words) > _REMEMBERED_WORDS:
+            known = vars(self)["_words"] = {}  # a new one, as other threads may be using the old
+        if new := [token for token in tokens if token not in known]:
+            with single_threaded():
+                spelt = self.spell(column := pl.Series(new)).to_list()
+                kept = is_word(column).to_list() if self.drop_punctuation else [True] * len(new)
+            known.update(zip(new, map(operator.mul, spelt, kept), strict=True))
+        return [word for token in tokens if (word := known[token])]
 
     @cached_property
-    def _word(self) -> Any:
-        @lru_cache(maxsize=1 << 16)
-        def prepare(token: str) -> str:
-            with single_threaded():
-                column = pl.Series([token])
-                is_dropped = self.drop_punctuation and not is_word(column)[0]
-                return "" if is_dropped else self.spell(column)[0]
-
-        return prepare
+    def _words(self) -> dict[str, str]:
+        """The word for each token that was met; empty if it is dropped."""
+        return {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -257,6 +266,11 @@ def _is_small(texts: pl.Series) -> bool:
         and not texts.has_nulls()
         and texts.str.len_bytes().sum() < 8 * BLOCK_BYTES
     )
+
+
+def _is_one_short(texts: pl.Series) -> bool:
+    """A pipeline scores record by record, and a corpus for each would take most of the time."""
+    return texts.len() == 1 and isinstance(text := texts.item(), str) and len(text) < _SHORT_BYTES
 
 
 def _escaped(tokens: pl.Series) -> pl.Series:

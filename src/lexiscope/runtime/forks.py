@@ -14,12 +14,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cached_property, wraps
+from pathlib import Path
 from types import FrameType, FunctionType
 from typing import Any
 
 from lexiscope.errors import LexiscopeError
 
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS, _GLANCE_SECONDS = 10, 0.3
 _FORKED_WITHOUT_EXEC = 0x40
 """Linux's flag PF_FORKNOEXEC."""
 _LOCKS = type(threading.Lock()), type(threading.RLock())
@@ -69,8 +70,11 @@ def prepare_for_forks() -> None:
         os.register_at_fork(
             before=_pause_compiler, after_in_parent=_resume_compiler, after_in_child=_in_child
         )
-        with suppress(OSError), open("/proc/self/stat", "rb") as status:  # noqa: PTH123
-            if int(status.read().rpartition(b")")[2].split()[6]) & _FORKED_WITHOUT_EXEC:
+        with suppress(OSError):
+            if (
+                int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
+                & _FORKED_WITHOUT_EXEC
+            ):
                 _in_child()
 
 
@@ -188,11 +192,25 @@ def _runs_threaded() -> bool:
     import polars as pl
     import psutil
 
-    needed = pl.thread_pool_size()  # which starts the main pool, unless the parent did
-    if psutil.Process().num_threads() - threading.active_count() < needed:
+    process = psutil.Process()
+    before = process.num_threads()
+    needed = pl.thread_pool_size()  # which starts the main pool, unless it was started before
+    if (after := process.num_threads()) - threading.active_count() < needed:
         return False
+    # The other threads may be another library's, and then it is not worth a long wait.
+    seconds = _PATIENCE_SECONDS if after > before or _sees_pool() else _GLANCE_SECONDS
     query = pl.LazyFrame({"a": [1, 2], "b": [1, 2]}).group_by("a").agg(pl.col("b").sum()).sort("a")
-    return _ends(lambda: (query.collect(engine="in-memory"), query.collect(engine="streaming")))
+    engines: Any = "in-memory", "streaming"
+    return _ends(lambda: [query.collect(engine=engine) for engine in engines], seconds)
+
+
+def _sees_pool() -> bool:
+    """Whether a thread has the name of Polars's first. Only Linux tells."""
+    for name in Path("/proc/self/task").glob("*/comm"):
+        with suppress(OSError):
+            if name.read_bytes() == b"polars-0\n":
+                return True
+    return False
 
 
 def _runs_unthreaded() -> bool:
@@ -205,8 +223,8 @@ def _runs_unthreaded() -> bool:
     )
 
 
-def _ends(work: Callable[[], object]) -> bool:
+def _ends(work: Callable[[], object], seconds: float = _PATIENCE_SECONDS) -> bool:
     thread = threading.Thread(target=copy_context().run, args=[work], daemon=True)
     thread.start()
-    thread.join(_PATIENCE_SECONDS)
+    thread.join(seconds)
     return not thread.is_alive()

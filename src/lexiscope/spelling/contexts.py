@@ -28,6 +28,8 @@ class Contexts:
     def __post_init__(self) -> None:
         if (layer := self.model.preparation.layer) != "word":
             raise InputError(f"spelling takes a model of words or characters, not of {layer}")
+        if self.has_words and (pieces := self.model.mismatch.pieces):
+            raise InputError(f"spelling takes a model of words or characters, not of {pieces}")
 
     @property
     def has_words(self) -> bool:
@@ -42,7 +44,10 @@ class Contexts:
         """Each `term` with its probability alone, as `count`."""
         size, vocabulary = self.model.vocabulary.size, self.model.vocabulary.words
         chances = 10 ** self._ngrams.ngrams.probabilities[:size].astype(float)
-        return pl.DataFrame({"term": vocabulary, "count": chances})[len(MARKERS) :]
+        terms = vocabulary[len(MARKERS) :]
+        if terms.equals(terms.str.to_uppercase()):  # as a speech recogniser's model has them
+            terms = terms.str.to_lowercase()
+        return pl.DataFrame({"term": terms, "count": chances[len(MARKERS) :]})
 
     def log10(
         self, corpus: Corpus, at: Positions, spellings: pl.Series, which: Positions
