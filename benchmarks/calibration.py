@@ -146,17 +146,17 @@ def designs(texts_by_name):
 
 def false_alarms(texts_by_name=None):
     for texts, sizes, row in designs(texts_by_name):
-        rng, splits = np.random.default_rng(SEED), 1000 if sum(sizes) < 100 else 300
+        rng, splits = np.random.default_rng(SEED), 500 if sum(sizes) < 100 else 200
         for heading, cut in CUTS.items():
             found = [keywords(texts.split(sizes, cut, rng)).size for _ in range(splits)]
             row[heading] = f"{np.count_nonzero(found) / splits:.1%}"
-        found = [keywords(texts.split(sizes, 1, rng), log_likelihood).size for _ in range(21)]
+        found = [keywords(texts.split(sizes, 1, rng), log_likelihood).size for _ in range(11)]
         yield row | {"Log-likelihood: median keywords": f"{np.median(found):,.0f}"}
 
 
 def power(texts_by_name=None, test=default):
     for texts, sizes, row in designs(texts_by_name):
-        rng, splits = np.random.default_rng(SEED), 100 if sum(sizes) < 100 else 30
+        rng, splits = np.random.default_rng(SEED), 60 if sum(sizes) < 100 else 20
         for heading, cut in CUTS.items():
             recall, false_share = [], []
             for _ in range(splits):

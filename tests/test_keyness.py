@@ -122,6 +122,15 @@ def test_few_null_studies_have_any_keyword(sizes, shortening):
     assert np.mean([simulated(rng, sizes, shortening).any() for _ in range(200)]) <= 0.08
 
 
+def test_a_rare_word_of_a_few_long_texts_is_not_key():
+    """They have 38% of the words, so one word in 900 like this is in them alone."""
+    counts = np.zeros((1, 500), dtype=np.int64)
+    counts[0, :7] = 1
+    lengths = np.where(np.arange(500) < 29, 2000, 200)
+    [p] = DocumentTest(contrast(counts, lengths, 29)).p
+    assert p >= stats.binom.pmf(7, 7, 29 * 2000 / lengths.sum())
+
+
 def test_planted_words_are_found_in_small_studies():
     rng = np.random.default_rng(0)
     found = np.array([simulated(rng, (15, 15), 1, factor=4) for _ in range(30)])

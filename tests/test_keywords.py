@@ -5,10 +5,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from starlette.testclient import TestClient
 from support import counts, random_corpus
 
 import lexiscope as ls
 from lexiscope.corpus.views import view
+from lexiscope.web.app import application
+from lexiscope.web.serving import shelf_of
 
 
 @pytest.fixture(scope="module")
@@ -234,6 +237,16 @@ def test_candidates_are_shown_and_marked_when_nothing_is_significant(cli, tmp_pa
     assert {row["key"] for row in for_programs.rows} == {None}
     ls.report(corpus, tmp_path / "report.html", by="side")
     assert "Nearest, but not significant" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("harks", "keys"), [(9, 1), (0, 0)])
+def test_the_page_marks_every_row_that_is_not_significant(harks, keys, tmp_path):
+    study([harks] * 10, [0] * 10).save(tmp_path / "s.lsx")
+    app = application(shelf_of(tmp_path / "s.lsx", None, {}))
+    client = TestClient(app, base_url="http://localhost:8000")
+    page = client.get("/c/s/keywords?target=side=a").text
+    assert page.count("not&nbsp;significant") == 50 - keys and "<figure>" in page
+    assert ("not significant" in client.get("/c/s/keywords.svg?target=side=a").text) == (not keys)
 
 
 def test_candidates_are_not_shown_beside_keywords(cli, tmp_path):

@@ -67,6 +67,8 @@ def test_a_tag_of_another_tagset_is_named(caplog):
         found(tagged(PENN), '[tag="VVG"]', cql=True)
     assert found(tagged(PENN), '[tag="VVG" | tag="NNS"]', cql=True) == ["fish"]
     assert 'No token has xpos="VVG"' in caplog.text
+    assert found(tagged(PENN), '[tag="MD|JJ.*"]', cql=True) == []
+    assert 'No token has xpos="MD|JJ.*"' in caplog.text
 
 
 def test_tags_that_differ_only_in_case_stay_apart():

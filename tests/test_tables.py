@@ -260,6 +260,7 @@ def test_impossible_paths(write):
         ("a.csv", "pos,Good\nneg,It was far too long for me\npos,I liked all of it a lot\n", ["Good", "It was far too long for me", "I liked all of it a lot"], "no header"),
         ("a.csv", "comment,It was fine\npost,It was far too long for me\ncomment,Not so good\n", ["It was fine", "It was far too long for me", "Not so good"], "no header"),
         ("a.csv", "Your comment\nIt was fine\n", ["It was fine"], None),
+        ("a.csv", '1,"Yes, it was"\n2,No it was not\n', ["Yes, it was", "No it was not"], "no header"),
         ("a.csv", "id,,text\n1,a,One.\n2,b,Two.\n", ["One.", "Two."], None),
         ("a.csv", "Reviews\nid,text\n1,One.\n2,Two.\n", ["One.", "Two."], "('Reviews') above"),
         ("a.csv", "id,n,text\n1,4,One.\n2,5,Two.\nTotal,9,\n", ["One.", "Two."], "('Total 9') below"),

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
 LEVEL = 0.05
 """That of the interval."""
-LENGTH_POWER = 3
-"""The permutation test's p may be too small by up to this power of the ratio of the texts' lengths.
-It was set by simulation."""
+LENGTH_POWER, FAR_LONGER = 3, 3
+"""The rate test may raise p by this power of the ratio of the texts' lengths, and without limit
+from a ratio of `FAR_LONGER` on. In simulations, that kept false alarms to their rate."""
 LEAST_WEIGHT, MOST_WEIGHT = 50, 200
 """A term's weight among the tests is its count, within these bounds. A wider range gains little
 in small studies, and loses rare words in large ones."""
@@ -53,8 +53,9 @@ class DocumentTest:
     def rate_p(self) -> Floats:
         """The rate test's p, as far as it counts. It is doubled as a check on lengths, because
         short texts with a few tokens of a term give too low a φ."""
-        capped = np.minimum(2 * self.rates.p, self.permutation_p * self.length_ratio**LENGTH_POWER)
-        return np.where(self.rates.p > LEVEL, self.rates.p, capped)
+        ratio = self.length_ratio
+        limit = np.where(ratio < FAR_LONGER, self.permutation_p * ratio**LENGTH_POWER, 1)
+        return np.where(self.rates.p > LEVEL, self.rates.p, np.minimum(2 * self.rates.p, limit))
 
     def permuted(self, rows: Positions) -> "Permuted":
         from lexiscope.formulas.score_permutation import permutation_test

@@ -57,8 +57,8 @@ class _Side(NamedTuple):
             table.counts,
             sizes.astype(float),
             bins,
-            np.bincount(bins, sizes > 0),
-            np.bincount(bins, sizes),
+            np.bincount(bins, sizes > 0).astype(float),
+            np.bincount(bins, sizes).astype(float),
         )
 
 

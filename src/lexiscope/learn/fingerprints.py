@@ -7,7 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.duplicates import AMPLE_SHARED, LEAST_SHARED, most_holders, one_word_keys
 from lexiscope.corpus.shingles import SharedShingles, Wording, first_with
-from lexiscope.runtime.arrays import Keys, Mask
+from lexiscope.runtime.arrays import Keys, Mask, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.store import Part, Store
 from lexiscope.runtime.threads import run_all
@@ -151,7 +151,8 @@ def tell_of_unseen(is_unseen: Mask, noun: str, scores: dict[str, float]) -> None
 
 
 def _distinct(keys: Keys) -> Keys:
-    return pl.Series(keys).unique().sort().to_numpy()
+    keys = np.sort(keys)
+    return keys[run_offsets(keys)[:-1]]
 
 
 def _shingle_table(wording: Wording, texts: np.ndarray, width: int) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lexiscope.formulas.document_keyness import (
+    FAR_LONGER,
     LEAST_WEIGHT,
     LENGTH_POWER,
     LEVEL,
@@ -59,6 +60,8 @@ def _combination(steps: Explanation, test: DocumentTest, row: int) -> None:
         formula = "how many times longer the texts are on the side with more of it, and at least 1"
         steps.step("L", formula, ratio)
         formula = f"min(2 × {{rate p}}, {{p₂}} × {{L}}^{LENGTH_POWER})"
+        if ratio >= FAR_LONGER:
+            formula = f"2 × {{rate p}}, as L is {FAR_LONGER} or more"
         steps.step("p₁", formula, test.rate_p[row], by_rate, by_permutation, ratio)
     steps.step("p", "max({p₁}, {p₂})", test.p[row], test.rate_p[row], by_permutation)
 

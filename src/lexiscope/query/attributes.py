@@ -15,7 +15,7 @@ from lexiscope.corpus.layer import Folding, Layer
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.query.criteria import HERE, At, Criterion, Documents, Same, Types, Value
-from lexiscope.query.labels import Absent, in_any_case, lacking
+from lexiscope.query.labels import Absent, in_any_case, is_of_tagset, lacking
 from lexiscope.query.strings import matching, spellings_of, without_diacritics
 from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.notes import listed
@@ -144,7 +144,8 @@ def _labelled(
     if left.name not in _CLOSED_SETS or not fitting(pl.Series(_CLOSED_SETS[left.name]), "c").any():
         noun = "document" if left.layer is None else "token"
         message = lacking(noun, left.name, text.pattern, left.values)
-        absent.append(Absent(message, left.layer is not None and left.name in TAG_LAYERS))
+        is_tag = left.layer is not None and left.name in TAG_LAYERS
+        absent.append(Absent(message, is_tag and not is_of_tagset(text.pattern, left.values)))
     return left, mask
 
 

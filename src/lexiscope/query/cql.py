@@ -102,8 +102,8 @@ def cql_hits(corpus: Corpus, query: str, layer: str, strategy: str) -> Spans:
         if isinstance(error.orig_exc, ParameterError):
             raise _pointing(query, error.obj.meta.start_pos, str(error.orig_exc)) from None  # type: ignore[union-attr]
         raise error.orig_exc from (None if isinstance(error.orig_exc, LexiscopeError) else error)
-    for message, is_tag in dict.fromkeys(compiler.absent):
-        if is_tag and not len(hits):
+    for message, is_foreign_tag in dict.fromkeys(compiler.absent):
+        if is_foreign_tag and not len(hits):
             raise ParameterError(message)
         log.warning("%s%s.", message[0].upper(), message[1:])
     return hits

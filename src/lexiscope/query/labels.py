@@ -8,13 +8,17 @@ import polars as pl
 
 from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.notes import listed
+from lexiscope.text.tagsets import coarse_class, tagset_of
+
+_CLASSLESS = ("FW", "LS", "SYM", "UH")
 
 
 class Absent(NamedTuple):
     """A value that a query names and the corpus lacks."""
 
     message: str
-    is_tag: bool
+    is_foreign_tag: bool
+    """Whether it is a tag that no text in the corpus's tagset would have."""
 
 
 def in_any_case(values: pl.Series, fitting: Callable[[str], Mask], pattern: str) -> Mask:
@@ -29,6 +33,14 @@ def in_any_case(values: pl.Series, fitting: Callable[[str], Mask], pattern: str)
         if recased(letters) != letters and recased(every := values.str.join("").item()) == every:
             return fitting("c")
     return exact
+
+
+def is_of_tagset(pattern: str, tags: pl.Series) -> bool:
+    """Whether a pattern such as `MD|VB.*` names tags of the known tagset that these are in."""
+    if (tagset := tagset_of(tags.to_list())) is None:
+        return False
+    names = pattern.replace(".*", "").upper().split("|")
+    return all(name in _CLASSLESS or coarse_class(name, tagset) != "X" for name in names)
 
 
 def lacking(noun: str, name: str, written: str, values: pl.Series) -> str:

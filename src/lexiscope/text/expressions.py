@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -14,12 +14,13 @@ from lexiscope.runtime.threads import run_all
 from lexiscope.text.pcre import InvalidPattern, translated
 
 if TYPE_CHECKING:
-    import regex
+    pass
 
 Found = TypeVar("Found")
 
 MOST_CHARACTERS = 100_000
 _SPARE_SECONDS, _SECONDS_A_CHARACTER, _SECONDS_A_CALL = 2.0, 5e-6, 5e-5
+_TICK = 0.01
 _MOST_UNROLLED = 100_000
 _AT_ONCE = 1 << 16
 _USUAL_NOUN = "the regular expression"
@@ -67,30 +68,33 @@ class Backtracking:
         def find(text: str, timeout: float) -> list[tuple[int, int]]:
             return [match.span() for match in self._compiled.finditer(text, timeout=timeout)]
 
-        return self._timed(find, [text])[0]
+        return next(self._timed(find, [text]))
 
     def matches(self, texts: Sequence[str], *, whole: bool) -> list[bool]:
         """Whether each text has a match, or is one."""
         find = self._compiled.fullmatch if whole else self._compiled.search
-        return self._timed(lambda text, timeout: bool(find(text, timeout=timeout)), texts)
+        return [match is not None for match in self._timed(find, texts)]
 
-    def _timed(self, find: Callable[[str, float], Found], texts: Sequence[str]) -> list[Found]:
-        found, before = [], time.thread_time()
+    def _timed(self, find: Callable[..., Found], texts: Sequence[str]) -> Iterator[Found]:
+        """The thread's own clock is slow to read, so that is done only now and then."""
+        allowed, settled, due = self._spare, time.thread_time(), time.perf_counter() + _TICK
         try:
-            for text in texts:
-                allowed = self._spare + _SECONDS_A_CALL + _SECONDS_A_CHARACTER * len(text)
-                found.append(find(text, allowed))
-                now = time.thread_time()
-                self._spare, before = min(allowed - (now - before), _SPARE_SECONDS), now
-                if self._spare < 0:
-                    raise TimeoutError
+            for number, text in enumerate(texts, 1):
+                allowed += _SECONDS_A_CALL + _SECONDS_A_CHARACTER * len(text)
+                found = find(text, timeout=allowed)
+                if number == len(texts) or time.perf_counter() > due:
+                    now, due = time.thread_time(), time.perf_counter() + _TICK
+                    allowed, settled = min(allowed - (now - settled), _SPARE_SECONDS), now
+                    if allowed < 0:
+                        raise TimeoutError
+                    self._spare = allowed
+                yield found
         except (TimeoutError, MemoryError):
             self._spare = _SPARE_SECONDS
             raise ParameterError(
                 f"{self._name} was stopped: it backtracks without end. Avoid a repeat inside a "
                 "repeat, as in (a+)+, and alternatives that match the same text"
             ) from None
-        return found
 
 
 class Expression:

@@ -120,7 +120,11 @@ def _lines_are_rows(grid: Grid, lines: list[str]) -> bool:
     head = _sample(lines[: 4 * SAMPLE_ROWS], grid.separator, quoted=True) or [[""]]
     marks = len(head[header_row(head)]) - 1
     start = next((k for k, line in enumerate(lines) if line.count(grid.separator) == marks), 0)
-    if any(line.count('"') % 2 for line in lines[:start]):
+    # Above the table there may be a title, but no cell that needs its quotes.
+    if any(
+        line.count('"') % 2 or ('"' in line and line.count(grid.separator) > marks)
+        for line in lines[:start]
+    ):
         return False
     quoted = (line for line in islice(lines, start, None) if '"' in line)
     return all(line.count(grid.separator) == marks for line in quoted)

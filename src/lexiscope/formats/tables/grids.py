@@ -87,6 +87,9 @@ def header_row(rows: list[list[str]]) -> int:
         )
 
     def is_more_than_a_title(place: int) -> bool:
+        # A shorter row is the header if the next has prose, which may have been cut at its commas.
+        if len(rows[place]) < len(rows[place + 1]) and " " not in "".join(rows[place + 1]):
+            return False
         start, below = rows[place][0], [row[0] for row in rows[place + 1 : SAMPLE_ROWS]]
         starts_alike = start.strip() and (start in below or all(map(is_figure, [start, *below])))
         return len(filled[place]) > (1 if starts_alike else max(len(used) // 2, 1))
