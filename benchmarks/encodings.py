@@ -58,7 +58,7 @@ def chardet_alone(data):
 def outcome(read, data, text):
     try:
         return "right" if read(data) == text else "garbled"
-    except (ls.InputError, UnicodeError):
+    except ls.InputError, UnicodeError:
         return "refused"
 
 

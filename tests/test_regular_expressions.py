@@ -68,7 +68,7 @@ def disagreements(seed, patterns):
             theirs = pcre2.compile(spelt, pcre2.NOOPT, jit=False)
             finders = {True: theirs.fullmatch, False: theirs.search}
             answers = {whole: [bool(find(t)) for t in texts] for whole, find in finders.items()}
-        except (pcre2.PatternError, pcre2.LibraryError):  # invalid, or it recurs without end
+        except pcre2.PatternError, pcre2.LibraryError:  # invalid, or it recurs without end
             continue
         try:
             ours, compared = Expression(pattern, flags), compared + 1

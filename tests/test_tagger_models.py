@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import shutil
+import subprocess
 from collections import Counter
 
 import numpy as np
@@ -56,27 +58,28 @@ def test_viterbi_and_forward_backward_against_enumeration(seed):
 
 
 def test_shortest_path_of_the_transducer_is_the_viterbi_path(cli, write, tmp_path):
-    fst = pytest.importorskip("pywrapfst")
+    if not shutil.which("fstcompile"):
+        pytest.skip("OpenFst is not installed")
     model = ls.tagging.train(corpus_of(random_sentences(1, 25)), method="hmm")
     model.save(tmp_path / "m")
     write("new.txt", "bats Zed")
     assert cli("tagger", "transducer", "m", "-o", "t", "--corpus", "new.txt").status == 0
-    words, names = (fst.SymbolTable.read_text(str(tmp_path / f"t.{end}syms")) for end in "io")
 
-    def machine(text, outputs):
-        compiler = fst.Compiler(isymbols=words, osymbols=outputs)
-        compiler.write(text)
-        return compiler.compile().arcsort("ilabel")
+    def openfst(pipeline, text=""):
+        done = subprocess.run(pipeline, shell=True, input=text.encode(), capture_output=True)
+        assert not done.stderr
+        return done.stdout.decode()
 
-    hmm = machine((tmp_path / "t").read_text("utf-8"), names)
+    openfst("fstcompile --isymbols=t.isyms --osymbols=t.osyms t | fstarcsort - hmm.fst")
     for sentence in random_sentences(9, 20, words=("a", "bé", "cats", "bats", "Zed", "ring")):
         line = "".join(f"{k} {k + 1} {word} {word}\n" for k, (word, _) in enumerate(sentence))
-        path = fst.shortestpath(
-            fst.compose(machine(f"{line}{len(sentence)}\n", words), hmm)
-        ).topsort()
-        found = [
-            names.find(arc.olabel) for s in path.states() for arc in path.arcs(s) if arc.olabel
-        ]
+        path = openfst(
+            "fstcompile --isymbols=t.isyms --osymbols=t.isyms | fstcompose - hmm.fst"
+            " | fstshortestpath | fstrmepsilon | fsttopsort | fstprint --osymbols=t.osyms",
+            f"{line}{len(sentence)}\n",
+        )
+        arcs = (row.split("\t") for row in path.splitlines())
+        found = [arc[3] for arc in arcs if len(arc) > 3]
         assert found == tags(model, " ".join(word for word, _ in sentence))
 
 

@@ -136,7 +136,7 @@ def test_symmetrizations():
                 both.add((i, j))
         assert final == both
     few, many = (links(pairs, symmetrize="posterior", threshold=t) for t in (0.8, 0.1))
-    assert all(map(set.issubset, few, many))
+    assert all(map(set.issubset, few, many, strict=True))
     assert few != many
 
 

@@ -47,7 +47,7 @@ def words_of(corpus):
 def treebank(write):
     """Each odd word starts one sentence and ends another."""
     rows = "1\t{0}\t{0}\tNOUN\tNN\t_\t2\tnsubj\t_\t_\n2\tsaw\tsee\tVERB\tVBD\t_\t0\troot\t_\t_\n3\t{1}\t{1}\tNOUN\tNN\t_\t2\tobj\t_\t_\n\n"
-    return write("odd.conllu", "".join(map(rows.format, ODD, ODD[::-1])))
+    return write("odd.conllu", "".join(map(rows.format, ODD, ODD[::-1], strict=True)))
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.vec.gz", "v.bin", "v.bin.gz"])

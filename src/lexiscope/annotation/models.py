@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import TypeAlias
 
 from lexiscope.annotation import english
 from lexiscope.annotation.pipeline import Pipeline, stored_pipeline
@@ -13,7 +12,7 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.tagging.tagger import Tagger
 from lexiscope.tagging.training import PIPELINE, opened, stored_tagger
 
-Model: TypeAlias = Tagger | Pipeline | PathLike
+type Model = Tagger | Pipeline | PathLike
 
 
 def load(path: PathLike) -> Tagger | Pipeline:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import wraps
 from inspect import signature
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -21,8 +21,8 @@ from lexiscope.runtime.memory import budget, spare_memory
 from lexiscope.runtime.notes import log
 from lexiscope.runtime.provenance import one_command
 
-Function: TypeAlias = Callable[..., Any]
-Decorator: TypeAlias = Callable[[Function], Function]
+type Function = Callable[..., Any]
+type Decorator = Callable[[Function], Function]
 
 
 class Registered(click.ParamType):  # type: ignore[type-arg]

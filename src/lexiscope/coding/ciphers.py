@@ -122,7 +122,7 @@ def _signs(cipher: str) -> tuple[list[str], bool]:
 
 
 def _require_language(bits: float, counts: Counts) -> None:
-    """In a language, letters are easier to predict from their context than from their frequencies."""
+    """In a language, context predicts a letter better than its frequency does."""
     shares = counts / counts.sum()
     if counts.sum() >= _SHORT and bits > (alone := -(shares * np.log2(shares)).sum()):
         raise InputError(

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,7 @@ BLOCK_BYTES = 4 << 20
 _MAGIC, _VERSION, _WITH_MODEL = b"LXZ", 1, len(METHODS)
 _HEADER, _BLOCK = struct.Struct("<3sBBI"), struct.Struct("<III")
 
-Model: TypeAlias = "LanguageModel | PathLike | None"
+type Model = "LanguageModel | PathLike | None"
 
 
 class _Codec(NamedTuple):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from lexiscope.corpus.views import speeches_of, view
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.notes import listed
 
-Condition: TypeAlias = str | pl.Expr
+type Condition = str | pl.Expr
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.DOTALL)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?")
@@ -143,7 +143,7 @@ def _bounds(column: pl.Series, value: Any) -> tuple[Any, Any]:
             if day or not month:
                 return first, first if day else first.replace(month=12, day=31)
             return first, (first + datetime.timedelta(31)).replace(day=1) - datetime.timedelta(1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     if column.dtype.is_numeric() or column.dtype == pl.Date:
         kind = (

@@ -14,7 +14,7 @@ No shingle is compared among more than 20 texts, so the time is that of sorting 
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,7 @@ from lexiscope.runtime.threads import run_all
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Links: TypeAlias = Positions
+type Links = Positions
 """Two rows: the texts at one end of each link, and those at the other."""
 
 LEAST_SHARED, AMPLE_SHARED = 3, 10

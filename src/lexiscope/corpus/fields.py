@@ -1,7 +1,7 @@
 """The names of documents and of their fields."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SPEAKER = "speaker"
 """The one layer that serves as a field too, since it never changes within a sentence."""
 
-Fields: TypeAlias = str | Sequence[str]
+type Fields = str | Sequence[str]
 
 
 def _plain(name: str) -> str:

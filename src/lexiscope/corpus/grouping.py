@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import polars as pl
 
@@ -13,10 +13,8 @@ from lexiscope.corpus.on_demand import annotating
 from lexiscope.errors import InputError
 from lexiscope.runtime.notes import counted, listed, log, progress, quiet
 
-Analysis = TypeVar("Analysis", bound=Callable[..., pl.DataFrame])
 
-
-def by_group(analysis: Analysis) -> Analysis:
+def by_group[Analysis: Callable[..., pl.DataFrame]](analysis: Analysis) -> Analysis:
     """Make an analysis's parameter `by` work: its rows for each group, after the group's values.
 
     Any layer that it lacks is added once, to the whole corpus.

@@ -4,12 +4,10 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from lexiscope.corpus.corpus import Corpus
-
-Made = TypeVar("Made")
 
 _MOST_KEPT, _MOST_SHARED = 8, 64
 _kept = WeakKeyDictionary[Corpus, dict[Hashable, Any]]()
@@ -17,7 +15,7 @@ _lock = threading.Lock()
 _of_groups: ContextVar[dict[Hashable, Any] | None] = ContextVar("of_groups", default=None)
 
 
-def kept(corpus: Corpus, make: Callable[[], Made], *name: Hashable, **settings: Any) -> Made:
+def kept[Made](corpus: Corpus, make: Callable[[], Made], *name: Hashable, **settings: Any) -> Made:
     """What `make` gives, for the last few names and settings. It must not refer to the corpus."""
     key = (*name, *((k, _frozen(value)) for k, value in sorted(settings.items())))
     with _lock:
@@ -46,7 +44,7 @@ def sharing() -> Iterator[None]:
         _of_groups.reset(token)
 
 
-def for_all_groups(vocabulary: object, key: Hashable, make: Callable[[], Made]) -> Made:
+def for_all_groups[Made](vocabulary: object, key: Hashable, make: Callable[[], Made]) -> Made:
     """What follows from a vocabulary, which all the groups of a corpus share. The result must not
     be changed."""
     if (found := _of_groups.get()) is None:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,8 +27,6 @@ from lexiscope.text.normalizing import is_word, normalized, normalized_word
 
 NO_VALUE = "_"
 """What a token has in a layer that its file did not give."""
-
-Derived = TypeVar("Derived")
 
 
 class PositionIndex(NamedTuple):
@@ -102,7 +100,7 @@ class Layer:
             return np.zeros(0, dtype=np.int64)
         return np.flatnonzero(term_of_type == place)
 
-    def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
+    def derived[Derived](self, key: Hashable, make: Callable[[], Derived]) -> Derived:
         """Something that follows from the vocabulary alone, and so is shared with all views."""
         if key not in self._derived:
             self._derived[key] = make()
@@ -218,7 +216,7 @@ class LayerView(Layer):
             if starts.size * 200 > part.stop - part.start:
                 return whole.at(ranges(starts, stops))
             return np.concatenate(
-                [whole.at(run) for run in map(slice, starts.tolist(), stops.tolist())]
+                [whole.at(run) for run in map(slice, starts.tolist(), stops.tolist(), strict=True)]
             )
 
         return read_only(computed(self.n_tokens, whole.at(slice(0)).dtype, gathered))

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from lexiscope.corpus.corpus import Corpus, MissingLayer
 
-Analysis = TypeVar("Analysis", bound=Callable[..., Any])
 
-
-def annotating(analysis: Analysis) -> Analysis:
+def annotating[Analysis: Callable[..., Any]](analysis: Analysis) -> Analysis:
     """If an analysis needs lemmas, tags, trees or entities, run it again on annotated corpora."""
 
     @wraps(analysis)

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from lexiscope.runtime.store import Store
 from lexiscope.runtime.strings import cut_text
 from lexiscope.text.normalizing import normalized, normalized_word
 
-Check: TypeAlias = Callable[[], None] | None
+type Check = Callable[[], None] | None
 
 _WORK_PER_TOKEN = 100
 """Whatever is done with a token that was looked up takes longer than checking so many bytes."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,6 @@ from lexiscope.runtime.memory import current_budget
 from lexiscope.runtime.notes import progress
 from lexiscope.runtime.spill import allocate, fits, joined_columns, parked
 from lexiscope.runtime.threads import sort_in_place, stream, thread_count
-
-Digest = TypeVar("Digest")
 
 _PIECE_ROWS, _SAMPLE_EVERY = 1 << 18, 1 << 9
 _WIDE_RUN_ROWS = 1 << 20
@@ -215,7 +213,7 @@ def _stretches(rows: Rows, layout: _Layout) -> list[Sequence[Any]]:
     return [rows.blocks[start : start + each] for start in range(0, max(size, 1), each)]
 
 
-def digested(rows: Rows, digest: Callable[[NgramCounts], Digest]) -> Iterator[Digest]:
+def digested[Digest](rows: Rows, digest: Callable[[NgramCounts], Digest]) -> Iterator[Digest]:
     """Count the rows, and give the digest of each range of n-grams in order; at least one."""
     layout = _Layout(rows)
     stretches, runs = _stretches(rows, layout), []
@@ -236,7 +234,7 @@ def digested(rows: Rows, digest: Callable[[NgramCounts], Digest]) -> Iterator[Di
             advance(1)
 
 
-def _digest_range(
+def _digest_range[Digest](
     runs: list[list[Integers]],
     layout: _Layout,
     digest: Callable[[NgramCounts], Digest],

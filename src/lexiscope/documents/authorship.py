@@ -223,7 +223,7 @@ def _strangers_refused(case: Case) -> pl.Series:
 def _by_author(first: pl.DataFrame, case: Case, values: np.ndarray, who: Positions) -> pl.DataFrame:
     """A table with a column added for each author."""
     names = (name + " (author)" * (name in first) for name in case.authors.gather(who))
-    return first.with_columns(map(pl.Series, names, values.T))
+    return first.with_columns(map(pl.Series, names, values.T, strict=True))
 
 
 def _distances(corpus: Corpus, case: Case, rows: Positions) -> pl.DataFrame:

@@ -10,7 +10,6 @@ With z = (rate − the mean of the authors' rates) / its standard deviation over
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +20,7 @@ from lexiscope.runtime.arrays import Floats, Positions
 
 METHODS = ("adjusted", "cosine", "burrows", "cross-entropy")
 
-Rates: TypeAlias = NDArray[np.float32]
+type Rates = NDArray[np.float32]
 """A row for each text, and for each word its share of the text."""
 
 _CULLING, _FEWEST_WORDS = 0.3, 150
@@ -35,7 +34,7 @@ def least_documents(spread: Positions, n_documents: int, culling: float | None) 
     """In how many documents a word must be, given in how many each is."""
     if culling is not None:
         return max(culling * n_documents, 1)
-    enough = np.sort(spread)[-_FEWEST_WORDS:][:1].sum()
+    enough = int(np.sort(spread)[-_FEWEST_WORDS:][:1].sum())
     return max(min(_CULLING * n_documents, enough), 1)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.fields import as_list
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from lexiscope.formats.from_files import PartReader
     from lexiscope.text.custom import Tokenizer
 
-Source: TypeAlias = PathLike | Sequence[PathLike]
+type Source = PathLike | Sequence[PathLike]
 
 
 def read(
@@ -169,7 +169,7 @@ def from_texts(
     return read_strings(texts, names, options)
 
 
-def as_corpus(given: Corpus | Source | Iterable[str | None], **read_options: Any) -> Corpus:
+def as_corpus(given: Corpus | PathLike | Iterable[PathLike | None], **read_options: Any) -> Corpus:
     """A corpus from itself, from a path or a list of `Path`s, or from a list of texts."""
     if isinstance(given, Corpus):
         if read_options:
@@ -196,5 +196,5 @@ def source_paths(source: Source) -> list[str]:
 def is_stored(path: str) -> bool:
     try:
         return store.is_store(path)
-    except (OSError, RuntimeError, ValueError):  # the walk over the files will say what is wrong
+    except OSError, RuntimeError, ValueError:  # the walk over the files will say what is wrong
         return False

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from lexiscope.errors import InputError
 from lexiscope.formats.options import TABLES, format_by_ending
@@ -11,7 +10,7 @@ from lexiscope.formats.texts_or_paths import refuse_file_names
 from lexiscope.runtime.files import PathLike
 from lexiscope.text.stopwords import stop_languages, stop_list
 
-StopWords: TypeAlias = PathLike | Iterable[str] | None
+type StopWords = PathLike | Iterable[str] | None
 
 _HEADING = re.compile(r"(?i)(stop[ _-]?)?(word|term|token|lemma|phrase|keyword)s?|x")
 

@@ -31,7 +31,7 @@ def deviation_of_proportions(table: PartCounts, sizes: Counts) -> Floats:
     array([0.18])
     """
     excess = table.counts / np.repeat(table.row_sums(table.counts), np.diff(table.offsets))
-    excess -= (sizes / max(sizes.sum(), 1)).take(table.parts)
+    excess -= (sizes / np.maximum(sizes.sum(), 1)).take(table.parts)
     return np.asarray(table.row_sums(np.maximum(excess, 0, out=excess)), dtype=np.float64)
 
 

@@ -66,7 +66,11 @@ class Explanation:
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             lines.append("")
             for name, *cells in rows:
-                lines.append("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+                lines.append(
+                    "  ".join(
+                        [name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=False)]
+                    )
+                )
         for name, *forms, value in self.steps:
             first, *rest = dict.fromkeys([*forms, number(value)])
             lines += ["", f"{name} = {first}", *(f"{' ' * len(name)} = {form}" for form in rest)]

@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 METHODS = ("svm", "maximum-entropy", "naive-bayes")
 
-Labels: TypeAlias = Sequence[Any] | NDArray[Any] | pl.Series
+type Labels = Sequence[Any] | NDArray[Any] | pl.Series
 
 _CALIBRATION_FOLDS, _PULL = 3, 0.3
 _one_at_a_time = threading.Lock()

@@ -222,7 +222,7 @@ def averaged(
                 advance(some.size)
     timed /= max(step, 1)
     np.subtract(weights, timed, out=weights, casting="same_kind")
-    weights *= 127 / max(weights.max(), -weights.min(), 1e-9)
+    weights *= 127 / np.maximum(np.maximum(weights.max(), -weights.min()), 1e-9)
     weights[np.abs(weights) < _LEAST_WEIGHT] = 0
     return np.rint(weights, out=weights).astype(np.int8)
 

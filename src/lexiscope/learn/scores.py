@@ -1,11 +1,11 @@
 """The table of `metric` and `value` in which every model's scores are given."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
-Score: TypeAlias = tuple[str, Any, int]
+type Score = tuple[str, Any, int]
 """A metric, its value, and how many items that rests on."""
 
 

@@ -126,7 +126,7 @@ def _table(
 
     return Contingency(
         floats(found.counts.__getitem__),
-        list(map(margin, found.margins, found.columns)),
+        list(map(margin, found.margins, found.columns, strict=True)),
         np.broadcast_to(float(found.margins[0].sum()), size),
         floats(lambda part: sum(plain.take(column[part]) for column in found.columns)),
         joint,

@@ -198,7 +198,7 @@ def spectrum(
         {
             "count": counts,
             "types": types,
-            "type_share": types / max(types.sum(), 1),
+            "type_share": types / max(int(types.sum()), 1),
             "token_share": counts * types / max(counts @ types, 1),
         }
     )

@@ -129,7 +129,7 @@ def lengths(corpus: Corpus, *, unit: str = "words", by: Fields = ()) -> pl.DataF
         counts = np.bincount(corpus.count_words(corpus.sentence_offsets))
     counts[:1] = 0
     found = np.flatnonzero(counts)
-    shares = counts[found] / max(counts.sum(), 1)
+    shares = counts[found] / max(int(counts.sum()), 1)
     return pl.DataFrame({"length": found, "count": counts[found], "share": shares})
 
 

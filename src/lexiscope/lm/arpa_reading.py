@@ -201,7 +201,7 @@ class _Reader:
         comment = re.search(f"(?m)^{COMMENT}(.*)", preamble.decode())
         sizes: list[int] = []
         for piece in self.sections.body():
-            for number, line in enumerate(piece.text.splitlines(), piece.line):
+            for number, line in enumerate(bytes(piece.text).splitlines(), piece.line):
                 found = _COUNT.fullmatch(line.strip())
                 if found and int(found[1]) == len(sizes) + 1 <= MAX_ORDER:
                     sizes.append(int(found[2]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.lm.model import MODEL, LanguageModel, is_arpa
@@ -12,7 +11,7 @@ from lexiscope.lm.vocabulary import Vocabulary
 from lexiscope.runtime import store
 from lexiscope.runtime.files import PathLike, as_path, check_writable
 
-Steps: TypeAlias = str | Sequence[str]
+type Steps = str | Sequence[str]
 
 
 def load(path: PathLike, *, prepare: Steps = ()) -> LanguageModel:

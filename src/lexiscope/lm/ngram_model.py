@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ from lexiscope.runtime.kernels import kernel
 from lexiscope.runtime.notes import counted
 from lexiscope.text.interning import find_spans
 
-State: TypeAlias = tuple[int, ...]
+type State = tuple[int, ...]
 
 _PADDING = b"\n" * 8
 _SCRATCH_ROWS = WORK_ROWS + 3

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -43,7 +43,7 @@ STEPS: dict[str, dict[str, Any]] = {
 }
 """What a user may say was done to the text of a model that does not say so itself."""
 
-Texts: TypeAlias = Corpus | os.PathLike[str] | Iterable[os.PathLike[str]] | Iterable[str | None]
+type Texts = Corpus | os.PathLike[str] | Iterable[os.PathLike[str]] | Iterable[str | None]
 """A corpus, one or more `Path`s to read, one string, or a string for each document."""
 
 
@@ -248,7 +248,7 @@ class Preparation:
             with single_threaded():
                 spelt = self.spell(column := pl.Series(new)).to_list()
                 kept = is_word(column).to_list() if self.drop_punctuation else [True] * len(new)
-            known.update(zip(new, map(operator.mul, spelt, kept), strict=True))
+            known.update(zip(new, map(operator.mul, spelt, kept, strict=True), strict=True))
         return [word for token in tokens if (word := known[token])]
 
     @cached_property

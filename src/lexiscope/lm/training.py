@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,7 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.memory import Size, release_memory
 from lexiscope.runtime.ranking import by_falling_count
 
-WordList: TypeAlias = PathLike | Iterable[str]
+type WordList = PathLike | Iterable[str]
 
 
 @with_resources

@@ -4,13 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias, TypeVar
 
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.errors import InputError
 
-Result = TypeVar("Result")
-Child: TypeAlias = "Tree | str"
+type Child = "Tree | str"
 
 _AS_PENN = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "_"})
 
@@ -23,7 +21,7 @@ class Tree:
     label: str
     children: Sequence[Child]
 
-    def folded(
+    def folded[Result](
         self, of_word: Callable[[str], Result], of_phrase: Callable[["Tree", list[Result]], Result]
     ) -> Result:
         """A value for each word from left to right, and for each phrase from its children's."""

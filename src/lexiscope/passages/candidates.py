@@ -118,7 +118,7 @@ class Parsed:
 
     def _found(self) -> Iterator[tuple[Span, str]]:
         yield from ((span, "entity") for span in self.entities)
-        letters = "".join(map(_letter, self.lower, self.tags, self.penn))
+        letters = "".join(map(_letter, self.lower, self.tags, self.penn, strict=True))
         chunk_starts = {found.start() for found in re.finditer(_CHUNK, letters)}
         for kind, pattern in _PATTERNS.items():
             for found in re.finditer(pattern, letters):

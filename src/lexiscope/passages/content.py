@@ -54,7 +54,7 @@ def language_of(corpus: Corpus, given: str | None) -> str:
     types = np.flatnonzero(counts)
     found, counts = normalized(words.spellings(types), case_sensitive=False), counts[types]
     is_english = found.is_in(list(function_words(ENGLISH))).to_numpy()
-    if counts[is_english].sum() >= _SURELY_ENGLISH * max(counts.sum(), 1):
+    if counts[is_english].sum() >= _SURELY_ENGLISH * max(int(counts.sum()), 1):
         return ENGLISH
     term_of_type, terms = Folding.of(found)
     language = stop_language(terms, np.bincount(term_of_type, counts).astype(np.int64), most=None)

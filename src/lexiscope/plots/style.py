@@ -1,13 +1,13 @@
 """One look for every chart, legible in print and to colour-blind readers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import altair as alt
 import polars as pl
 
 from lexiscope.errors import InputError
 
-Chart: TypeAlias = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
+type Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
 
 BLUE, ORANGE, GREEN, GREY = "#1f5f99", "#d55e00", "#009e73", "#8a8f98"
 PALETTE = [BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000", GREY]

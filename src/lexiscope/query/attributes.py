@@ -134,7 +134,7 @@ def _labelled(
         if name != left.name:
             try:
                 layer = corpus.layer(name)
-            except (InputError, MissingLayer):
+            except InputError, MissingLayer:
                 continue
             reading = left._replace(layer=layer, values=spellings_of(layer), name=name)
         mask = in_any_case(reading.values, partial(fitting, reading.values), text.pattern)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any
 
 import lark
 import numpy as np
@@ -51,7 +51,7 @@ class _Region:
     condition: Criterion
 
 
-_Query: TypeAlias = Pattern | _Search | _Region | Spans
+type _Query = Pattern | _Search | _Region | Spans
 
 
 @cache

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
 
 import numpy as np
 
@@ -66,7 +65,7 @@ class Same:
     equal: bool
 
 
-Criterion: TypeAlias = Types | Documents | Not | Both | Either | At | Same
+type Criterion = Types | Documents | Not | Both | Either | At | Same
 ANY = Both(())
 
 

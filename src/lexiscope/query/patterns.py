@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lexiscope.errors import ParameterError
 from lexiscope.query.criteria import Criterion, Either, cost, references
@@ -40,7 +40,7 @@ class Repeat:
     most: int | None
 
 
-Pattern: TypeAlias = Token | Boundary | Chain | Choice | Repeat
+type Pattern = Token | Boundary | Chain | Choice | Repeat
 
 
 def longest(pattern: Pattern) -> float:

@@ -2,22 +2,22 @@
 
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Ids: TypeAlias = NDArray[np.int32]
-Positions: TypeAlias = NDArray[np.int64]
-Counts: TypeAlias = NDArray[np.int64]
-Keys: TypeAlias = NDArray[np.uint64]
-Weights: TypeAlias = NDArray[np.float32]
-Learned: TypeAlias = NDArray[np.int8]
+type Bytes = NDArray[np.uint8]
+type Ids = NDArray[np.int32]
+type Positions = NDArray[np.int64]
+type Counts = NDArray[np.int64]
+type Keys = NDArray[np.uint64]
+type Weights = NDArray[np.float32]
+type Learned = NDArray[np.int8]
 """Weights once training is over, in whole steps."""
-Floats: TypeAlias = NDArray[np.float64]
-Mask: TypeAlias = NDArray[np.bool_]
-Integers: TypeAlias = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+type Integers = NDArray[Any]
 """Integers of whatever width their values need."""
 
 

@@ -16,7 +16,7 @@ from contextvars import ContextVar
 from functools import lru_cache, wraps
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,11 +26,10 @@ from lexiscope.runtime.extras import from_extra
 from lexiscope.runtime.files import check_space, writing_errors
 from lexiscope.runtime.memory import Size, budget, chosen_budget
 from lexiscope.runtime.spill import FOLDER_SETTING
-from lexiscope.runtime.threads import Item, Result, is_worker, stream
+from lexiscope.runtime.threads import is_worker, stream
 
-Scheduler: TypeAlias = Any
+type Scheduler = Any
 """A Dask scheduler's address, or a `distributed.Client`."""
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PREFIX, _LOCK = ".lexiscope-cluster-", "lock"
 _LEAST_FOR_A_FILE = 1 << 20
@@ -62,7 +61,7 @@ def resources(memory: Size | None, scheduler: Scheduler = None) -> Iterator[None
         yield
 
 
-def with_resources(function: Function) -> Function:
+def with_resources[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a function's parameters `memory` and `scheduler` work."""
 
     @wraps(function)
@@ -113,7 +112,7 @@ def _shared_folder() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def spread(
+def spread[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], *, threads: bool = True, batch: int = 1
 ) -> Iterator[Result]:
     """`map(work, items)` on the cluster, `batch` items to a task. Without a cluster it is on this

@@ -7,13 +7,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from lexiscope.errors import InputError
 from lexiscope.runtime.drafts import drafting
 from lexiscope.runtime.provenance import check_not_input, note_output
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 STORE_HEADER = "lexiscope.json"
 STORE_PART = re.compile(r"[0-9a-f]{8}\.\d+\.[\w.-]*\.(npy|parquet)")

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
 from types import FrameType, FunctionType
 from typing import Any
@@ -100,16 +100,10 @@ def _in_child() -> None:
 
 
 def _renew_locks() -> None:
-    """Free our modules' locks, and the one that each cached property has up to Python 3.11."""
     for name, module in list(sys.modules.items()):
         for value in vars(module).values() if name.startswith("lexiscope.") else ():
-            locks = [value]
-            if isinstance(value, type) and value.__module__ == name:
-                members = vars(value).values()
-                locks = [getattr(m, "lock", None) for m in members if type(m) is cached_property]
-            for lock in locks:
-                if type(lock) in _LOCKS:
-                    lock._at_fork_reinit()
+            if type(value) in _LOCKS:
+                value._at_fork_reinit()
 
 
 def _watch_polars() -> None:

@@ -6,7 +6,7 @@ kernels are therefore imported inside the functions that need them.
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 else:
     i64 = np.int64
 
-Result = TypeVar("Result")
 LANES = 16
 
 # Kernels never allocate (their wrappers do), so reference counting, which costs an atomic
@@ -32,7 +31,7 @@ LANES = 16
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+def kernel[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function that Python calls, and keep the machine code on disk."""
     try:
         compiled = numba.njit(cache=True, **_OPTIONS)(function)
@@ -53,12 +52,12 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     return compiled
 
 
-def helper(function: Callable[..., Result]) -> Callable[..., Result]:
+def helper[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function that only kernels call, and that has a body worth a call."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def inline(function: Callable[..., Result]) -> Callable[..., Result]:
+def inline[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a small function into each kernel that calls it."""
     options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
     return numba.njit(**options)(function)

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lexiscope.errors import ParameterError
 
-Size: TypeAlias = int | str
+type Size = int | str
 """A number of bytes, or a size such as `500M` or `2G`."""
 
 _SIZE = re.compile(r"(?i)\s*(\d{1,15}(?:[.,]\d+)?)\s*(?:([KMGT])i?)?B?\s*")

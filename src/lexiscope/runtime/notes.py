@@ -8,12 +8,11 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias
 
 log = logging.getLogger("lexiscope")
 
-Advance: TypeAlias = Callable[[float], None]
-ProgressDisplay: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advance]]
+type Advance = Callable[[float], None]
+type ProgressDisplay = Callable[[str, float | None], AbstractContextManager[Advance]]
 
 
 @contextmanager

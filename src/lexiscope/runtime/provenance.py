@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 from lexiscope.errors import ParameterError
 
@@ -21,7 +20,7 @@ STATE_SETTING = "LEXISCOPE_STATE"
 _KEY_BYTES = 8
 _MOST_OUTPUTS = 100_000
 
-Identity: TypeAlias = bytes
+type Identity = bytes
 
 
 @dataclass
@@ -47,7 +46,7 @@ def identity(facts: os.stat_result) -> Identity:
 def _identity_at(path: str | Path) -> Identity | None:
     try:
         facts = os.stat(path)  # noqa: PTH116 (a `Path` costs more than this call)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return identity(facts) if stat.S_ISREG(facts.st_mode) else None
 

@@ -71,7 +71,8 @@ def _new_file() -> IO[bytes]:
 
 def _mapped(file: IO[bytes], dtype: np.dtype[Any], size: int) -> NDArray[Any]:
     mapped = np.memmap(file, dtype, "r+", shape=size)
-    mapped.filename = None  # on Windows the file has a name, but nobody else can open it
+    # On Windows the file has a name, but nobody else can open it.
+    mapped.filename = None  # type: ignore[misc]
     return np.asarray(mapped)
 
 

@@ -18,7 +18,7 @@ from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -50,7 +50,7 @@ _LOCK = ".lock"
 _CHUNK = 1 << 22
 _locked: ContextVar[Path | None] = ContextVar("locked", default=None)
 
-Part: TypeAlias = NDArray[Any] | pl.DataFrame
+type Part = NDArray[Any] | pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def check_target(path: PathLike, kind: Kind) -> None:
     else:
         try:
             held = json.loads((target / HEADER).read_bytes())["kind"]
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return  # a damaged store may be replaced
         if held != kind.name:
             raise InputError(f"cannot write {target}: it holds a {held}; choose a new name")

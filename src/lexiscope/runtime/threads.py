@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -14,9 +14,6 @@ from lexiscope.errors import ParameterError
 from lexiscope.runtime.forks import is_single_threaded
 from lexiscope.runtime.memory import Budget, chosen_budget
 from lexiscope.runtime.notes import progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 is_worker = ContextVar("is_worker", default=False)
 """Whether this is one thread of several, whose siblings fill the other cores."""
@@ -39,7 +36,7 @@ def _start(budget: Budget | None, spares_polars: bool) -> None:
     is_single_threaded.set(spares_polars)
 
 
-def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def stream[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map(work, items)` on threads, never more than a few items ahead of the consumer."""
     items = iter(items)
     first = list(islice(items, 2))
@@ -60,7 +57,7 @@ def stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Re
         pool.shutdown(cancel_futures=True)
 
 
-def run_all(
+def run_all[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], description: str
 ) -> list[Result]:
     """`work` on every item, on threads, with a progress bar if it takes long."""

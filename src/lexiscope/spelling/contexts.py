@@ -84,7 +84,7 @@ class Contexts:
         if not isinstance(self.model, AdaptiveModel) or (own := self.model.classes) is None:
             return None
         class_of, shares = own.class_of.copy(), own.shares.copy()
-        class_of[UNKNOWN] = rare = min(len(MARKERS), own.class_of.max())
+        class_of[UNKNOWN] = rare = min(len(MARKERS), int(own.class_of.max()))
         alone = self._ngrams.ngrams.probabilities[UNKNOWN]
         shares[UNKNOWN] = 10.0 ** (alone - own.ngrams.probabilities[rare])
         return ClassModel(own.ngrams, class_of, shares)

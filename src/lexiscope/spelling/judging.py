@@ -10,7 +10,15 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.layer import Layer
 from lexiscope.counts.matrix import places_in
-from lexiscope.runtime.arrays import Floats, Positions, blocks, containing, offsets_of, ranges
+from lexiscope.runtime.arrays import (
+    Floats,
+    Integers,
+    Positions,
+    blocks,
+    containing,
+    offsets_of,
+    ranges,
+)
 from lexiscope.runtime.threads import run_all
 from lexiscope.spelling.contexts import Contexts
 from lexiscope.spelling.dictionary import WORD, Dictionary
@@ -84,7 +92,7 @@ class _Doubts:
         self.asked = term_of_type[self.words.ids[self.at]]
         self.if_right = self._if_right(terms, numbers[self.asked])
 
-    def _if_right(self, terms: pl.Series, numbers: Positions) -> Floats:
+    def _if_right(self, terms: pl.Series, numbers: Integers) -> Floats:
         """In log₁₀, what each token's chance has beyond its context's: all of it for an unknown
         word, and for any a rise with each other time that its document has it."""
         corpus, at, is_new = self.corpus, self.at, numbers < 0

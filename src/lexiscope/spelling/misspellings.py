@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 
-Misspellings: TypeAlias = PathLike | Iterable[tuple[str, str]] | pl.DataFrame
+type Misspellings = PathLike | Iterable[tuple[str, str]] | pl.DataFrame
 
 _RIGHT = re.compile(r"(?i)(correct(ed|ion)?|right|target|intended|fix|expected)s?([ _-].*)?")
 """The heading of a column of corrections, which may come first."""

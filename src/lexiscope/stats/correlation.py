@@ -51,7 +51,7 @@ def correlate(
     steps = Explanation(
         name, [grid("row", list(map(str, range(1, min(n, 41) + 1))), columns, np.c_[x, y, dx, dy])]
     )
-    steps.step("r", "{Σ dx dy} / √({Σ dx²} × {Σ dy²})", r, dx @ dy, dx @ dx, dy @ dy)
+    steps.step("r", "{Σ dx dy} / √({Σ dx²} × {Σ dy²})", r, *map(float, (dx @ dy, dx @ dx, dy @ dy)))
     if method == "spearman" and n <= _FEW:
         p_value = stats.permutation_test(
             [dx],

@@ -167,7 +167,7 @@ def bayes(data: Any, **source: Any) -> Result:
     if len(columns) < 2 or cells[:, 1:].max() > 1:
         raise ParameterError("the table needs a column of priors, and then likelihoods from 0 to 1")
     prior, likelihood = _shares(cells[:, 0], columns[0]), cells[:, 1:].prod(axis=1)
-    if not (evidence := prior @ likelihood):
+    if not (evidence := float(prior @ likelihood)):
         raise InputError("the evidence has probability 0 under every hypothesis")
     steps, posterior = Explanation("Bayes's rule"), prior * likelihood / evidence
     steps.sum_step(

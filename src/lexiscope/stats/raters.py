@@ -132,15 +132,15 @@ class _Coded(NamedTuple):
             apart = 2 * n * totals @ (values - totals @ values / n) ** 2
         observed = 2 * times / (self.sizes - 1) @ far / n
         found = {f"Krippendorff's α, {self.scale}": (observed, apart / (n * (n - 1)))}
-        differ = times / pairs @ unlike / n_items
+        differ = float(times / pairs @ unlike / n_items)
         pooled = np.bincount(codes, (times / self.sizes).take(self.items), k) / n_items
         if self.raters.max() == 1:
             one, other = (np.bincount(codes[rater::2], times, k) / n_items for rater in (0, 1))
             found |= {
-                "Cohen's κ": (differ, 1 - one @ other),
-                "Scott's π": (differ, 1 - pooled @ pooled),
+                "Cohen's κ": (differ, 1 - float(one @ other)),
+                "Scott's π": (differ, 1 - float(pooled @ pooled)),
             }
-        return found | {"Fleiss's κ": (differ, 1 - pooled @ pooled)}
+        return found | {"Fleiss's κ": (differ, 1 - float(pooled @ pooled))}
 
     def coefficients(self, times: Floats | None = None) -> Floats:
         observed, expected = np.array(list(self.disagreements(times).values())).T
@@ -196,7 +196,7 @@ def _resampled(long: pl.DataFrame, coded: _Coded, resamples: int, seed: int) -> 
     examples = long.filter(pl.col("item").is_in(kinds["item"].implode()))
     few = _coded(examples, coded.values, coded.scale)
     shares = kinds["len"].to_numpy() / coded.sizes.size
-    raters = coded.raters.astype(narrowest(coded.raters.max()))  # which NumPy sorts by counting
+    raters = coded.raters.astype(narrowest(int(coded.raters.max())))  # NumPy sorts it by counting
     by_rater = np.argsort(raters, kind="stable")
 
     def one(number: int) -> list[Floats]:

@@ -41,7 +41,7 @@ def _by_chance(
         one, other = counts @ (dealt := rng.permutation(is_first)), counts @ ~dealt
         if one.any() and other.any():
             found.append(bits.jensen_shannon_terms(one / one.sum(), other / other.sum()).sum())
-    return float(np.mean(found or [0]))
+    return float(np.mean(found)) if found else 0.0
 
 
 @annotating

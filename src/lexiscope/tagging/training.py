@@ -198,7 +198,7 @@ def opened(path: PathLike) -> Iterator[Store]:
     stored = Store(path, KIND)
     try:
         yield stored
-    except (KeyError, TypeError, ParameterError):
+    except KeyError, TypeError, ParameterError:
         raise stored.damaged("its settings cannot be understood") from None
 
 

@@ -3,7 +3,6 @@
 import pkgutil
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from lexiscope.errors import InputError, ParameterError
 from lexiscope.text.blocks import TextBlock, TokenSpans, byte_offsets
 from lexiscope.text.expressions import Backtracking
 
-Tokenizer: TypeAlias = Callable[[str], Iterable[str] | Iterable[tuple[int, int]]]
+type Tokenizer = Callable[[str], Iterable[str] | Iterable[tuple[int, int]]]
 """Takes a text and gives its tokens in order, as strings or as (start, stop) offsets."""
 
 _one_at_a_time = threading.RLock()  # nothing says that a user's function is safe on two threads

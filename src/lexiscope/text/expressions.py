@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,6 @@ from lexiscope.errors import ParameterError
 from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.threads import run_all
 from lexiscope.text.pcre import InvalidPattern, translated
-
-if TYPE_CHECKING:
-    pass
-
-Found = TypeVar("Found")
 
 MOST_CHARACTERS = 100_000
 _SPARE_SECONDS, _SECONDS_A_CHARACTER, _SECONDS_A_CALL = 2.0, 5e-6, 5e-5
@@ -75,7 +69,7 @@ class Backtracking:
         find = self._compiled.fullmatch if whole else self._compiled.search
         return [match is not None for match in self._timed(find, texts)]
 
-    def _timed(self, find: Callable[..., Found], texts: Sequence[str]) -> Iterator[Found]:
+    def _timed[Found](self, find: Callable[..., Found], texts: Sequence[str]) -> Iterator[Found]:
         """The thread's own clock is slow to read, so that is done only now and then."""
         allowed, settled, due = self._spare, time.thread_time(), time.perf_counter() + _TICK
         try:
@@ -89,7 +83,7 @@ class Backtracking:
                         raise TimeoutError
                     self._spare = allowed
                 yield found
-        except (TimeoutError, MemoryError):
+        except TimeoutError, MemoryError:
             self._spare = _SPARE_SECONDS
             raise ParameterError(
                 f"{self._name} was stopped: it backtracks without end. Avoid a repeat inside a "

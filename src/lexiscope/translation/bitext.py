@@ -119,7 +119,7 @@ class Links(NamedTuple):
 
     def texts(self, n_pairs: int) -> pl.Series:
         """A line of `i-j` for each pair."""
-        size = max(self.source.max(initial=0), self.target.max(initial=0)) + 1
+        size = max(int(self.source.max(initial=0)), int(self.target.max(initial=0))) + 1
         numbers = pl.int_range(size, eager=True).cast(pl.String)
         pieces = np.column_stack([self.source, self.target + size]).ravel()
         spellings = pl.concat([numbers + "-", numbers + " "], rechunk=True)

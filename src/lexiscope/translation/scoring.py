@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -15,8 +14,8 @@ from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted, log
 from lexiscope.translation.bitext import Bitext, Links
 
-LinkLines: TypeAlias = pl.DataFrame | PathLike | Iterable[str]
-_Bead: TypeAlias = tuple[frozenset[int], frozenset[int]]
+type LinkLines = pl.DataFrame | PathLike | Iterable[str]
+type _Bead = tuple[frozenset[int], frozenset[int]]
 _PLACE = ["pair", "source", "target"]
 
 

@@ -150,7 +150,7 @@ def vrt_lines(rows: TokenRows) -> pl.Series:
     opening = table["opens"].arg_true()
     numbers = table["document_number"].gather(opening).to_numpy()
     names = corpus.documents["document"].gather(numbers)
-    headers = list(map(_opening_tag, names, facts_of(corpus, numbers)))
+    headers = list(map(_opening_tag, names, facts_of(corpus, numbers), strict=True))
     header = pl.repeat("", table.height, eager=True).scatter(
         opening, pl.Series(headers, dtype=pl.String)
     )

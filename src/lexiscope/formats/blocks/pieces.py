@@ -1,7 +1,7 @@
 """A stream of text cut into pieces that can be tokenised apart, and into documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from lexiscope.text.expressions import Expression
 
 MAX_UNBROKEN_BYTES = 1 << 30
 
-FindCut: TypeAlias = Callable[[bytearray, int, int], int | None]
+type FindCut = Callable[[bytearray, int, int], int | None]
 """Gives a place to cut between two offsets of a buffer, if there is one."""
 
 
@@ -57,9 +57,7 @@ def line_cut(buffer: bytearray, start: int, stop: int) -> int | None:
     return place + 1 if place >= 0 else None
 
 
-def split_at(
-    pieces: Iterable[Piece], pattern: Expression
-) -> Iterator[tuple[Piece, str | None]]:
+def split_at(pieces: Iterable[Piece], pattern: Expression) -> Iterator[tuple[Piece, str | None]]:
     """The pieces of a file, opening a document at each matching line; each with that line.
 
     What comes before the first match is a document too, unless it is blank.

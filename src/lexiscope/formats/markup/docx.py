@@ -130,7 +130,7 @@ class WordText:
         """The font Symbol has the Greek letters in the Latin ones' places. Others are pictures."""
         try:
             sign = chr(int(symbol.get(self._w + "char", ""), 16))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return " "
         if symbol.get(self._w + "font") == "Symbol" and ord(sign) & 0xFF in _SYMBOL_FONT:
             return chr(ord(sign) & 0xFF).translate(_SYMBOL_FONT)

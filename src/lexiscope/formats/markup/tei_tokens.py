@@ -101,7 +101,7 @@ def _tokens(element: Element, speaker: str) -> list[_Token]:
 def _untagged(text: str) -> list[str]:
     """The tokens of text that stands outside any `<w>`."""
     block = TextBlock.of([text.encode()])
-    return list(map(block.decode, *scan(block)))
+    return list(map(block.decode, *scan(block), strict=True))
 
 
 def _rows(events: Iterable[Event], speakers: Speakers) -> list[_Token | str]:

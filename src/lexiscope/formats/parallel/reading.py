@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -24,7 +24,7 @@ from lexiscope.formats.word_lists import text_of
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import counted
 
-Pairs: TypeAlias = Any
+type Pairs = Any
 """A file; a tuple of two files; a table; a parallel `Corpus`; or a list of (source, target)."""
 
 SEPARATOR = "|||"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, NamedTuple
 
 from lexiscope.errors import InputError
 from lexiscope.formats.sources.archives import is_archive, members, natural_order
@@ -32,7 +32,7 @@ _ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|
 _OURS = "written by Lexiscope; --include reads such files"
 _NAMED_AND_OURS = "Read {} that Lexiscope made from others in that folder, so text may count twice"
 
-_Facts: TypeAlias = os.stat_result | None
+type _Facts = os.stat_result | None
 """None for a pipe, and for a file whose fault will show on opening."""
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import polars as pl
 
@@ -15,7 +15,7 @@ from lexiscope.runtime.notes import counted, log
 SAMPLE_ROWS = 50
 _FIGURE = re.compile(r"\s*[-+−$€£]?\d[\d.,:/ T-]*[%Z]?\s*")
 
-Note: TypeAlias = Callable[[str], None]
+type Note = Callable[[str], None]
 """Takes a message about what was left out or guessed, in which `{}` stands for the file."""
 
 

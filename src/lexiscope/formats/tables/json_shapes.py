@@ -22,7 +22,7 @@ def whole_json(utf8: bytes, label: str, wanted: str | None = None) -> pl.DataFra
             tables = [flattened(json_lines_table(piece)) for piece in cut([utf8], line_cut, label)]
             return pl.concat(tables, how="diagonal_relaxed")
         raise InputError(f"{label}, line {error.lineno:,}: not valid JSON ({error.msg})") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(
             f"cannot read {label}: it is nested too deeply, or has an absurd number"
         ) from None

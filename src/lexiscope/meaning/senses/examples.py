@@ -69,7 +69,7 @@ def _may_be_lines(path: str) -> bool:
         return False
     try:
         facts = Path(path).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return True  # a glob, or else reading will say what is wrong
     is_small = facts.st_size <= _LARGEST_TABLE or not _is_table(path)
     return S_ISDIR(facts.st_mode) or (S_ISREG(facts.st_mode) and is_small)

@@ -1,7 +1,7 @@
 """Senses without labelled lines: grown from a few collocates, or found by clustering."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from lexiscope.runtime.notes import counted, listed, log, progress
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Seeds: TypeAlias = str | Iterable[str] | Mapping[str, str | Iterable[str]]
+type Seeds = str | Iterable[str] | Mapping[str, str | Iterable[str]]
 
 FEWEST_USES, MOST_SENSES, SEED_REACH = 10, 100, 10
 _DIMENSIONS, _USUAL_SENSES = 15, 6

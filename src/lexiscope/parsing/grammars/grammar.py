@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -21,7 +20,7 @@ from lexiscope.runtime.notes import counted, listed
 MAX_WORDS = 250
 CHART_METHODS = ("earley", "cky")
 
-Sentence: TypeAlias = str | Sequence[str]
+type Sentence = str | Sequence[str]
 
 
 def words_of(sentence: Sentence) -> list[str]:

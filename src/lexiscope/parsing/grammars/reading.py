@@ -1,7 +1,6 @@
 """A grammar of any kind from its text or its file."""
 
 import os
-from typing import TypeAlias
 
 from lexiscope.errors import InputError
 from lexiscope.formats.word_lists import text_of
@@ -13,7 +12,7 @@ from lexiscope.parsing.grammars.rules import merged
 from lexiscope.runtime.files import PathLike
 from lexiscope.runtime.notes import listed, log
 
-GrammarLike: TypeAlias = Grammar | PathLike
+type GrammarLike = Grammar | PathLike
 
 
 def grammar(source: GrammarLike) -> Grammar:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class Word(NamedTuple):
     text: str
 
 
-Symbol: TypeAlias = str | Word
+type Symbol = str | Word
 """A plain string is a nonterminal."""
 
 

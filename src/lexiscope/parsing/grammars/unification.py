@@ -7,12 +7,12 @@ form for all that are alike, so that it can be a key.
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from lexiscope.errors import InputError
 from lexiscope.parsing.grammars.rules import Word, written
 
-Node: TypeAlias = list[Any]
+type Node = list[Any]
 TYPE, SLASH, PLUS, MINUS = "*", "/", "+", "-"
 MAX_NODES = 500
 _PLAIN = re.compile(r"(?!(?:True|False)$)\w[\w-]*")

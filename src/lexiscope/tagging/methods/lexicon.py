@@ -43,7 +43,7 @@ class Lexicon(NamedTuple):
         pairs, counts = np.unique(pairs, return_counts=True)
         types, tags = np.divmod(pairs, n_tags)
         totals = np.bincount(types, counts)[types]
-        rare = totals <= max(_RARE, totals.min())
+        rare = totals <= max(_RARE, int(totals.min()))
         vaguer, row_of_pair = np.full((1, n_tags), 1 / n_tags, np.float32), np.zeros_like(types)
         levels, found = _levels(spellings(words)), []
         for level in levels:

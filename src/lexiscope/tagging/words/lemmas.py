@@ -42,7 +42,7 @@ _EDIT = ["lower", "cut", "add"]
 def _edit(word: str, lemma: str) -> tuple[bool, int, str]:
     lower = lemma == lemma.lower()
     stem = word.lower() if lower else word
-    shared = len(list(takewhile(bool, map(str.__eq__, stem, lemma))))
+    shared = len(list(takewhile(bool, map(str.__eq__, stem, lemma, strict=False))))
     return lower, len(stem) - shared, lemma[shared:]
 
 
@@ -64,7 +64,9 @@ def _distinct(corpus: Corpus, tag_layers: list[str], *more: str) -> tuple[pl.Dat
 def _with_edits(table: pl.DataFrame) -> pl.DataFrame:
     schema = pl.Schema({"lower": pl.Boolean, "cut": pl.Int32, "add": pl.String})
     return table.hstack(
-        pl.DataFrame(list(map(_edit, table["word"], table["lemma"])), schema, orient="row")
+        pl.DataFrame(
+            list(map(_edit, table["word"], table["lemma"], strict=True)), schema, orient="row"
+        )
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from lexiscope.runtime.notes import counted, log
 from lexiscope.translation.bitext import Bitext, Side, joined, tokenized
 from lexiscope.translation.sentences import models
 
-Text: TypeAlias = Corpus | PathLike | Iterable[str]
+type Text = Corpus | PathLike | Iterable[str]
 _DOUBTFUL = -1.0
 """A mean cost of a bead. Translations have from -5 to -20, and unrelated texts about 0."""
 

@@ -83,7 +83,9 @@ class Vocabularies:
         matrices = []
         for side, (text, stems) in enumerate(zip(self.texts, self.stems, strict=True)):
             words = _presence(text.ids, text.offsets[path.cells[:, side]], stems.size)
-            matrices.append((words[is_used] @ _mapping(stems, stems.max() + 1)).astype(np.int32))
+            matrices.append(
+                (words[is_used] @ _mapping(stems, int(stems.max()) + 1)).astype(np.int32)
+            )
         both = (matrices[0].T @ matrices[1]).tocoo()
         often = np.flatnonzero(both.data >= _LEAST_SHARED)
         places, shared = np.array([own[often] for own in both.coords]), both.data[often]

@@ -217,7 +217,8 @@ def _has_seen(model: NgramModel, sentences: Side) -> bool:
     places = ranges(np.zeros_like(sentences.lengths), sentences.lengths + 1)
     if orders.len() != places.size:  # it cuts text into other tokens
         return False
-    return np.mean(orders.to_numpy() >= np.minimum(places + 2, model.ngrams.trie.order)) > 0.98
+    is_longest = orders.to_numpy() >= np.minimum(places + 2, model.ngrams.trie.order)
+    return bool(is_longest.mean() > 0.98)
 
 
 def _likeliest(bitext: Bitext, links: Links, longest: int) -> pl.DataFrame:

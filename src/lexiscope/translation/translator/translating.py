@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from itertools import compress
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -24,7 +23,7 @@ from lexiscope.translation.translator.decoding import FIRST_WEIGHTS, Decoder
 from lexiscope.translation.translator.search import MOST_DISTORTION
 from lexiscope.translation.translator.training import Translator, load_translator
 
-Lines: TypeAlias = os.PathLike[str] | str | Iterable[str | None]
+type Lines = os.PathLike[str] | str | Iterable[str | None]
 """A `Path` with a sentence a line, a string of such lines, or a list of sentences."""
 _MOST_BEAM, _MOST_BEST = 5000, 1000
 _PATHS_EACH = 30
