@@ -131,7 +131,7 @@ class _Coded(NamedTuple):
         else:
             apart = 2 * n * totals @ (values - totals @ values / n) ** 2
         observed = 2 * times / (self.sizes - 1) @ far / n
-        found = {f"Krippendorff's α, {self.scale}": (observed, apart / (n * (n - 1)))}
+        found = {f"Krippendorff's α, {self.scale}": (float(observed), float(apart / (n * (n - 1))))}
         differ = float(times / pairs @ unlike / n_items)
         pooled = np.bincount(codes, (times / self.sizes).take(self.items), k) / n_items
         if self.raters.max() == 1:
