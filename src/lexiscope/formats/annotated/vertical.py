@@ -65,7 +65,7 @@ class Lines(NamedTuple):
         """The documents that some lines open, given the first line of each sentence."""
         sentences = np.searchsorted(sentence_lines, openings).tolist()
         pieces = containing(self.block.starts, self.starts[openings]).tolist()
-        return list(map(Section, sentences, pieces, facts, strict=True))
+        return list(map(Section, sentences, pieces, facts, strict=False))
 
     def piece_tokens(self, token_lines: Positions) -> Positions:
         """The first token of each piece."""
