@@ -18,7 +18,9 @@ from lexiscope.formulas.keyness import Contrast, chi_square_p
 from lexiscope.formulas.multiple_tests import benjamini_hochberg
 from lexiscope.formulas.rates import Cells, CellTable, Rates
 
-SEED, ALPHA, MIN_COUNT, FACTOR = 2027, 0.05, 5, 3
+SEED = 1964
+"""Choose the test's constants with other seeds, so that these tables stay a fair check."""
+ALPHA, MIN_COUNT, FACTOR = 0.05, 5, 3
 SIZES = [(6, 6), (8, 8), (15, 15), (50, 50), (250, 250), (29, 471), (471, 29)]
 CUTS = {"Whole texts": 1, "Target's cut to ½": 2, "To ⅕": 5, "To ⅒": 10}
 BANDS = [(10, 100), (100, 1_000), (1_000, 1_000_000)]
@@ -83,14 +85,10 @@ class Texts:
 
     def plant(self, sides, rng):
         """The sides with differences planted in each band and way, and the words that have them."""
+        bands = [(self.rates >= low / 1e6) & (self.rates < high / 1e6) for low, high in BANDS]
+        per_band = WORDS_PER_WAY * len(WAYS)
         words = np.concatenate(
-            [
-                rng.choice(in_band, WORDS_PER_WAY * len(WAYS), replace=False)
-                for low, high in BANDS
-                for in_band in [
-                    np.flatnonzero((self.rates >= low / 1e6) & (self.rates < high / 1e6))
-                ]
-            ]
+            [rng.choice(np.flatnonzero(band), per_band, replace=False) for band in bands]
         )
         ways, side_of = np.arange(words.size) % len(WAYS), rng.integers(2, size=words.size)
         changed = [
@@ -133,6 +131,7 @@ def corpora():
         "State of the Union": Texts.of(ls.read(inputs.DATA / "speeches/state_of_the_union.zip")),
         "Film reviews": Texts.of(ls.read(inputs.DATA / "classification/movie_reviews.zip")),
         "Chapters of novels": Texts.of(ls.read(inputs.NOVELS), chapters=True),
+        "Linux manuals": Texts.of(ls.read(inputs.manuals("tenfold"))),
     }
 
 

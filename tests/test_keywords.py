@@ -1,3 +1,5 @@
+import html
+import re
 import zipfile
 
 import numpy as np
@@ -150,7 +152,7 @@ def test_each_group_against_the_rest_and_the_working(genres):
     assert [steps[k] for k in ("log ratio", "score", "p", "p adjusted")] == [
         row[k] for k in ("log_ratio", "score", "p_value", "p_adjusted")
     ]
-    assert steps["p"] == max(steps["p₁"], steps["p₂"])
+    assert steps["p"] >= steps["permutation p"]
 
 
 def test_empty_reference():
@@ -213,7 +215,7 @@ def test_the_working_can_be_redone_by_hand(term):
     for quantity in ("low", "high", "score"):
         assert values[quantity] == pytest.approx(row[quantity])
     assert (values["p"], values["p adjusted"]) == (row["p_value"], row["p_adjusted"])
-    python = {"×": "*", "−": "-", "½": "0.5", "²": "**2", "ln": "np.log"}
+    python = {"×": "*", "^": "**", "−": "-", "½": "0.5", "²": "**2", "ln": "np.log"}
     sums = steps.filter(pl.col("quantity").is_in(["a", "b", "π", "n", "G²", "ν", "p", "w"]))
     sums = sums.with_columns(pl.col("working").str.replace_all(r"(\d),(\d)", "$1$2"))
     assert sums.height == 8
@@ -266,3 +268,36 @@ def test_too_few_texts_and_no_keywords_still_show_candidates(cli, tmp_path):
     shown = cli("keywords", "study", "--target", "side=a", "--format", "table")
     assert shown.out.splitlines()[2].split()[:3] == ["hark", "not", "significant"]
     assert "too few" in shown.err and "No keywords" in shown.err
+
+
+def test_p_values_do_not_depend_on_alpha():
+    corpus = study([9] * 10, [0] * 10)
+    strict, lax = (ls.keywords(corpus, target="side=a", alpha=alpha) for alpha in (0.01, 0.9))
+    assert_frame_equal(strict.drop("key").sort("term"), lax.drop("key").sort("term"))
+    assert lax["key"].count() == (strict["p_adjusted"] <= 0.9).sum()
+
+
+def test_a_negative_keyword_leads_to_the_lines_of_the_reference(cli, tmp_path):
+    corpus = study([1] + [0] * 9, [4] * 10)
+    corpus.save(tmp_path / "s.lsx")
+    asked = "keywords", "s.lsx", "--target", "side=a", "--format", "json"
+    assert len(cli(*asked, "--lines", "hark").rows) == 1
+    assert len(cli(*asked, "--lines", "hark", "--side", "reference").rows) == 40
+    assert ls.keyword_lines(corpus.where(side="a"), "hark", corpus, side="reference").height == 40
+    with pytest.raises(ls.ParameterError, match="frequency list"):
+        ls.keyword_lines(corpus, "hark", ls.frequencies(corpus), side="reference")
+
+    app = application(shelf_of(tmp_path / "s.lsx", None, {}))
+    client = TestClient(app, base_url="http://localhost:8000")
+    page = client.get("/c/s/keywords?target=side=a").text
+    for cell, lines in (("hark", 40), ("1", 1), ("40", 40)):
+        link = html.unescape(re.findall(f'href="([^"]*term=hark[^"]*)">{cell}<', page)[0])
+        assert client.get(link).text.count('<td class="match">') == lines
+
+
+def test_a_plot_says_when_its_keywords_were_not_tested():
+    def title(texts):
+        table = ls.keywords(study([30] * texts, [0] * texts), target="side=a")
+        return str(ls.plots.keywords(table).to_dict()["title"])
+
+    assert "Not tested" in title(2) and "Not tested" not in title(10)

@@ -200,6 +200,12 @@ def collocations(
     o.terms,
     o.analysis,
     _behind_a_row,
+    o.option(
+        "--side",
+        type=click.Choice(["target", "reference"]),
+        help="Whose lines --lines gives; by default the target's.",
+        section=o.WRITING,
+    ),
     example="keywords speeches.lsx --target party=whig --plot keywords.svg\n"
     "keywords emma.txt --reference persuasion.txt",
 )
@@ -208,6 +214,7 @@ def keywords(
     out: Output,
     lines: str | None,
     explain: str | None,
+    side: str | None,
     read_options: dict[str, Any],
     **options: Any,
 ) -> None:
@@ -218,13 +225,15 @@ def keywords(
     """
     from lexiscope.formats.tables.frequency_lists import is_frequency_list
 
+    if side is not None and lines is None:
+        raise ls.ParameterError("--side goes with --lines; --direction chooses among the keywords")
     if options["reference"] is not None and not is_frequency_list(options["reference"]):
         options["reference"] = o.read_second(options["reference"], read_options)
     _no_plot_of_a_row(out, lines, explain)
     if explain is not None:
         out.explain(ls.explain_keyword(corpus, explain or None, **options))
     elif lines is not None:
-        out.show(ls.keyword_lines(corpus, lines, **options))
+        out.show(ls.keyword_lines(corpus, lines, side=side or "target", **options))
     else:
         needs_all = out.for_reading or out.plot is not None
         table = ls.keywords(

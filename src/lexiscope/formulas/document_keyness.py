@@ -37,7 +37,6 @@ class DocumentTest:
     """
 
     contrast: Contrast
-    alpha: float = LEVEL
 
     @cached_property
     def rates(self) -> RateTest:
@@ -75,7 +74,7 @@ class DocumentTest:
     @cached_property
     def is_permuted(self) -> Mask:
         """The terms that are worth the work: the others have too great a p already."""
-        return np.maximum(self.rates.p, self._lower_bound) <= max(self.alpha, LEVEL)
+        return np.maximum(self.rates.p, self._lower_bound) <= LEVEL
 
     @cached_property
     def permutation_p(self) -> Floats:

@@ -51,26 +51,14 @@ def _rate_test(steps: Explanation, test: DocumentTest, row: int) -> None:
     steps.step("rate p", formula, rates.p[row], rates.df[row], rates.statistic[row])
 
 
-def _combination(steps: Explanation, test: DocumentTest, row: int) -> None:
-    by_rate, by_permutation = test.rates.p[row], test.permutation_p[row]
-    if by_rate > LEVEL:
-        steps.step("p₁", f"the rate p, as that is over {LEVEL}", by_rate)
-    else:
-        ratio = test.length_ratio[row]
-        formula = "how many times longer the texts are on the side with more of it, and at least 1"
-        steps.step("L", formula, ratio)
-        formula = f"min(2 × {{rate p}}, {{p₂}} × {{L}}^{LENGTH_POWER})"
-        if ratio >= FAR_LONGER:
-            formula = f"2 × {{rate p}}, as L is {FAR_LONGER} or more"
-        steps.step("p₁", formula, test.rate_p[row], by_rate, by_permutation, ratio)
-    steps.step("p", "max({p₁}, {p₂})", test.p[row], test.rate_p[row], by_permutation)
-
-
 def _permutation_test(steps: Explanation, test: DocumentTest, row: int) -> None:
     target, p = test.contrast.target.parts, test.permutation_p[row]
     if not test.is_permuted[row]:
-        formula = "a lower bound on the permutation test's p, from how many documents have the term"
-        steps.step("p₂", formula, p)
+        formula = (
+            "at least this, from how many documents have the term; it is not worked out, "
+            f"as p is over {LEVEL} in any case"
+        )
+        steps.step("permutation p", formula, p)
         return
     [overdispersion], [z], _ = test.permuted(np.array([row]))
     formula = "the squared coefficient of variation of the term's rate between all the documents"
@@ -80,10 +68,30 @@ def _permutation_test(steps: Explanation, test: DocumentTest, row: int) -> None:
         "in standard deviations"
     )
     steps.step("z", formula, z)
-    formula = "2 × P(z is this far out, if any {target} of {all} documents were the target)"
+    documents = target + test.contrast.reference.parts
+    formula = (
+        f"twice the share of the ways to pick {target:,} of the {documents:,} documents "
+        "that give a z this far out"
+    )
     if (z > 0) != test.contrast.is_positive[row]:
         formula = "1, as z and the log ratio point in opposite directions"
-    steps.step("p₂", formula, p, target, target + test.contrast.reference.parts)
+    steps.step("permutation p", formula, p)
+
+
+def _combination(steps: Explanation, test: DocumentTest, row: int) -> None:
+    by_rate, by_permutation, ratio = (
+        test.rates.p[row],
+        test.permutation_p[row],
+        test.length_ratio[row],
+    )
+    check = "{rate p}"
+    if by_rate <= LEVEL:
+        formula = "how many times longer the texts are on the side with more of it, and at least 1"
+        steps.step("L", formula, ratio)
+        check = "2 × {rate p}"
+        if ratio < FAR_LONGER:
+            check = f"min({check}, {{permutation p}} × {{L}}^{LENGTH_POWER})"
+    steps.step("p", f"max({{permutation p}}, {check})", test.p[row], by_permutation, by_rate, ratio)
 
 
 def _adjustment(steps: Explanation, test: DocumentTest, row: int) -> None:

@@ -39,6 +39,7 @@ KEYNESS = (
     "conservative-log-ratio",
 )
 DIRECTIONS = ("both", "positive", "negative")
+SIDES = ("target", "reference")
 _CANDIDATES = "The leading candidates could be due to chance."
 
 
@@ -181,7 +182,7 @@ def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
             found.untested,
         )
     else:
-        test = DocumentTest(contrast, alpha)
+        test = DocumentTest(contrast)
         p_values, adjusted = test.p, test.adjusted.p_values
         scores, rows = np.zeros(p_values.size), np.flatnonzero(p_values <= LEVEL)
         scores[rows] = np.clip(0, *test.interval(rows))
@@ -238,17 +239,33 @@ def _table(judged: _Judged, direction: str, top: int | None) -> pl.DataFrame:
 
 @annotating
 def keyword_lines(
-    corpus: Corpus, term: str, reference: Any = None, *, context: int = 8, **options: Any
+    corpus: Corpus,
+    term: str,
+    reference: Any = None,
+    *,
+    side: str = "target",
+    context: int = 8,
+    **options: Any,
 ) -> pl.DataFrame:
-    """The target's concordance behind a row of `keywords` with these options: as many lines as its
-    count."""
+    """The concordance behind a row of `keywords` with these options.
+
+    Args:
+        side: `target` gives as many lines as the row's `count`, and `reference` as many as its
+            `reference_count`.
+    """
+    require_choice("side", side, SIDES)
     o = all_arguments(keywords, corpus, reference, **options)
-    target = corpus.where(*as_list(o["target"])) if o["target"] else corpus
+    if side == "target":
+        texts = corpus.where(*as_list(o["target"])) if o["target"] else corpus
+    elif isinstance(other := sides(corpus, reference, as_list(o["target"]))[1], Corpus):
+        texts = other
+    else:
+        raise ParameterError("the reference is a frequency list, which has no lines")
     matching = {name: o[name] for name in ("layer", "case_sensitive", "punctuation")}
-    terms = Terms.of(target, **matching)
+    terms = Terms.of(texts, **matching)
     ids = [terms.vocabulary.index_of(word) for word in as_listed(term, o).split(" ", o["n"] - 1)]
     found = Spans.joined([]) if None in ids else ngram_hits(terms, [int(k or 0) for k in ids])
-    return lines_of(target, found, context)
+    return lines_of(texts, found, context)
 
 
 @annotating

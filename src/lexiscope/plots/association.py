@@ -85,10 +85,12 @@ def keywords(table: pl.DataFrame) -> Chart:
     point: dict[str, Any] = {"filled": True}
     if shown["key"][0] == NOT_SIGNIFICANT:
         title = alt.Title(
-            "No keywords: the leading candidates are not significant",
+            "The leading candidates are not significant",
             subtitle="The intervals do not allow for the number of terms that were tested.",
         )
         line, point = {"strokeDash": [4, 3]}, {"fill": "white"}
+    elif "p_adjusted" in table and not table["p_adjusted"].count():
+        title = alt.Title(title, subtitle="Not tested: they describe these texts, and no others.")
     rules = base.mark_rule(strokeWidth=1.5, **line).encode(
         x=alt.X("low:Q", title=axis), x2="high:Q"
     )

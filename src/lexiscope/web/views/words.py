@@ -60,6 +60,14 @@ def _collocation_chart(corpus: ls.Corpus, table: pl.DataFrame, values: Values) -
     return ls.plots.network(corpus, **values) if values["node"] else ls.plots.collocations(table)
 
 
+def _keyword_links(row: Values, values: Values) -> dict[str, links.Link]:
+    """A negative keyword's evidence is in the reference, so the term leads there."""
+    of_target = links.of_term("keyword-lines", "keyword-working")(row, values)
+    columns = ["reference_count", "reference_documents"] + ["term"] * (row["log_ratio"] < 0)
+    lines = links.Link("keyword-lines", {"term": row["term"], "side": "reference"})
+    return {**of_target, **dict.fromkeys(columns, lines)}
+
+
 def _lines(name: str, title: str, function: str, command: str, tab: str, *parameters: P) -> View:
     about = "As many lines as the row's count. A match leads to its place in the document."
     return View(
@@ -205,12 +213,11 @@ VIEWS = [
             P("direction", "Commoner or rarer", "both", choices=["both", "positive", "negative"]),
             *_KEYWORD[2:],
         ],
-        links=links.of_term("keyword-lines", "keyword-working"),
+        links=_keyword_links,
         chart=lambda _, table, __: ls.plots.keywords(table),
         hidden_columns=(
             "per_million",
             "reference_per_million",
-            "reference_documents",
             "ratio",
             "score",
             "p_value",
@@ -286,6 +293,7 @@ VIEWS = [
         "keywords --lines",
         "keywords",
         _TERM,
+        P("side", "Side", "target", choices=["target", "reference"]),
         *_KEYWORD,
     ),
     _lines(
