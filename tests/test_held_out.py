@@ -45,6 +45,20 @@ def test_a_shared_footer_does_not_hinder_learning():
     assert scores(ls.classify(labelled(texts, kind=kinds), label="kind"))["accuracy"] > 0.95
 
 
+def test_a_form_for_each_class_can_be_learned():
+    forms = ["your order {} has been sent to town {}", "reset the password of account {0} today"]
+    texts = [forms[k % 2].format(k, k % 7) for k in range(200)]
+    corpus = labelled(texts, kind=[*"ab"] * 100)
+    assert scores(ls.classify(corpus, label="kind"))["accuracy"] == 1
+    assert [part.n_documents for part in corpus.split()] == pytest.approx([160, 20, 20], abs=5)
+
+
+def test_a_formula_that_all_use_does_not_chain_the_groups():
+    texts = [*made_up_texts(0, 80, 12), *["Thank you"] * 10]
+    corpus = labelled(texts, kind=[*"ab"] * 45, sender=[*range(10)] * 9)
+    assert items(ls.classify(corpus, label="kind", group="sender"))["accuracy"] == 90
+
+
 def test_fewer_groups_make_fewer_folds(caplog):
     corpus = labelled(made_up_texts(0, 16, 20), kind=[*"ab"] * 8, book=[*"wxyz"] * 4)
     assert items(ls.classify(corpus, label="kind", group="book"))["accuracy"] == 16

@@ -128,6 +128,50 @@ def test_a_form_that_all_texts_fill_in_is_boilerplate():
     assert groups([*texts, f"RT {texts[3]}"]) == [*range(60), 3]
 
 
+FORMS = [
+    "your parcel {} has left our depot and will come soon",
+    "please change the password of account {} before the weekend",
+    "nobody has yet paid the bill with the number {}",
+    "{} people signed the letter to the town council today",
+    "turn the heating in room {} down for the night",
+    "the train that stands at platform {} ends here tonight",
+]
+
+
+@pytest.mark.parametrize(("forms", "each"), [(1, 30), (2, 12), (4, 100), (6, 8), (6, 300)])
+def test_the_texts_that_fill_in_forms_are_distinct(forms, each):
+    texts = [form.format(k) for form in FORMS[:forms] for k in range(each)]
+    assert groups([*texts, f"RT {texts[3]}"]) == [*range(len(texts)), 3]
+    fingerprints = Fingerprints.of(wording(texts))
+    assert fingerprints.seen(wording([texts[0], FORMS[0].format(999)])).tolist() == [True, False]
+
+
+def test_a_form_among_many_other_texts_is_one_text_unless_it_is_a_class():
+    texts = wording([*(FORMS[0].format(k) for k in range(25)), *made_up_texts(0, 500, 12)])
+    assert duplicates.near_duplicates(texts).max() == 500
+    assert duplicates.Copies.among(texts, np.repeat([0, 1], [25, 500])).groups.max() == 524
+
+
+def test_editions_are_no_form_although_none_is_the_original():
+    rng, works = random.Random(0), made_up_texts(0, 3, 300)
+    editions = [COPYINGS["word"](work, rng) for _ in range(5) for work in works]
+    assert groups(editions) == [0, 1, 2] * 5
+
+
+def test_short_texts_are_not_chained():
+    words, texts = made_up_texts(0, 1, 7)[0].split(), []
+    for k in range(60):
+        words[k % 7] = f"word{k}"
+        texts.append(" ".join(words))
+    assert np.bincount(groups(texts + made_up_texts(1, 1000, 7))).max() < 4
+
+
+def test_marks_in_words_do_not_count():
+    assert groups(["Don't e-mail the #Mayor", "dont email the mayor", "#1", "1.5", "15"]) == [
+        *(0, 0, 1, 2, 3)
+    ]
+
+
 def test_texts_of_few_types_are_not_alike_by_chance():
     rng = random.Random(0)
     assert groups([" ".join(rng.choices("acgt", k=3000)) for _ in range(3)]) == [0, 1, 2]

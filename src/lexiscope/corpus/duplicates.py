@@ -10,27 +10,68 @@ Two texts are linked if any of these holds, and a group is whatever links join:
 - One is a *variant* of the other, which is the fullest text with its common shingles: they differ
   only by a few words here and there. A passage of its own, as beside boilerplate, rules that out.
 
+A group that turns out to be a form or a chain, as `forms` tells, is dissolved.
+
 No shingle is compared among more than 20 texts, so the time is that of sorting the words.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from lexiscope.corpus.forms import FEW, MANY, are_formulaic
 from lexiscope.corpus.shingles import BLOCK_WORDS, SharedShingles, Wording, first_with, mixed
 from lexiscope.runtime.arrays import Keys, Mask, Positions, blocks, offsets_of, run_offsets
 from lexiscope.runtime.threads import run_all
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 type Links = Positions
 """Two rows: the texts at one end of each link, and those at the other."""
 
 LEAST_SHARED, AMPLE_SHARED = 3, 10
 _SHORT = range(6, 21)
+
+
+class Copies(NamedTuple):
+    """What a search for near-duplicates finds."""
+
+    groups: Positions
+    """For each text the number of its group, from 0 in order of first appearance."""
+    distinct: Positions
+    """The first text with each wording."""
+    is_formulaic: Mask
+    """Which of those fill in a form, or were only chained."""
+    width: int
+    common: Keys
+    """The hashes of the common shingles, of which only the upper half is whole."""
+
+    @classmethod
+    def among(cls, wording: Wording, classes: Positions | None = None) -> "Copies":
+        """With the texts' `classes`, a form that only one small class has is known too."""
+        firsts = same_words(wording)
+        distinct = np.flatnonzero(firsts == np.arange(firsts.size))
+        texts = wording[distinct]
+        width = texts.shingle_width()
+        shared = SharedShingles.of(texts, width)
+        is_common = shared.spread > min(max(distinct.size // 4, FEW), MANY)
+        links = np.hstack(
+            [
+                _contained(shared, is_common),
+                _one_word_apart(texts),
+                _variants(texts, width, shared, is_common),
+            ]
+        )
+        groups = _components(distinct.size, [links])
+        classes = np.zeros_like(distinct) if classes is None else classes[distinct]
+        if (is_formulaic := are_formulaic(texts, groups, classes)).any():
+            # Among these, only what very few of them have marks a copy.
+            rows = np.flatnonzero(is_formulaic)
+            within = SharedShingles.of(texts[rows], width)
+            copied = rows[_contained(within, within.spread > FEW)]
+            groups = _components(distinct.size, [links[:, ~is_formulaic[links[0]]], copied])
+        groups = groups[np.searchsorted(distinct, firsts)]
+        return cls(groups, distinct, is_formulaic, width, shared.keys[is_common])
 
 
 def near_duplicates(wording: Wording) -> Positions:
@@ -41,22 +82,7 @@ def near_duplicates(wording: Wording) -> Positions:
     >>> near_duplicates(Wording.of(from_texts(texts)))
     array([0, 1, 0])
     """
-    firsts = same_words(wording)
-    distinct = np.flatnonzero(firsts == np.arange(firsts.size))
-    texts = wording[distinct]
-    width, most = texts.shingle_width(), most_holders(distinct.size)
-    shared = SharedShingles.of(texts, width)
-    rare, common = shared.matrix[:, shared.spread <= most], shared.matrix[:, shared.spread > most]
-    firm = _contained(rare, common, shared.sizes)
-    loose = np.hstack(
-        [_one_word_apart(texts), _variants(texts, width, shared, shared.spread > most)]
-    )
-    groups = _components(distinct.size, [firm, loose])
-    # Where most texts fill in one of a few forms, the forms are boilerplate, however little varies.
-    is_form = np.bincount(groups)[groups] > max(distinct.size / 4, most)
-    if 2 * is_form.sum() > distinct.size:
-        groups = _components(distinct.size, [firm, loose[:, ~is_form[loose[0]]]])
-    return groups[np.searchsorted(distinct, firsts)]
+    return Copies.among(wording).groups
 
 
 def same_words(wording: Wording) -> Positions:
@@ -64,15 +90,24 @@ def same_words(wording: Wording) -> Positions:
     return np.where(wording.lengths > 0, first_with(wording.whole()), np.arange(len(wording)))
 
 
-def linked(*keys: pl.Series | Positions) -> Positions:
-    """Rows that are joined by a value of any of the keys, numbered as they first come."""
-    rows = np.arange(len(keys[0]))
-    return _components(rows.size, [np.stack([rows, first_with(pl.Series(key))]) for key in keys])
+def with_sources(copies: Positions, sources: pl.Series) -> Positions:
+    """Groups that part neither copies nor the texts of one source, such as a file or an author.
 
+    A "Thank you" in each would chain all the sources into one. So where a quarter of the texts
+    would be joined, the sources stay apart, and each copy goes to that of its original.
 
-def most_holders(n_texts: int) -> int:
-    """The most texts that can have a shingle which is not common."""
-    return min(max(n_texts // 4, 3), 20)
+    >>> with_sources(np.array([0, 1, 2, 0, 3]), pl.Series([*"aabbb"]))
+    array([0, 0, 1, 0, 1])
+    """
+    rows, originals, firsts = (
+        np.arange(copies.size),
+        first_with(pl.Series(copies)),
+        first_with(sources),
+    )
+    groups = _components(rows.size, [np.stack([rows, originals]), np.stack([rows, firsts])])
+    if 4 * np.bincount(groups).max(initial=0) <= rows.size:
+        return groups
+    return _components(rows.size, [np.stack([rows, firsts[originals]])])
 
 
 def _components(size: int, links: Iterable[Links]) -> Positions:
@@ -104,9 +139,14 @@ def _one_word_apart(wording: Wording) -> Links:
     return (np.stack([keys[same], keys[same + 1]]) & number_bits).astype(np.int64)
 
 
-def _contained(rare: "csr_array", common: "csr_array", sizes: Positions) -> Links:
+def _contained(shingles: SharedShingles, is_common: Mask) -> Links:
     """The longer the containing text, the more a few shared shingles are chance: it takes log₂ of
     its uncommon ones, from 3 to 10. Under 10, half of all must be shared, common ones too."""
+    rare, common, sizes = (
+        shingles.matrix[:, ~is_common],
+        shingles.matrix[:, is_common],
+        shingles.sizes,
+    )
     holders, distinctive = rare.T.tocsr(), sizes - np.diff(common.indptr)
     needed = np.log2(np.maximum(distinctive, 1)).clip(LEAST_SHARED, AMPLE_SHARED)
     suspects = np.flatnonzero(np.diff(rare.indptr) >= np.maximum(distinctive / 2, LEAST_SHARED))

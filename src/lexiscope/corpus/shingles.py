@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 BLOCK_WORDS = 1 << 18
 
 _ADDED_IN_COPYING = r"^(?:rt|via|fwd?|@\w.*|(?:https?://|www\.|pic\.twitter\.).*)$"
+_MARK_IN_WORD = r"^#(\w)|(\pL)['.-]"
 _BASE = np.uint64(0x9E3779B97F4A7C15)
 _INVERSE = np.uint64(pow(int(_BASE), -1, 1 << 64))
 _SHORTEST, _LONGEST, _CHANCE = 3, 12, 0.01
@@ -83,7 +84,7 @@ class Wording:
 
         def of_types() -> tuple[Keys, Integers]:
             term_of_type, terms = layer.folding(case_sensitive=False)
-            data, edges = packed(terms)
+            data, edges = packed(terms.str.replace_all(_MARK_IN_WORD, "$1$2"))
             hashes = _run_hashes(data[: edges[-1]].astype(np.uint64) + np.uint64(1), edges)
             is_wording = ~terms.str.contains(_ADDED_IN_COPYING).to_numpy()[term_of_type]
             return hashes[term_of_type], (layer.is_word * (1 + is_wording)).astype(np.int8)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.duplicates import linked, near_duplicates
-from lexiscope.corpus.fields import field_named
-from lexiscope.corpus.shingles import Wording
+from lexiscope.corpus.duplicates import Copies, with_sources
+from lexiscope.corpus.fields import field_named, unified
+from lexiscope.corpus.shingles import Wording, first_with
 from lexiscope.corpus.views import view
 from lexiscope.errors import InputError, ParameterError, require_at_least
 from lexiscope.runtime.arrays import Counts, Positions
@@ -25,9 +25,12 @@ def cut_files(corpus: Corpus) -> pl.Series:
     return table.select(file=pl.when(is_part).then(whole)).to_series()
 
 
-def copies_among(corpus: Corpus) -> Positions:
+def copies_among(corpus: Corpus, classes: Positions) -> Positions:
     """For each document, a number that it shares with its near-duplicates."""
-    groups = near_duplicates(Wording.of(corpus))
+    found = Copies.among(Wording.of(corpus), classes)
+    groups = found.groups
+    if formulaic := int(found.is_formulaic.sum()):
+        log.info("Took %s that follow a pattern to be distinct.", counted(formulaic, "text"))
     if copies := int(groups.size - 1 - groups.max(initial=-1)):
         log.info("Found %s, and kept each with its original.", counted(copies, "near-duplicate"))
     return groups
@@ -48,7 +51,11 @@ def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int)
     if not set(fields) <= set(corpus.documents.columns):
         raise ParameterError("a split is by document, so it cannot be balanced by speaker")
     weights /= weights.sum()
-    groups = linked(copies_among(corpus), _files_kept_whole(corpus, fields, weights))
+    values = pl.DataFrame([unified(corpus.documents[field]) for field in fields])
+    classes = first_with(values.to_struct()) if fields else np.zeros(corpus.n_documents, np.int64)
+    groups = with_sources(
+        copies_among(corpus, classes), _files_kept_whole(corpus, classes, weights)
+    )
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     if firsts.size < weights.size:
         raise InputError(
@@ -57,8 +64,7 @@ def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int)
         )
     order = np.random.default_rng(seed).permutation(firsts.size)
     if fields:
-        values = corpus.documents[firsts[order]]
-        keys = values.select(pl.arg_sort_by(fields, maintain_order=True)).to_series()
+        keys = values[firsts[order]].select(pl.arg_sort_by(fields, maintain_order=True)).to_series()
         order = order[keys.to_numpy()]
     # Groups of like size are dealt together, so that the parts get their shares of documents too.
     part_of, dealt = np.empty(firsts.size, np.int64), np.zeros(weights.size, np.int64)
@@ -72,16 +78,16 @@ def split(corpus: Corpus, shares: Sequence[float], by: Sequence[str], seed: int)
     return [view(corpus, np.flatnonzero(part_of[groups] == k)) for k in range(weights.size)]
 
 
-def _files_kept_whole(corpus: Corpus, fields: list[str], weights: np.ndarray) -> pl.Series:
-    """The files that `--split` cut, if there are enough of them, with each value of the fields,
+def _files_kept_whole(corpus: Corpus, classes: Positions, weights: np.ndarray) -> pl.Series:
+    """The files that `--split` cut, if there are enough of them, in each class,
     for the smallest part to be due half of one."""
     files = cut_files(corpus)
     if not files.is_duplicated().any() or not files.count():
         return files
-    sources = files.fill_null(corpus.documents["document"]).alias("\0source")
-    table = corpus.documents.select(fields).with_columns(sources) if fields else sources.to_frame()
-    each = pl.col(sources.name).n_unique()
-    fewest = table.select((each.over(fields) if fields else each).min()).item()
+    table = pl.DataFrame(
+        {"source": files.fill_null(corpus.documents["document"]), "class": classes}
+    )
+    fewest = table.select(pl.n_unique("source").over("class").min()).item()
     if fewest >= max(weights.size, 0.5 / weights.min() - 1e-9):
         log.info("The parts of each file stay together.")
         return files

@@ -155,7 +155,7 @@ class Examples:
         folds = folds[: -(-_ENOUGH_HELD_OUT * len(folds) // self.truth.size)]
         work: list[Callable[[], Any]] = [partial(self.learn, np.arange(self.truth.size))]
         work += [partial(self.held_out, fold) for fold in folds]
-        work += [lambda: Fingerprints.of(Wording.of(self.corpus))]
+        work += [lambda: Fingerprints.of(Wording.of(self.corpus), self.truth)]
         learned, *scores, fingerprints = run_all(lambda task: task(), work, "Training")
         truth = [self.truth[test] for _, test in folds]
         factor = sharpness(np.vstack(scores), np.concatenate(truth)) if folds else 1.0

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.duplicates import linked
+from lexiscope.corpus.duplicates import with_sources
 from lexiscope.corpus.fields import grouping_column
+from lexiscope.corpus.shingles import first_with
 from lexiscope.corpus.splitting import copies_among, cut_files
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.arrays import Mask, Positions
@@ -76,9 +77,8 @@ def labels_of(corpus: Corpus, field: str, unknown: str | None = None) -> pl.Seri
 def families_of(corpus: Corpus, labels: pl.Series, group: str | None = None) -> Positions:
     """A number for each document, shared by those that would give one another's label away:
     near-duplicates, and those with one value of the field `group`, or else of one file."""
-    if group is not None:
-        return linked(copies_among(corpus), field_of_documents(corpus, group))
-    return linked(copies_among(corpus), _files_kept_whole(corpus, labels))
+    sources = field_of_documents(corpus, group) if group else _files_kept_whole(corpus, labels)
+    return with_sources(copies_among(corpus, first_with(labels.fill_null(""))), sources)
 
 
 def _files_kept_whole(corpus: Corpus, labels: pl.Series) -> pl.Series:

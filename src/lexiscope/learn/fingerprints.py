@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.duplicates import AMPLE_SHARED, LEAST_SHARED, most_holders, one_word_keys
-from lexiscope.corpus.shingles import SharedShingles, Wording, first_with
-from lexiscope.runtime.arrays import Keys, Mask, run_offsets
+from lexiscope.corpus.duplicates import AMPLE_SHARED, LEAST_SHARED, Copies, one_word_keys
+from lexiscope.corpus.shingles import Wording
+from lexiscope.runtime.arrays import Keys, Mask, Positions, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.store import Part, Store
 from lexiscope.runtime.threads import run_all
@@ -36,13 +36,11 @@ class Fingerprints:
         return cls(_distinct(wording.whole()))
 
     @classmethod
-    def of(cls, wording: Wording) -> "Fingerprints":
-        """These know near-duplicates too."""
-        whole = wording.whole()
-        texts = wording[np.flatnonzero(first_with(whole) == np.arange(whole.size))]
-        width = texts.shingle_width()
-        shared = SharedShingles.of(texts, width)
-        common = pl.Series(shared.keys[shared.spread > most_holders(len(texts))] >> _HALF)
+    def of(cls, wording: Wording, classes: Positions | None = None) -> "Fingerprints":
+        """These know near-duplicates too, but not other texts that fill in the same form."""
+        copies, whole = Copies.among(wording, classes), wording.whole()
+        texts, width = wording[copies.distinct[~copies.is_formulaic]], copies.width
+        common = pl.Series(copies.common >> _HALF)
         is_rare = ~pl.col("hash").is_in(common.cast(pl.UInt32).implode())
         is_least = pl.col("text").ne_missing(pl.col("text").shift(_SKETCH))
 
@@ -79,8 +77,10 @@ class Fingerprints:
         )
         first = order.searchsorted(tested << _HALF)
         sample = order.searchsorted(tested << _HALF | limit, side="right") - first
+        # As among near-duplicates, the longer the containing text, the more it must share.
         needed = np.log2(wording.lengths[tested]).clip(LEAST_SHARED, AMPLE_SHARED)
-        return tested[((2 * hits >= size) & (hits >= needed)) | (2 * hits >= sample)]
+        contains = (2 * hits >= size) & (hits >= needed)
+        return tested[contains | ((2 * hits >= sample) & (hits >= np.log2(size)))]
 
     def parts(self) -> dict[str, Part]:
         """For `store.save`."""

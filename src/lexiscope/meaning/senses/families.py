@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lexiscope.corpus.duplicates import linked, near_duplicates
+from lexiscope.corpus.duplicates import near_duplicates, with_sources
 from lexiscope.corpus.fields import column_named
 from lexiscope.corpus.shingles import Wording, first_with
 from lexiscope.corpus.splitting import cut_files
@@ -35,7 +35,7 @@ def families_of(uses: Uses, stretches: int) -> Families:
     else:
         sources = cut_files(corpus).fill_null(corpus.documents["document"])
     sources = sources.gather(uses.documents)
-    n_sources, families = sources.n_unique(), linked(copies, sources)
+    n_sources, families = sources.n_unique(), with_sources(copies, sources)
     if (
         pl.DataFrame({"sense": uses.known, "family": families})
         .unique()["sense"]
