@@ -207,13 +207,36 @@ def test_matrix(cli, tmp_path):
     assert np.load(tmp_path / "m.npz")["terms"].item().decode().split("\n") == found.terms.to_list()
 
 
-def test_values_that_differ_only_in_case_are_named(caplog):
-    kinds = ["car", "Car ", "bus"]
-    corpus = ls.from_texts(
-        pl.DataFrame({"text": ["a", "b", "c"], "kind": kinds}), text_column="text"
+def test_values_that_differ_only_in_case_or_spacing_are_one(caplog):
+    kinds = ["Town car", "town  car ", "Town car", "Café", "CAFE\u0301", "TOWN CAR"]
+    table = pl.DataFrame({"text": [*"abcdef"], "kind": kinds, "year": [1, 2, 1, 1, 2, 2]})
+    corpus = ls.from_texts(table, text_column="text")
+    for written in ("Town car", "TOWN CAR", "town   car", "t*r"):
+        assert corpus.where(f"kind={written}").n_documents == 4
+        assert corpus.where(f"kind!={written}").n_documents == 2
+    assert ls.concordance(corpus, '[kind="Town car"]', cql=True).height == 4
+    caplog.clear()
+    assert ls.info(corpus, by=["year", "kind"]).select("year", "kind", "documents").rows() == [
+        (1, "Café", 1),
+        (1, "Town car", 2),
+        (2, "Café", 1),
+        (2, "Town car", 2),
+    ]
+    assert caplog.text.count("other spellings in kind") == 1
+
+
+def test_short_codes_in_two_cases_stay_apart(caplog):
+    corpus = ls.from_texts(pl.DataFrame({"text": [*"wxyz"], "kind": ["a", "A", "a ", "b"]}))
+    assert corpus.where(kind="a").n_documents == 2
+    assert ls.info(corpus, by="kind")["documents"].to_list() == [1, 2, 1]
+    assert caplog.text.count("has 'A', 'a', which count as different") == 2
+
+
+def test_a_speaker_in_two_cases_is_one(write):
+    speeches = "".join(
+        f"<sp><speaker>{name}</speaker><p>{line}</p></sp>"
+        for name, line in (("Nora", "Come in."), ("Tom", "No."), ("NORA", "Do come."))
     )
-    assert corpus.where(kind="bus").n_documents == 1 and not caplog.text
-    assert corpus.where(kind="CAR").n_documents == 2
-    assert corpus.where(kind="car").n_documents == 1
-    assert ls.info(corpus, by="kind").height == 3
-    assert caplog.text.count("has 'car', 'Car ', which count as different") == 2
+    play = ls.read(write("p.xml", f"<TEI><text><body>{speeches}</body></text></TEI>"))
+    assert ls.info(play, by="speaker")["words"].to_list() == [4, 1]
+    assert play.where(speaker="Nora").n_sentences == 2

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -12,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, field_named, tell_of_variants
+from lexiscope.corpus.fields import SPEAKER, field_named, folded, unified
 from lexiscope.corpus.views import speeches_of, view
 from lexiscope.errors import InputError, ParameterError
 from lexiscope.runtime.notes import listed
@@ -70,6 +69,7 @@ class _Written(str):
 def _test(column: pl.Series, operator: str, value: Any) -> pl.Series:
     if isinstance(column.dtype, pl.Datetime):
         column = column.dt.date()
+    column = unified(column)
     if operator in ("=", "==", "!="):
         return _among(column, value) != (operator == "!=")
     low, high = _bounds(column, value)
@@ -114,21 +114,16 @@ def _among(column: pl.Series, value: Any) -> pl.Series:
 def _alike(column: pl.Series, value: str) -> list[str]:
     """The column's values that this one names: itself, or else in any case, or else as a glob."""
     if column.index_of(value) is not None:
-        tell_of_variants(column, value)
         return [value]
-    known, pattern = column.drop_nulls().unique().to_list(), _folded(value)
-    same = [each for each in known if _folded(each.strip()) == pattern]
+    known, pattern = column.drop_nulls().unique(), folded(pl.Series([value])).item()
+    keys = folded(known)
+    same = known.filter(keys == pattern).to_list()
     if same or "*" not in value:
         return same
     # Brackets are themselves, as in `*[draft]*`, unless no value has them.
     globs = pattern.replace("[", "[[]"), pattern
-    fitting = ([each for each in known if fnmatchcase(_folded(each), glob)] for glob in globs)
+    fitting = (known.filter([fnmatchcase(key, glob) for key in keys]).to_list() for glob in globs)
     return next(filter(None, fitting), [])
-
-
-def _folded(value: str) -> str:
-    """Names from a Mac's files have their accents as separate marks."""
-    return unicodedata.normalize("NFC", value.casefold())
 
 
 def _bounds(column: pl.Series, value: Any) -> tuple[Any, Any]:

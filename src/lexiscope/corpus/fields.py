@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 SPEAKER = "speaker"
 """The one layer that serves as a field too, since it never changes within a sentence."""
 
+_LONGEST_CODE = 2
+
 type Fields = str | Sequence[str]
 
 
@@ -39,7 +41,7 @@ def field_named(corpus: "Corpus", name: str) -> str:
     return found
 
 
-def grouping_column(corpus: "Corpus", written: str) -> pl.Series:
+def grouping_column(corpus: "Corpus", written: str, *, tell: bool = True) -> pl.Series:
     """A field's value for each document, or the speakers. `year/10` is decades; a date takes
     `/year` and `/month`."""
     name, _, step = written.rpartition("/")
@@ -60,23 +62,43 @@ def grouping_column(corpus: "Corpus", written: str) -> pl.Series:
             f"cannot group by {written}; a number takes a step as in "
             "year/10, and a date /year or /month"
         )
-    return column
+    return unified(column, tell=tell)
 
 
-def tell_of_variants(column: pl.Series, only: str | None = None) -> None:
-    """Warn of values that differ only in case or spacing. They stay apart, as `a` and `A` may be
-    two codes."""
-    if column.dtype != pl.String or column.name == "document":
-        return
-    values = column.drop_nulls().unique()
-    plain = values.str.strip_chars().str.to_lowercase()
-    doubtful = plain.is_duplicated() & (True if only is None else plain == only.strip().lower())
-    if doubtful.any():
-        log.warning(
-            "The field %s has %s, which count as different values.",
-            column.name,
-            listed([repr(value) for value in sorted(values.filter(doubtful), key=str.lower)], 6),
-        )
+def folded(values: pl.Series) -> pl.Series:
+    """Values apart from their case and spacing, and from accents written as separate marks."""
+    return _evenly_spaced(values).str.to_uppercase().str.to_lowercase()
+
+
+def _evenly_spaced(values: pl.Series) -> pl.Series:
+    return values.str.replace_all(r"\s+", " ").str.strip_chars().str.normalize("NFC")
+
+
+def unified(column: pl.Series, *, tell: bool = True) -> pl.Series:
+    """A field in which values that differ only in case or spacing are one, as most often spelt.
+    But `a` and `A` may be two codes, so case still counts in values of one or two characters.
+
+    >>> unified(pl.Series(["News", "news ", "News", None])).to_list()
+    ['News', 'News', 'News', None]
+    """
+    if column.dtype != pl.String or column.name in ("document", "file"):
+        return column
+    values = column.drop_nulls().unique(maintain_order=True)
+    table = pl.DataFrame({"value": values, "folded": folded(values)})
+    if (table := table.filter(pl.col("folded").is_duplicated())).is_empty():
+        return column
+    is_code = pl.col("folded").str.len_chars() <= _LONGEST_CODE
+    table = table.with_columns(
+        key=pl.when(is_code).then(_evenly_spaced(table["value"])).otherwise("folded"),
+        count=column.filter(column.is_in(table["value"].implode())).unique_counts(),
+    ).with_columns(usual=pl.col("value").get(pl.col("count").arg_max()).over("key"))
+    if tell and (merged := table.filter(pl.col("value") != pl.col("usual"))["value"]).len():
+        log.warning("Took %s as other spellings in %s.", listed([*map(repr, merged)]), column.name)
+    codes = table.filter(pl.n_unique("key").over("folded") > 1).sort("folded", "usual")["usual"]
+    if tell and codes.len():
+        named = listed([*map(repr, codes.unique(maintain_order=True))], 6)
+        log.warning("The field %s has %s, which count as different values.", column.name, named)
+    return column.replace(table["value"], table["usual"])
 
 
 def as_list(fields: Fields | None) -> list[str]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lexiscope.corpus.corpus import Corpus
-from lexiscope.corpus.fields import SPEAKER, grouping_column, tell_of_variants
+from lexiscope.corpus.fields import SPEAKER, grouping_column
 from lexiscope.corpus.layer import LayerView
 from lexiscope.errors import InputError
 from lexiscope.runtime.arrays import Mask, Positions, containing, offsets_of, overlap, ranges
@@ -77,8 +78,11 @@ def speeches_of(corpus: Corpus, speakers: Mask) -> Corpus:
 
 def groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, Any], Corpus]]:
     """Each combination of the fields' values with its subcorpus, in order; missing values last."""
-    for name in fields:
-        tell_of_variants(grouping_column(corpus, name))
+    for name in fields:  # so that a value is spelt alike in every group of another field
+        column = grouping_column(corpus, name)
+        written = corpus.documents.get_column(column.name, default=column)
+        if column.dtype == pl.String and not column.equals(written):
+            corpus = replace(corpus, documents=corpus.documents.with_columns(column))
     return _groups(corpus, fields)
 
 
@@ -86,12 +90,13 @@ def _groups(corpus: Corpus, fields: Sequence[str]) -> Iterator[tuple[dict[str, A
     if not fields:
         yield {}, corpus
         return
-    if (column := grouping_column(corpus, fields[0])).name in corpus.documents:
+    if (column := grouping_column(corpus, fields[0], tell=False)).name in corpus.documents:
         table = column.to_frame("value").with_row_index().group_by("value").agg("index")
         rows = table.sort("value", nulls_last=True).rows()
         parts = ((value, view(corpus, np.array(own, dtype=np.int64))) for value, own in rows)
     else:
-        parts = ((name, speeches_of(corpus, (column == name).to_numpy())) for name in column.sort())
+        names = column.unique().sort()
+        parts = ((name, speeches_of(corpus, (column == name).to_numpy())) for name in names)
     for value, part in parts:
         if part.n_documents:
             for rest, smaller in _groups(part, fields[1:]):
@@ -104,9 +109,8 @@ def contrasts(
     """Each group with all the rest of the corpus."""
     for values, part in groups(corpus, fields):
         if SPEAKER in values and SPEAKER not in corpus.documents:
-            rest = speeches_of(
-                corpus, (corpus.layers[SPEAKER].vocabulary != values[SPEAKER]).to_numpy()
-            )
+            speakers = grouping_column(corpus, SPEAKER, tell=False)
+            rest = speeches_of(corpus, (speakers != values[SPEAKER]).to_numpy())
         else:
             own = corpus.documents["document"].is_in(part.documents["document"].implode())
             rest = view(corpus, np.flatnonzero(~own.to_numpy()))

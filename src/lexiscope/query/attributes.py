@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from lexiscope.corpus.corpus import ANNOTATED_LAYERS, Corpus, MissingLayer
-from lexiscope.corpus.fields import column_named
+from lexiscope.corpus.fields import column_named, unified
 from lexiscope.corpus.layer import Folding, Layer
 from lexiscope.corpus.terms import Terms, keeps_case
 from lexiscope.errors import InputError, ParameterError
@@ -85,7 +85,7 @@ def attribute_named(corpus: Corpus, written: str, function: str | None = None) -
             f"{listed([*corpus.layer_names, *fields], 40)}"
         )
     # A hit is all in one document, so the label makes no difference.
-    return Attribute(HERE, None, corpus.documents[field], name=field)
+    return Attribute(HERE, None, unified(corpus.documents[field], tell=False), name=field)
 
 
 def comparison(

@@ -1,6 +1,7 @@
 """The values of tags, relations and fields that a query names. Corpora differ in their case and in
 their tagsets, so a name that fits nothing as it is written is given its one other reading."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from lexiscope.runtime.arrays import Mask
 from lexiscope.runtime.notes import listed
 from lexiscope.text.tagsets import coarse_class, tagset_of
 
+_SYNTAX = re.compile(r"\\[a-zA-Z]\{[^}]*\}|\\.|\[:\^?\w+:\]|\(\?[\w-]+|\[\^?(?:\w-\w)+\]")
+"""The letters of a pattern that spell no label."""
 _CLASSLESS = ("FW", "LS", "SYM", "UH")
 
 
@@ -27,8 +30,7 @@ def in_any_case(values: pl.Series, fitting: Callable[[str], Mask], pattern: str)
     exact = fitting("")
     if not exact.any():
         return fitting("c")
-    names = (name for name in pattern.split("|") if "\\" not in name and "[" not in name)
-    letters = "".join(names)
+    letters = _SYNTAX.sub("", pattern)
     for recased in (str.lower, str.upper):
         if recased(letters) != letters and recased(every := values.str.join("").item()) == every:
             return fitting("c")
