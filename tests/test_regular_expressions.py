@@ -103,6 +103,8 @@ def test_random_patterns_match_as_in_pcre():
         (r'"\Qa.b*\E"', "a.b* axb a.b", "a.b*"),
         (r'"\Q(a"', "(a a", "(a"),
         ('"[a&&b]"', "a & b c", "a & b"),
+        ('"[a-z&&[^aeiou]]+"', "try tree & 7", "try"),
+        (r'"(?=.)[\w--[\d_]]+"', "été a1 a_b", "été"),
         ('"[+--]"', "+ , - a", "+ , -"),
         ('"[a[b]c]"', "ac] [c] a c", "ac] [c]"),
         ('"a++a"', "aa aaa", ""),

@@ -50,6 +50,8 @@ _CHARACTER_CODE = (
     r"\\(?:[xuU]\{\s*([0-9a-fA-F]+)\s*\}|N\{U\+([0-9a-fA-F]+)\}|x([0-9a-fA-F]{1,2})"
     r"|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8}))"
 )
+_SET_OPERATION = r"(&&|--)\[(?=[^][:][^][]*\]\])"
+"""As in `[a-z&&[^aeiou]]`, which to PCRE is a class and a bracket, as nobody means it."""
 _MOST_NESTING, _MOST_REPEATS = 200, 65535
 
 
@@ -311,6 +313,8 @@ class _Translator:
                 return f"[{negation}{members}]"
             if found := self.syntax(r"\[:(\^?)([A-Za-z]+):\]"):
                 members += f"[{found[1]}{self.posix(found[2])}]"
+            elif members and (found := self.syntax(_SET_OPERATION)):
+                members += found[1] + self.character_class()
             elif self.syntax(r"\[([.=])[^]]+\1\]"):
                 raise InvalidPattern("[.a.] and [=a=] are not known; list the letters")
             else:
