@@ -2,6 +2,7 @@
 
 import shlex
 
+import pandas as pd
 import polars as pl
 import pytest
 from lxml import html
@@ -167,3 +168,35 @@ def test_in_the_workbench(file, write, cli):
         exec("\n".join(before), names := {})
         printed = cli(*shlex.split(shown.get_element_by_id("command").text)[1:], "--format", "json")
         assert pl.DataFrame(printed.rows).equals(eval(last, names))
+
+
+def test_a_third_language_whose_name_is_not_known(write):
+    rows = "Good day,Bonjour,Demat deoc'h\nThank you,Merci bien,Trugarez\n"
+    with pytest.raises(ls.InputError, match="cannot tell the source and the target"):
+        T.read_pairs(write("a.csv", "english,french,brezhoneg\n" + rows))
+    pairs = T.read_pairs(write("a.tsv", "english,french,comment\n" + rows))
+    assert pairs.rows() == [("Good day", "Bonjour"), ("Thank you", "Merci bien")]
+
+
+def rows_of(path):
+    """By a reader that is not ours."""
+    match path.suffix:
+        case ".txt":
+            return [line.split(" ||| ") for line in path.read_text("utf-8").splitlines()]
+        case ".csv" | ".tsv":
+            separator = "," if path.suffix == ".csv" else "\t"
+            return pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False).to_numpy()
+        case ".xlsx":
+            return pd.read_excel(
+                path, engine="openpyxl", dtype=str, keep_default_na=False
+            ).to_numpy()
+        case ".parquet":
+            return pd.read_parquet(path).to_numpy()
+    return pd.read_json(path, lines=path.suffix == ".jsonl", dtype=False).to_numpy()
+
+
+@pytest.mark.parametrize("ending", ["txt", "csv", "tsv", "xlsx", "json", "jsonl", "parquet"])
+def test_others_read_our_pairs(tmp_path, ending):
+    pairs = [('"Hi," she said', '"Salut"'), ("", "seul"), ("a < b; c", "été"), ("NA", "007")]
+    T.write_pairs(pairs, path := tmp_path / f"a.{ending}")
+    assert list(map(tuple, rows_of(path))) == pairs

@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 import lexiscope as ls
+from lexiscope.formats.word_lists import stop_words
 
 OLD = [["id", "text"], [1, "The old mill stood here."], [2, "Nobody came."]]
 NEW = [["Answers of 2020"], [], ["Text", "age"], ["It closed at last.", 70]]
@@ -125,3 +126,16 @@ def test_a_zip_whose_records_of_a_time_differ(book):
         data[header.start() + 10] ^= 1
     path.write_bytes(data)
     assert ls.read(path).n_documents == 2
+
+
+def test_the_texts_under_another_heading(book):
+    first = [["age", "answer"], [30, "The old mill stood by the river."]]
+    second = [["age", "What they said"], [40, "Nobody came at all."]]
+    corpus = ls.read(book(a=first, b=second, c=[["age", "town"], [50, "York"]]))
+    assert corpus.texts().to_list() == [first[1][1], second[1][1]]
+    assert any("Left out the sheet 'c'" in note for note in corpus.notes)
+
+
+def test_a_list_of_words_beside_a_sheet_of_remarks(book):
+    path = book(about=[["Notes"], ["Made in the spring"]], words=[["the"], ["of"]])
+    assert stop_words(path) == ["the", "of"]

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import lexiscope as ls
+from lexiscope.formats.tables.figures import read_figures
 
 s, approx = ls.stats, pytest.approx
 AGES = "age,yes,no\n20,10,20\n30,30,15\n40,12,12\n"
@@ -252,3 +253,27 @@ def test_row_numbers_once_it_is_settled(write):
 def test_two_plausible_readings_are_named(write, name, text, cause):
     with pytest.raises(ls.InputError, match=cause):
         getattr(s, name)(write("a.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "height"),
+    [
+        (",Ann,Bob\n0,noun,verb\n1,verb,verb\n2,noun,noun\n", ["column1", "Ann", "Bob"], 3),
+        (",Ann,Bob\n7,noun,verb\n2,verb,verb\n5,noun,noun\n", ["column1", "Ann", "Bob"], 3),
+        ("genre,1990\nnews,1.5\nplays,2.25\n", ["genre", "1990"], 2),
+        ("the,1990\nof,800\nand,700\n", ["column1", "column2"], 3),
+        ("Ann,1,2,3\nBob,2,1,3\nCy,3,1,2\n", ["column1", "column2", "column3", "column4"], 3),
+        ("answer\nagree\ndisagree\nagree\nstrongly agree\nSource: a poll\n", ["answer"], 4),
+    ],
+)
+def test_where_the_values_start_and_end(write, text, names, height):
+    table = read_figures(write("a.csv", text)).table
+    assert (table.columns, table.height) == (names, height)
+
+
+def test_the_steps_of_a_scale_are_not_taken_for_counts(write):
+    path = write("a.csv", "rating,1,2,3\nold,10,20,30\nyoung,25,15,9\n")
+    with pytest.raises(ls.InputError, match=r"line 1: .* give --header or --no-header"):
+        s.chi_square(path)
+    theirs = stats.chi2_contingency([[10, 20, 30], [25, 15, 9]])
+    assert s.chi_square(path, header=True)["statistic"] == approx(theirs.statistic)

@@ -10,7 +10,10 @@ import pytest
 from xopen import xopen
 
 import lexiscope as ls
+from lexiscope.formats.tables.delimited import csv_grid
 from lexiscope.formats.tables.field_types import typed_column
+from lexiscope.formats.tables.figures import read_figures
+from lexiscope.formats.tables.headers import document_table
 from lexiscope.formats.word_lists import stop_words, term_list
 
 TABLE = pl.DataFrame(
@@ -315,3 +318,76 @@ def test_frequency_lists_lose_no_word(write, caplog):
 )
 def test_word_lists_in_tables(write, name, contents):
     assert stop_words(write(name, contents)) == term_list(write(name, contents)) == ["the", "of"]
+
+
+@pytest.mark.parametrize(
+    ("contents", "names"),
+    [
+        (",latin,welsh\n0,aqua,dwr\n1,welsh,cymraeg\n", ["column1", "latin", "welsh"]),
+        ("Bird,Kind\n" + "wren,song\nrook,crow\njay,crow\n" * 2, ["Bird", "Kind"]),
+        ("wren,song\n" + "lark,song\nrook,crow\njay,crow\n" * 2, ["column1", "column2"]),
+    ],
+)
+def test_a_header_above_short_cells(contents, names):
+    assert document_table(csv_grid(contents, "a.csv"), None).columns == names
+
+
+SURVEY_MONKEY = (
+    "Respondent ID,What did you like?,Which did you read?,,Age\n"
+    ",Open-Ended Response,Poems,Plays,Response\n"
+    "11,The long walk by the river,Poems,,31\n12,Nothing much at all really,,Plays,45\n"
+)
+QUALTRICS = [
+    "ResponseId,Q1,Age\n",
+    "Response ID,What did you like?,How old are you?\n",
+    '"{""ImportId"":""_recordId""}","{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n',
+    "R_1aaaaaaaaaaaaaa,The long walk by the river,31\n",
+    "R_2bbbbbbbbbbbbbb,Nothing much at all really,45\n",
+]
+
+
+@pytest.mark.parametrize(
+    ("contents", "column", "note"),
+    [
+        (SURVEY_MONKEY, "What did you like?", "Joined the two rows"),
+        ("".join(QUALTRICS), "Q1", "Left out 2 rows"),
+        ("".join(QUALTRICS[:2] + QUALTRICS[3:]), "Q1", "Left out 1 row"),
+        ("".join(QUALTRICS[:1] + QUALTRICS[3:]), "Q1", None),
+    ],
+)
+def test_the_questions_of_a_survey_are_no_answers(write, contents, column, note):
+    corpus = ls.read(path := write("a.csv", contents), text_column=column)
+    assert corpus.texts().to_list() == ["The long walk by the river", "Nothing much at all really"]
+    assert corpus.documents["Age"].to_list() == [31, 45]
+    assert corpus.notes[0].startswith(note) if note else not corpus.notes
+    assert read_figures(path).numbers("Age").to_list() == [31, 45]
+
+
+def test_an_option_is_named_with_its_question(write):
+    documents = ls.read(write("a.csv", SURVEY_MONKEY)).documents
+    assert documents["Which did you read? - Plays"].to_list() == [None, "Plays"]
+    titled = write(
+        "b.csv", "Spring survey,2020\nid,Response,age\n1,It was fine.,3\n2,Too long.,4\n"
+    )
+    assert ls.read(titled).documents.columns[1:3] == ["id", "age"]
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "word,id,tf\nthe,0,50\nof,1,20\nmill,2,3\n",
+        "number,character,token,per million\n1,the,50,684.9\n2,of,20,273.9\n3,mill,3,41.1\n",
+        "101\tthe\t50\n102\tof\t20\n103\tmill\t3\n",
+        "word,share,hits,texts\nthe,0.685,50,4\nof,0.274,20,4\nmill,0.041,3,1\n",
+        "word,length,range,written freq\nthe,3,4,50\nof,2,4,20\nmill,4,1,3\n",
+        "word,count\nthe\0,50\nof,20\nmill,3\n",
+    ],
+)
+def test_the_counts_among_other_numbers(write, contents):
+    found = ls.read_frequency_list(write("a.csv", contents))
+    assert found.rows() == [("the", 50), ("of", 20), ("mill", 3)]
+
+
+def test_two_columns_of_counts_are_named(write):
+    with pytest.raises(ls.InputError, match="those in novels or plays; give the right column"):
+        ls.read_frequency_list(write("a.csv", "word,novels,plays\nthe,50,30\nthou,2,19\n"))

@@ -15,6 +15,7 @@ from lexiscope.text.stopwords import stop_languages
 SOURCES = ("source", "src", "original", "source text", "text")
 _TARGETS = ("target", "tgt", "trg", TRANSLATION, "target text")
 _ENGLISH = ("english", "anglais", "englisch", "inglés", "inglese", "inglês", "engels")
+_REMARKS = re.compile(r"(?i)\b(comment|note|remark|context|author|title|url|file|id|key)s?\b")
 _TAG = r"(?i)(x|[a-z]{2,3})([-_][a-z\d]{2,8})*"
 
 
@@ -40,7 +41,8 @@ def two_columns(cells: Grid | pl.DataFrame, languages: Sequence[str], label: str
     if not all(chosen) or chosen[0] == chosen[1]:
         headed = [name for name in cells.columns if _is_heading(name, ()) and name.lower() != "id"]
         chosen = cells.columns if cells.width == 2 else headed
-        if len(chosen) != 2 or (languages and (cells.width > 2 or len(headed) == 2)):
+        is_doubtful = len(chosen) != 2 or _has_third_text(cells, chosen)
+        if is_doubtful or (languages and (cells.width > 2 or len(headed) == 2)):
             raise InputError(
                 f"cannot tell the source and the target among the columns of {label} "
                 f"({listed(cells.columns, 12)}); name the two with --languages, or number them, "
@@ -48,6 +50,22 @@ def two_columns(cells: Grid | pl.DataFrame, languages: Sequence[str], label: str
             )
         log.info("Took the column %s as the source, and %s as the target.", *chosen)
     return cells.select(chosen)
+
+
+def _has_third_text(table: pl.DataFrame, sides: list[str]) -> bool:
+    """Whether another column may be a translation too, in a language whose name is not known:
+    its texts differ from row to row, and are about as long."""
+    sample = table.head(1000)
+    sizes = [sample[side].cast(pl.String).str.len_chars().sum() for side in sides]
+    return any(
+        column.dtype == pl.String
+        and not _REMARKS.search(column.name)
+        and 2 * column.n_unique() > sample.height
+        and 2 * column.str.contains(r"\d").sum() < sample.height
+        and min(sizes) < 2 * column.str.len_chars().sum()
+        for column in sample
+        if column.name not in sides
+    )
 
 
 def _column_of(language: str, names: dict[str, str]) -> str:

@@ -158,7 +158,7 @@ def _one_file(path: PathLike, languages: Sequence[str], encoding: str | None) ->
 
         return read_units(text.encode(), label, languages)
     lines = lines_of(text)
-    if kind == "csv" or (kind == "tsv" and "\t" in text):
+    if kind == "csv" or (kind == "tsv" and ("\t" in text or SEPARATOR not in text)):
         grid = csv_grid(text, label, may_have_guards=True)
     elif lines.str.contains("\t").sum() > lines.str.contains(SEPARATOR, literal=True).sum():
         width = max(line.count("\t") for line in lines) + 1

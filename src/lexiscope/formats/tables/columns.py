@@ -72,6 +72,12 @@ def word_counts(sample: pl.DataFrame) -> dict[str, int]:
     return counts.row(0, named=True) if counts.width else {}
 
 
+def mean_words(column: pl.Series) -> float:
+    """The words in a row of a column, by its first rows."""
+    sample = column.head(1000).to_frame("cells")
+    return word_counts(sample).get("cells", 0) / max(sample.height, 1)
+
+
 def named_text_column(sample: pl.DataFrame) -> str | None:
     """The column of strings that has one of the standard names for the text."""
     strings = sample.select(cs.string()).columns
@@ -108,12 +114,10 @@ def text_column_of(sample: pl.DataFrame, given: str | None, label: str) -> str:
     ranked = sorted(words, key=lambda name: -words[name])
     if len(ranked) == 1 or (ranked and words[ranked[0]] > _CLEAR_LEAD * words[ranked[1]]):
         return ranked[0]
-    if (
-        ranked
-        and list(filter(is_text_heading, ranked)) == ranked[:1]
-        and words[ranked[0]] > 3 * sample.height
-    ):
-        return ranked[0]
+    if ranked and list(filter(is_text_heading, ranked)) == ranked[:1]:
+        has_rival = any(sample[name].str.contains(r"\p{L}").any() for name in ranked[1:])
+        if words[ranked[0]] > 3 * sample.height or not has_rival:
+            return ranked[0]
     raise InputError(
         f"cannot tell which column of {label} has the text; "
         f"name one of {listed(ranked or sample.columns, 20)} with --text-column"

@@ -276,6 +276,7 @@ def csv_grid(
     """With `spaces`, cells may be parted by spaces if by nothing else. A file `may_have_guards`,
     the apostrophes that `write_table` puts before text that looks like a formula."""
     csv.field_size_limit(2**31 - 1)
+    text = text.replace("\0", " ")  # the padding of cells of fixed width
     if fence := re.match(r"\s*```\w*(?=[\r\n])", text):  # copied from Markdown
         text = text[fence.end() :].rstrip().removesuffix("```")
     declared = re.match(r'"?sep=(.)"?\r?\n?', text)

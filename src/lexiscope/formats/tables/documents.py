@@ -14,6 +14,8 @@ from lexiscope.formats.sources.decoding import NotText
 from lexiscope.formats.sources.opened import Opened, Rows
 from lexiscope.formats.tables.columns import (
     flattened,
+    is_text_heading,
+    mean_words,
     named_text_column,
     names_column,
     plainly_text,
@@ -101,7 +103,9 @@ def read_xlsx(file: Opened) -> Iterator[Rows]:
         return
     column, parts, left_out = _text_column(file, main), {}, []
     for grid, table, notes in zip(grids, tables, guesses, strict=True):
-        found = column_named(column, table.columns) or (not given and named_text_column(table))
+        found = column_named(column, table.columns) or (
+            not given and _renamed_text_column(table, main, column)
+        )
         if not (found and table.height):
             left_out.append(grid.sheet)
             continue
@@ -122,6 +126,18 @@ def read_xlsx(file: Opened) -> Iterator[Rows]:
         yield from _documents(file, [pl.concat(parts.values(), how="diagonal")], column)
     except pl.exceptions.DuplicateError as error:
         raise InputError(f"the sheets of {file.label} have clashing column names") from error
+
+
+def _renamed_text_column(table: pl.DataFrame, main: pl.DataFrame, text: str) -> str | None:
+    """The column of a sheet that has the texts under another heading than the main sheet's."""
+    if named := named_text_column(table):
+        return named
+    if table.width != main.width or not table.height:
+        return None
+    name = table.columns[main.columns.index(text)]
+    are_others_alike = all(column_named(c, main.columns) for c in table.columns if c != name)
+    is_alike = are_others_alike and (table.width > 1 or is_text_heading(name))
+    return name if is_alike and 4 * mean_words(table[name]) >= mean_words(main[text]) else None
 
 
 def _sheet_rows(grid: Grid, table: pl.DataFrame, text: str, given: str | None) -> pl.DataFrame:

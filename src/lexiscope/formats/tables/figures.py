@@ -10,7 +10,7 @@ import polars as pl
 
 from lexiscope.errors import InputError, ParameterError, require_choice
 from lexiscope.formats.tables.field_types import MISSING, as_numbers, typed_column
-from lexiscope.formats.tables.grids import Grid, as_table, header_row
+from lexiscope.formats.tables.grids import Grid, as_table, excerpt, has_row_index, header_row
 from lexiscope.formats.tables.reading import is_frame, read_cells
 from lexiscope.formats.tables.totals import summary_rows
 from lexiscope.runtime.notes import listed, log
@@ -104,7 +104,10 @@ def _top(rows: list[list[str]]) -> int:
 def _is_note(rows: list[list[str]], k: int) -> bool:
     """Whether a row is one cell of several words that no row above has."""
     cell, *others = _filled(rows[k])
-    is_prose = not others and re.search(r"[^\W\d]{2}.*[: ].*\S|^```", cell[:200])
+    # In a single column of labels, `strongly agree` is one more.
+    start = map(_filled, rows[:50])
+    mark = ":" if all(len(row) == 1 and not _is_number(row[0]) for row in start) else "[: ]"
+    is_prose = not others and re.search(rf"[^\W\d]{{2}}.*{mark}.*\S|^```", cell[:200])
     return bool(is_prose) and not any(cell in row for row in rows[:k])
 
 
@@ -119,7 +122,7 @@ def _body(grid: Grid, decimal: str | None) -> Grid:
                 "give --decimal , or --decimal ."
             )
         return grid._replace(rows=[[",".join(row)] for row in rows])
-    top, end = _top(rows), len(rows)
+    top, end = 0 if grid.is_headed else _top(rows), len(rows)
     while end > max(top + 2, len(rows) - _MOST_NOTES) and _is_note(rows, end - 1):
         end -= 1
     for k in (*range(top), *range(end, len(rows))):
@@ -131,23 +134,47 @@ def _body(grid: Grid, decimal: str | None) -> Grid:
     return grid._replace(rows=[first, *body], lines=grid.lines[top:end])
 
 
-def _has_header(table: pl.DataFrame) -> bool:
+def _has_header(grid: Grid) -> bool:
     """Whether the first row is unlike the rest."""
+    if grid.is_headed or has_row_index(grid.rows):
+        return True
+    start = grid._replace(rows=grid.rows[:_TELLING_ROWS], lines=grid.lines[:_TELLING_ROWS])
+    table = as_table(start, header=False, top=0)
     first, rest = table.row(0), table[1:]
     is_number = [
         bool(own.count()) and 2 * own.str.contains(_LOOKS_NUMERIC).sum() >= own.count()
         for own in rest
     ]
-    if not any(is_number):
+    tops = [cell for cell, wanted in zip(first, is_number, strict=True) if wanted and cell]
+    if not any(is_number) or (not tops and first[0] is None):
         seen = pl.concat(rest.get_columns()).str.to_lowercase()
         return not any(
             cell and (cell.lower() in seen or _is_number(cell)) for cell in first[len(first) > 2 :]
         )
-    tops = [cell for cell, wanted in zip(first, is_number, strict=True) if wanted and cell]
     if any(not _is_number(cell) and cell.lower() not in MISSING for cell in tops):
         return True
-    are_names = all(map(str.isdecimal, tops)) and is_sequence(np.array(tops, float))
-    return not is_number[0] and (first[0] is None or (are_names and float(tops[0]) >= 1000))
+    if is_number[0] or first[0] is None:
+        return not is_number[0]
+    if not (tops and all(map(str.isdecimal, tops))):
+        return False
+    below = pl.concat(column for column, wanted in zip(rest, is_number, strict=True) if wanted)
+    return _are_headings(np.array(tops, float), below.cast(pl.Float64, strict=False), grid)
+
+
+def _are_headings(tops: np.ndarray, below: pl.Series, grid: Grid) -> bool:
+    """Whether the whole numbers after the first row's label are years or the steps of a scale."""
+    if tops.size == 1:
+        return bool(1000 <= tops[0] <= 2100 and 2 * (below % 1 != 0).sum() > below.len())
+    if not is_sequence(tops) or tops[0] >= 1000:
+        return is_sequence(tops)
+    # Ranks and ratings stay within the scale, and `A` or `rater 1` is the name of a row.
+    is_row = re.fullmatch(r"\w|.*(\d|[ _]\w)", _filled(grid.rows[0])[0].strip())
+    if tops.size < 3 or is_row or 2 * (below > tops[-1]).sum() <= below.len():
+        return False
+    raise InputError(
+        f"{grid.label}, line {grid.lines[0]:,}: {excerpt(*grid.rows[0])} may be headings or "
+        "values; give --header or --no-header"
+    )
 
 
 def _values(texts: pl.Series, label: str, separator: str, decimal: str | None) -> pl.Series:
@@ -270,8 +297,9 @@ def read_figures(source: Any, *, header: bool | None = None, decimal: str | None
     )
     if isinstance(cells, Grid):
         grid, separator = _body(cells, decimal), cells.separator
-        start = grid._replace(rows=grid.rows[:_TELLING_ROWS], lines=grid.lines[:_TELLING_ROWS])
-        has_header = _has_header(as_table(start, header=False, top=0)) if header is None else header
+        has_header = _has_header(grid) if header is None else header
+        if header is None and not has_header and not all(map(_is_number, _filled(grid.rows[0]))):
+            log.info("Took the first row of %s as values; --header would not.", label)
         cells = as_table(grid, header=has_header, top=0)
     if cells.is_empty():
         raise InputError(f"{label} has no values")

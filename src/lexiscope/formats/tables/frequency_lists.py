@@ -18,7 +18,9 @@ from lexiscope.runtime.files import as_path
 from lexiscope.runtime.notes import counted, listed, log
 
 _TERM_NAMES = ("term", "word", "type", "item", "token", "form", "lemma")
-_COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n", "f")
+_COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n", "f", "tf")
+_COUNT_HEADING = re.compile(r"(?i)fr[eé]q|count|occurr|häufig|frecuen|частот")
+_RANK_HEADING = re.compile(r"(?i)(.*[ _.])?(rank|rang|id|index|no\.?|#|serial ?number|length)")
 _LARGEST = 1 << 29
 _NUMBER = r"^[0-9][0-9.,' \u00a0\u202f]*([eE]\+?[0-9]{1,2})?$"
 
@@ -31,29 +33,67 @@ def read_frequency_list(source: Any) -> pl.DataFrame:
     """
     label = os.fspath(source) if isinstance(source, str | os.PathLike) else "the frequency list"
     notes: list[str] = []
-    table = _frequency_list(read_cells(source), label, notes)
+    table, rivals = _frequency_list(read_cells(source), label, notes)
+    if rivals:
+        raise InputError(
+            f"{label}: the counts may be those in {' or '.join(rivals[:5])}; "
+            "give the right column the heading `count`"
+        )
     for note in notes:
         log.warning("%s.", note)
     return table
 
 
-def _frequency_list(cells: Grid | pl.DataFrame, label: str, notes: list[str]) -> pl.DataFrame:
+def _count_columns(numeric: pl.DataFrame) -> list[str]:
+    """The columns that may have the counts. Each sign is used if some column passes it."""
+
+    def values(column: pl.Series) -> pl.Series:
+        return column.str.replace_all(r"[.,]0$|\D", "").cast(pl.Float64, strict=False).drop_nulls()
+
+    def is_rank(column: pl.Series) -> bool:
+        steps = values(column).diff().drop_nulls()
+        return bool((steps >= 0).all()) and 2 * (steps == 1).sum() > steps.len()
+
+    def is_whole(column: pl.Series) -> bool:
+        return column.str.contains(r"^\d+(?:[.,]0|(?:\D\d{3})*)$").all() and not (
+            column.str.contains(r"^0\D\d{3}").any()
+        )
+
+    columns = numeric.get_columns()
+    for is_likely in (
+        lambda column: not _RANK_HEADING.fullmatch(column.name),
+        lambda column: not is_rank(column),
+        is_whole,
+        lambda column: _COUNT_HEADING.search(column.name),
+    ):
+        columns = list(filter(is_likely, columns)) or columns
+    # The number of documents with a word is never above its count.
+    first, *others = map(values, columns)
+    if all(len(other) == len(first) and (other <= first).all() for other in others):
+        return [columns[0].name]
+    return [column.name for column in columns]
+
+
+def _frequency_list(
+    cells: Grid | pl.DataFrame, label: str, notes: list[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """The list; and if several columns may as well have the counts, their names."""
     table = _from_grid(cells, notes) if isinstance(cells, Grid) else cells.cast(pl.String)
     numeric = [c.name for c in table if c.str.contains(_NUMBER).sum() > 0.9 * c.count()]
-    ranks = pl.int_range(1, table.height + 1, eager=True).cast(pl.String)
-    counts = [
-        name for name in numeric if table.height < 2 or not table[name].equals(ranks)
-    ] or numeric
-    count = _first(_COUNT_NAMES, table.columns) or next(iter(counts), None)
-    term = _first(_TERM_NAMES, table.columns) or next(
-        (n for n in table.columns if n not in numeric), None
-    )
+    words = [name for name in table.columns if name not in numeric]
+    named = _first(_COUNT_NAMES, table.columns)
+    # A column of numbers under `token` may have the counts, if no other is named for them.
+    term = _first(_TERM_NAMES, words if words and not named else table.columns)
+    term = term or next(iter(words), None)
+    numeric = [name for name in numeric if name != term]
+    counts = [named] if named else numeric and _count_columns(table[numeric])
+    count = next(iter(counts), None)
     if count is None or term is None or not table[term].count():
         raise InputError(
             f"{label} is no frequency list: it needs a column of words and one of counts"
         )
-    if len(counts) > 1 and not _first(_COUNT_NAMES, table.columns):
-        notes.append(f"Took {count} as the counts of {label}, among {listed(counts)}")
+    if len(numeric) > 1 and not named:
+        notes.append(f"Took {count} as the counts of {label}, among {listed(numeric)}")
     table = table.select(term=pl.col(term), count=pl.col(count))
     if nameless := table["term"].null_count():
         notes.append(f"Left out {counted(nameless, 'row')} with no word in {label}")
@@ -73,7 +113,7 @@ def _frequency_list(cells: Grid | pl.DataFrame, label: str, notes: list[str]) ->
     if table.height > 2 and TOTAL.fullmatch(table[-1, 0]) and numbers[-1] >= numbers[:-1].sum():
         notes.append(f"Left out the last row of {label}, which is its total")
         table = table[:-1]
-    return table.group_by("term", maintain_order=True).sum()
+    return table.group_by("term", maintain_order=True).sum(), counts if counts[1:] else []
 
 
 def is_frequency_list(path: str) -> bool:
@@ -98,7 +138,7 @@ def is_frequency_list(path: str) -> bool:
 
 def _is_list(cells: Grid | pl.DataFrame) -> bool:
     try:
-        words = _frequency_list(cells, "", [])["term"].str.count_matches(" ")
+        words = _frequency_list(cells, "", [])[0]["term"].str.count_matches(" ")
     except InputError:
         return False
     return words.len() > 0 and words.sum() < 3 * words.len()

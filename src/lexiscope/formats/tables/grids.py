@@ -49,11 +49,13 @@ class Grid(NamedTuple):
     sheet: str | None = None
     merged: Sequence[tuple[int, int]] = ()
     """The row and column of each cell that only repeats the one above, with which it is merged."""
+    is_headed: bool = False
+    """Whether the first row is known to be the header."""
 
     def tell(self, message: str) -> None:
         (self.note or noting(self.label))(message)
 
-    def unmerged(self) -> "Grid":
+    def unmerged(self) -> Grid:
         """With the value of merged cells only in the first of them."""
         rows = [list(row) for row in self.rows]
         for row, column in self.merged:
@@ -64,6 +66,14 @@ class Grid(NamedTuple):
 def is_figure(cell: str) -> bool:
     """Whether a cell is a number, a date or a time."""
     return bool(_FIGURE.fullmatch(cell))
+
+
+def has_row_index(rows: list[list[str]]) -> bool:
+    """Whether the rows start as pandas and R save a frame: numbered, under an empty heading."""
+    corner, *numbers = (row[0].strip() for row in rows[:SAMPLE_ROWS])
+    is_named = len(rows[0]) > 1 and all(map(str.strip, rows[0][1:]))
+    runs = ([str(k + start) for k in range(len(numbers))] for start in (0, 1))
+    return not corner and is_named and len(numbers) > 1 and numbers in runs
 
 
 def header_row(rows: list[list[str]]) -> int:
@@ -87,11 +97,13 @@ def header_row(rows: list[list[str]]) -> int:
         )
 
     def is_more_than_a_title(place: int) -> bool:
-        # A shorter row is the header if the next has prose, which may have been cut at its commas.
-        if len(rows[place]) < len(rows[place + 1]) and " " not in "".join(rows[place + 1]):
-            return False
         start, below = rows[place][0], [row[0] for row in rows[place + 1 : SAMPLE_ROWS]]
-        starts_alike = start.strip() and (start in below or all(map(is_figure, [start, *below])))
+        is_numbered = all(map(is_figure, [start, *below]))
+        # A shorter row is the header if the next has prose, which may have been cut at its commas.
+        is_shorter = len(rows[place]) < len(rows[place + 1])
+        if is_shorter and not is_numbered and " " not in "".join(rows[place + 1]):
+            return False
+        starts_alike = is_numbered or (start.strip() and start in below)
         return len(filled[place]) > (1 if starts_alike else max(len(used) // 2, 1))
 
     # A header may lack a name, and the first rows a value. So the table starts above a full row
@@ -117,7 +129,7 @@ def as_table(grid: Grid, *, header: bool = True, top: int | None = None) -> pl.D
     if not grid.rows:
         raise InputError(f"{grid.label} is an empty table")
     if top is None:
-        tell_title(grid, top := header_row(grid.rows))
+        tell_title(grid, top := 0 if grid.is_headed else header_row(grid.rows))
     names, body = grid.rows[top], grid.rows[top + header :]
     width = len(names)
     if set(map(len, body)) - {width}:

@@ -12,10 +12,12 @@ from lexiscope.formats.tables.grids import (
     Grid,
     as_table,
     excerpt,
+    has_row_index,
     header_row,
     is_figure,
     tell_title,
 )
+from lexiscope.formats.tables.surveys import with_one_header
 from lexiscope.formats.tables.totals import TOTAL
 from lexiscope.runtime.notes import counted
 
@@ -62,11 +64,13 @@ def _has_header(rows: list[list[str]], text_column: str | None) -> bool | None:
     columns = [(cell, below) for cell, below in columns if cell and below]
     has_a_text = any(_words(cell) > 2 and not cell.endswith(("?", ":")) for cell in first)
     has_a_label = any(cell in below for cell, below in columns)
-    if _names_a_column(first, text_column) and not (has_a_text and has_a_label):
+    if has_row_index(rows) or (
+        _names_a_column(first, text_column) and not (has_a_text and has_a_label)
+    ):
         return True
     figures = [cell for cell, below in columns if 10 * sum(map(is_figure, below)) > 8 * len(below)]
-    if any(not is_figure(cell) and cell.upper() not in ("NA", "N/A", "NAN") for cell in figures):
-        return True if max(map(_words, first)) <= 4 else None
+    if names := {c for c in figures if not is_figure(c) and c.upper() not in ("NA", "N/A", "NAN")}:
+        return True if len(names) > 1 or max(map(_words, first)) <= 4 else None
     if figures or has_a_label:
         # pandas numbers the columns of a frame that has no names.
         return [cell for cell in first if cell] == list(map(str, range(len(columns))))
@@ -77,13 +81,19 @@ def _has_header(rows: list[list[str]], text_column: str | None) -> bool | None:
     cell, below = max(columns, key=lambda column: sum(map(_words, column[1])))
     if cell.endswith(("?", ":")):  # a survey's question, unless the texts are questions too
         return None if 4 * sum(text.endswith(cell[-1]) for text in below) < len(below) else False
-    is_short = _words(cell) <= (1 if len(columns) == 1 else 3) and cell[-1] not in ".!。…"
+    is_brief = _words(cell) <= 3 and cell[-1] not in ".!。…"
+    # In a column of labels, a document would most likely have one that recurs below.
+    if is_brief and any(3 * len(set(labels)) <= len(labels) for _, labels in columns):
+        return None
+    is_short = is_brief and (len(columns) > 1 or _words(cell) <= 1)
     return None if is_short and median(map(_words, below)) > _words(cell) else False
 
 
 def document_table(grid: Grid, text_column: str | None) -> pl.DataFrame:
     """The table in a grid. A title, a repeated header and each guess are noted."""
     if not grid.rows:
+        return as_table(grid)
+    if (grid := with_one_header(grid)).is_headed:
         return as_table(grid)
     tell_title(grid, top := _top(grid.rows, text_column))
     header = grid.rows[top]

@@ -18,6 +18,7 @@ from lexiscope.formats.tables.columns import flattened
 from lexiscope.formats.tables.delimited import csv_grid
 from lexiscope.formats.tables.grids import SAMPLE_ROWS, Grid, Note, is_figure
 from lexiscope.formats.tables.sheets import sheet_grids, sheets_named
+from lexiscope.formats.tables.surveys import with_one_header
 from lexiscope.runtime.files import PathLike, as_path
 
 
@@ -69,10 +70,10 @@ def read_sheets(source: PathLike | Any, note: Note | None = None) -> Sequence[Gr
         with open_bytes(path) as stream:
             grids = {str(grid.sheet): grid for grid in sheet_grids(stream.read(), label, note)}
         if sheet is None:
-            return list(grids.values())
+            return list(map(with_one_header, grids.values()))
         if (found := column_named(sheet, list(grids))) is None:
             raise InputError(f"{path} has no sheet {sheet!r}, only the {sheets_named(list(grids))}")
-        return [grids[found]]
+        return [with_one_header(grids[found])]
     if kind == "parquet":
         with open_bytes(path) as stream, table_errors(label):
             return [flattened(pl.read_parquet(io.BytesIO(stream.read())))]
@@ -85,14 +86,15 @@ def read_sheets(source: PathLike | Any, note: Note | None = None) -> Sequence[Gr
         from lexiscope.formats.tables.json_shapes import whole_json
 
         return [flattened(whole_json(text.encode(), label))]
-    return [csv_grid(text, label, spaces=kind is None, may_have_guards=has_bom, note=note)]
+    grid = csv_grid(text, label, spaces=kind is None, may_have_guards=has_bom, note=note)
+    return [with_one_header(grid)]
 
 
 def _is_remarks(grid: Grid) -> bool:
     """Whether a sheet has only some lines of prose, or a single row."""
     rows = [[cell for cell in row if cell.strip()] for row in grid.rows[:SAMPLE_ROWS]]
-    is_prose = all(len(row) == 1 and not is_figure(row[0]) for row in rows)
-    return len(rows) < 2 or is_prose
+    is_text = all(len(row) == 1 and not is_figure(row[0]) for row in rows)
+    return len(rows) < 2 or (is_text and any(" " in row[0].strip() for row in rows))
 
 
 def read_cells(source: PathLike | Any) -> Grid | pl.DataFrame:

@@ -15,6 +15,8 @@ from lexiscope.runtime.notes import counted, listed
 MOST_CELLS = 100_000_000
 """From the first filled cell to the last. Calamine holds the empty ones too, and stops here."""
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+"""The name of the one stream in an xlsx file that has a password."""
 _DAY_ZERO = datetime.datetime(1899, 12, 30)
 
 
@@ -37,9 +39,9 @@ def sheet_grids(data: bytes, label: str, note: Note | None = None) -> list[Grid]
             if sheet.height:
                 merges = sheet.merged_cell_ranges if has_merges else []
                 grids.append(_grid(data, sheet, merges, Grid(label, [], [], "", note, sheet.name)))
-    except calamine.PasswordError as error:
-        raise InputError(f"cannot read {label}: it has a password; save it without") from error
     except calamine.CalamineError as error:
+        if isinstance(error, calamine.PasswordError) or _ENCRYPTED in data:
+            raise InputError(f"cannot read {label}: it has a password; save it without") from error
         if "limit exceeded" in str(error):
             raise InputError(
                 f"cannot read {label}: a sheet spans over {MOST_CELLS:,} cells; if that is for a "
