@@ -156,3 +156,36 @@ def test_right_to_left_goes_by_place_and_not_by_order_of_drawing(seed):
     glyphs = [Glyph(letter, 5 * k, 5 * k + 5) for k, letter in enumerate(shown)]
     random.Random(seed).shuffle(glyphs)
     assert in_reading_order(glyphs) == "בשנת 1948 בעיר New York כאן."
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("[(the) -150 (whole) -150 (wood,) -150 (men) 20 (ded)] TJ", "the whole wood, mended"),
+        ("[(W) -40 (ater) 80 (w) -60 (ay)] TJ", "Waterway"),
+        ("[(O)-200(L)-200(D)-200(E)-200(R)-700(O)-200(A)-200(K)-200(S)] TJ", "OLDER OAKS"),
+        ("[(a)-280(b)-280(c)-280(d)-280(e)-280(g)] TJ", "a b c d e g"),
+        ("(an ) Tj 2 Tc (orchard) Tj 0 Tc ( wall) Tj", "an orchard wall"),
+    ],
+    ids=["tight", "kerned", "spaced out", "single letters", "one word spaced out"],
+)  # fmt: skip
+@pytest.mark.parametrize("turn", ["", "0 1 -1 0 300 100 Tm "])
+def test_words_part_where_the_gaps_are(write, turn, content, text):
+    assert ls.read(write("a.pdf", by_hand(turn + content))).text() == text
+
+
+def test_an_accent_does_not_join_the_line_above(write):
+    page = [(72, 700, "Some oaks"), (73, 689, "˜ash")]
+    assert ls.read(write("a.pdf", drawn(page))).text().split() == ["Some", "oaks", "˜ash"]
+
+
+def test_a_word_is_joined_across_footnotes(write):
+    first = [(72, 700, "an orchard, an or-"), (72, 100, "1 See Anglo-"), (72, 88, "Irish trees")]
+    text = text_and_notes(write("a.pdf", drawn(first, [(72, 700, "chard, and more")])))[0]
+    assert text == "an orchard, an orchard, 1 See Anglo-Irish trees and more"
+
+
+def test_a_head_that_touches_the_body_of_many_pages(write):
+    bodies = [[(x, y + 46, text) for x, y, text in body(seed)] for seed in range(8)]
+    pages = ([(72, 800, "A Book of Trees"), *page] for page in bodies)
+    assert text_and_notes(write("a.pdf", drawn(*pages)))[0] == words_of(*bodies)

@@ -1,7 +1,7 @@
 """The lines of a PDF's page, with their places, and their letters as a reader sees them.
 
-PDFium gives the characters in the order in which they are drawn. Their boxes are asked for only
-where the characters look suspect, as that costs more than the text does.
+PDFium gives the characters in the order in which they are drawn. Their exact shapes are asked for
+only where the characters look suspect, as that costs more than the text does.
 """
 
 import math
@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from ctypes import c_double
 from typing import Any, NamedTuple
 
+import numpy as np
 import pypdfium2.raw as pdfium
 
 from lexiscope.formats.markup.hyphenation import SEAM
+from lexiscope.formats.markup.pdf_spaces import Gaps
 from lexiscope.formats.markup.right_to_left import RIGHT_TO_LEFT, Glyph, in_reading_order
 
 _LINE = re.compile("[^\r\n\ufffe]+(?:\r(?!\n)[^\r\n\ufffe]*)*\ufffe?")
@@ -30,6 +32,7 @@ _NUMBER_AFTER_WORD = re.compile(r"[0-9](?:(?<=[^\W\d_].)|(?<=[^\W\d_][.,].)|(?<=
 _NUMBER_BEFORE_WORD = re.compile(r"[0-9](?=[^\W\d_])")
 _SPACE_AFTER_LIGATURE = re.compile(r"f[fil] (?=[^\W\d_])")
 _INITIAL = re.compile(r"\n[\"“‘«]?[^\W\d_a-z](?: |\r\n)?(?=[^\W\d_])")
+_TWO_LETTERS = re.compile(r"[A-Za-zΑ-ωА-я]\s*[A-Za-zΑ-ωА-я]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
 
@@ -83,6 +86,12 @@ class PageText:
     def _is_unmapped(self, place: int) -> bool:
         return pdfium.FPDFText_HasUnicodeMapError(self._raw, self._index(place)) == 1
 
+    def _mend_spaces(self) -> None:
+        if _TWO_LETTERS.search(self._text):
+            places = range(len(self._text))
+            indexes = np.arange(len(places)) if self._same_places else [*map(self._index, places)]
+            self._changes |= Gaps(self._raw, self._text, np.asarray(indexes, np.int64)).changes()
+
     def _place_accents(self) -> None:
         """TeX draws an accent and its letter one over the other, in either order."""
         text = self._text
@@ -99,12 +108,14 @@ class PageText:
                 letter = self._box(other)
                 # An ogonek hangs at its letter's edge, and an accent is wider than an i.
                 reach = 0.4 * size if found[0] == "˛" or text[other] in "ıȷiIl" else 0
+                depth = 2 * size if found[0] in "¸˛¯ˉ" else 0  # these may be under the letter
                 if (
                     letter.left - reach < middle < letter.right + reach
-                    and letter.bottom - 2 * size < accent.bottom < letter.top + size
+                    and letter.bottom - depth < accent.bottom < letter.top + size
                 ):
-                    base = self._changes.get(other) or _DOTTED.get(text[other], text[other])
-                    self._changes[other] = unicodedata.normalize("NFC", base + _ACCENTS[found[0]])
+                    old = self._changes.get(other) or text[other]
+                    base = _DOTTED.get(old[0], old.rstrip(" ")) + _ACCENTS[found[0]]
+                    self._changes[other] = unicodedata.normalize("NFC", base) + " " * old.count(" ")
                     self._remove_accent(place)
                     break
 
@@ -179,6 +190,7 @@ class PageText:
 
     def _mended(self) -> Iterator[tuple[int, int, str]]:
         """Each line's place in PDFium's text, and its own text."""
+        self._mend_spaces()
         self._place_accents()
         self._part_raised_numbers()
         self._close_ligatures()

@@ -172,6 +172,18 @@ def _stamps(pages: list[list[Line]]) -> set[Place]:
     }
 
 
+def _constant_edges(pages: list[list[Line]]) -> set[Place]:
+    """A head that is set close to the body shows itself by being the same on very many pages."""
+    places = defaultdict(set)
+    for page, lines in enumerate(pages):
+        for outermost in (min, max) if len(lines) > 2 else ():
+            k, line = outermost(enumerate(lines), key=lambda pair: pair[1].height)
+            if not 0.1 < line.height < 0.9 and any(map(str.isalpha, line.text)):
+                places[line.text, outermost].add((page, k))
+    least = max(_LONG_RUN, 0.4 * len(pages))
+    return {place for like in places.values() if len(like) >= least for place in like}
+
+
 def _line_numbers(pages: list[list[Line]]) -> set[Place]:
     """Proofs and transcripts count the lines of each page in its margin."""
     runs = []
@@ -192,5 +204,5 @@ def furniture_of(pages: list[list[Line]]) -> set[Place]:
         if 2 * sum(sizes[page] == len(lines) > 0 for page, lines in enumerate(pages)) <= sum(
             map(bool, pages)
         ):
-            return found | _stamps(pages) | _line_numbers(pages)
+            return found | _stamps(pages) | _constant_edges(pages) | _line_numbers(pages)
     return set()
