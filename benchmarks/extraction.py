@@ -131,6 +131,7 @@ class Peers(ExitStack):
                 yield ""
                 continue
             body = etree.parse(flat, etree.XMLParser(huge_tree=True)).find("{*}body")
+            _accept_deletions(body)
             unseen = ("binary-data", "tracked-changes", "annotation", "note-citation", "desc")
             unseen += ("title", "ruby-text", "index-title-template", "meta", "settings")
             yield _string_value(body, unseen, ("p", "h", "s", "tab", "line-break", "mi", "mn"))
@@ -157,6 +158,17 @@ class Peers(ExitStack):
         parser = etree.XMLParser(recover=True, resolve_entities=False, collect_ids=False)
         body = etree.parse(path, parser).find("{*}text")
         return "" if body is None else _string_value(body, _NOT_TEXT, _TEI_BLOCKS)
+
+
+def _accept_deletions(body):
+    """LibreOffice may leave deleted text in its place, between two marks."""
+    deletions = {value for part in body.iter("{*}deletion") for value in part.getparent().values()}
+    depth = 0
+    for event, element in etree.iterwalk(body, events=("start", "end")):
+        if event == "start" and not deletions.isdisjoint(element.values()):
+            depth += {"change-start": 1, "change-end": -1}.get(etree.QName(element).localname, 0)
+        if depth > 0:
+            setattr(element, "text" if event == "start" else "tail", None)
 
 
 def _string_value(root, unseen, blocks):

@@ -79,3 +79,8 @@ def test_notes_are_read_and_headers_and_comments_are_noted(write):
 def test_a_password_is_named(write):
     with pytest.raises(ls.InputError, match="password"):
         ls.read(write("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)))
+
+
+def test_a_chart_is_noted(write):
+    path = write("a.docx", word_file(f"<w:p>{run('oak')}</w:p>", chart="<v>Sales</v>"))
+    assert "charts" in text_and_notes(path)[1]

@@ -22,6 +22,11 @@ PAGES = {
     "pictured twice": ('<p><img alt="O"><span hidden>O</span>nce', "Once"),
     "shown again": ("<style>p {display: none} #a {display: block} p.b {display: none}</style><p id=a class=b>oak", "oak"),
     "only in print": ("<style>@media print {p {display: none}} p::after {display: none}</style><p>oak", "oak"),
+    "in the margin": ('<p>oak<span style="float:right">ash</span> elm<i style="position:absolute">fir</i>', "oak ash elm fir"),
+    "floated capital": ('<p><b><span style="float:left"><i>“O</i></span></b>nce', "“Once"),
+    "shown on a desk": ("<style>p {display: none} @media (min-width: 40em) {p {display: block}} @media (max-width: 600px) {b {display: none}}</style><p><b>oak", "oak"),
+    "escaped class": ("<style>" + ".x {display: none}" * 30 + r".md\:on {display: block}</style><p class='x md:on'>oak", "oak"),
+    "visible again": ('<p style="visibility:hidden"><b style="visibility:visible">oak</b>', "oak"),
     "formula": ("<math><semantics><mi>sin</mi><mi>x</mi><annotation>\\sin x</annotation></semantics></math>", "sin x"),
     "drawing": ("<svg><title>icon</title><text>oak</text><text>ash</text></svg>", "oak ash"),
     "a link is no mark": ('see part <a href="#p2">2</a>', "see part 2"),
@@ -45,7 +50,9 @@ def test_a_page_gives_its_words_and_no_note(write, case):
         ('<a role="doc-noteref">a</a>', "marks of notes"),
         ('<span class="pagenum">[Pg 7]</span>', "marks of notes"),
         ("<ruby><rp>(</rp><rt>yew</rt><rp>)</rp></ruby>", "ruby"),
-        ("<select><option>yew</select>", "choices of forms"),
+        ("<select><option>yew</select>", "of forms"),
+        ("<textarea><b>yew</b></textarea>", "of forms"),
+        ('<span class="lnum">10</span>', "marks of notes"),
         ("<noscript><p>yew</p></noscript>", "stands in for scripts"),
         ('<img alt="A yew">', "descriptions of images"),
     ],
@@ -60,6 +67,11 @@ def test_a_page_that_waits_for_a_script_is_read(write):
     text, notes = text_and_notes(write("a.html", f"<p>Wait<div hidden><p>{'oak ' * 400}</div>"))
     assert text.count("oak") == 400
     assert "until a script runs" in notes
+
+
+def test_a_page_that_is_only_in_noscript_is_read(write):
+    page = f"<body><p>Loading</p><noscript><p>{'oak ' * 400}</p></noscript>"
+    assert text_and_notes(write("a.html", page))[0] == "Loading" + " oak" * 400
 
 
 def test_an_unclosed_comment_is_noted(write):
@@ -106,6 +118,11 @@ def test_a_named_encoding_overrides_the_declared(write, name):
         ("<script>\nvar a;\n</script>\n\no<b>a</b>k<br>ash <!-- yew -->", "oak ash"),
         ("Oak[^1] ash.\n\n[^1]: Elm\n\n    Fir.", "Oak ash. Elm Fir."),
         ("| a | b |\n|---|---|\n| oak | ash | elm |", "a b oak ash elm"),
+        ("Oak[^1] ash^[Yew, too.]\n\n[^1]: Elm", "Oak ash^[Yew, too.] Elm"),
+        (
+            'Oak{% include a.html b="c" %}ash {{< x y >}} `{% raw %}`\n{: .note}',
+            "Oak ash {% raw %}",
+        ),
         ("# Oak {#trees}", "Oak"),
         ('+++\ntitle = "T"\n+++\nOak', "Oak"),
         ("---\r\n# a remark\r\ntitle: T\r\n---\r\nOak", "Oak"),

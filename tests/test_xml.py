@@ -25,6 +25,8 @@ def tei(body, header="", beside=""):
         ("or<pb/>chard, an orchard, oak<pb/>wall", "orchard, an orchard, oak wall"),
         ("oak<lb/>ash, oak -<lb/>ash", "oak ash, oak - ash"),
         ("half-<lb/>ripe, half-ripe, Anglo-<lb/>Irish, 1-<lb/>2", "half-ripe, half-ripe, Anglo-Irish, 1- 2"),
+        ('or<g ref="char:EOLhyphen"/>chard half<g ref="char:EOLhyphen"/>ripe half-ripe', "orchard half-ripe half-ripe"),
+        ('or<gap extent="1 letter"> <desc>•</desc> </gap>hard <gap unit="character"/>he oak<gap extent="1 word"/>ash', "orˍhard ˍhe oak ash"),
         ("Ein-<lb/>und Ausgang", "Ein- und Ausgang"),
         ("<app><rdg>red</rdg> <rdg>ripe</rdg></app> <app><rdg>pear</rdg><lem>plum</lem></app>s", "red plums"),
         ("<app><rdgGrp><rdg>red</rdg><rdg>ripe</rdg></rdgGrp><rdg>raw</rdg></app>", "red"),
@@ -120,6 +122,8 @@ EDITION = "<sourceDesc><biblFull><date>2015</date></biblFull></sourceDesc>"
         (EDITION, '<standOff><event type="print" when="1790"/><event type="written" when="1771"/></standOff>'),
         ('<sourceDesc><date>1990</date><date type="premiere" when="1771"/></sourceDesc>', ""),
         (EDITION + '<correspAction type="sent"><date when="1771"/></correspAction>', ""),
+        ('<sourceDesc><date>2013</date><listEvent><event type="print" when="1771"/></listEvent></sourceDesc>', ""),
+        ("<sourceDesc><date>Anno Domini. 1771.</date></sourceDesc>", ""),
         (EDITION + "<origDate>1771</origDate>", ""),
         ("<sourceDesc><date/><date>[1771.]</date></sourceDesc>", ""),
     ],
@@ -157,3 +161,30 @@ def test_entities_that_a_dtd_would_define(write):
 )  # fmt: skip
 def test_other_xml(write, xml, text):
     assert text_and_notes(write("a.xml", xml))[0] == text
+
+
+def test_a_note_parts_rare_words_in_a_long_text_and_a_page_does_not(write):
+    filler = " ".join(f"w{k}" for k in range(2000))
+    body = f"<p>{filler} the<note>x</note>quince per<fw>9</fw>simmon</p>"
+    assert ls.read(write("a.xml", tei(body))).text().endswith("the quince persimmon")
+
+
+def test_an_author_has_one_name(write):
+    names = "<persName>Анна Ли</persName><persName xml:lang='en'>Anna Li</persName>"
+    path = write("a.xml", tei("oak", f"<titleStmt><author>{names}</author></titleStmt>"))
+    assert ls.read(path).documents["author"].item() == "Анна Ли"
+
+
+def test_a_journal_article_has_fields_and_no_metadata_in_its_text(write):
+    article = """<article article-type="letter"><front>
+    <journal-meta><journal-title>Trees</journal-title><issn>1234</issn></journal-meta>
+    <article-meta><title-group><article-title>On <italic>oaks</italic></article-title></title-group>
+    <contrib-group><contrib><name><surname>Lee</surname><given-names>Ann</given-names></name>
+    </contrib></contrib-group><pub-date><year>2004</year></pub-date>
+    <abstract><object-id>10.1/x</object-id><p>They grow.</p></abstract></article-meta></front>
+    <body><p>Slowly.</p></body></article>"""
+    corpus = ls.read(write("a.xml", article))
+    assert corpus.text() == "On oaks\n\nThey grow.\n\nSlowly."
+    fields = corpus.documents.select("title", "author", "date", "journal").row(0)
+    assert fields == ("On oaks", "Ann Lee", 2004, "Trees")
+    assert "front matter" in corpus.notes[0]

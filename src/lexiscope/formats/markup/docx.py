@@ -232,7 +232,7 @@ def _document(package: Package, file: Opened, depth: int = 0) -> str:
         if kind == "aFChunk":
             word.embedded[key] = _embedded(package, path, file, depth)
         elif kind in _UNREAD_PARTS and (
-            kind in ("oleObject", "package") or _has_text(package.xml(path))
+            kind in ("chart", "oleObject", "package") or _has_text(package.xml(path))
         ):
             note_left_out(file, _UNREAD_PARTS[kind])
 

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup import prose
-from lexiscope.formats.markup.css import Style, styles
+from lexiscope.formats.markup.css import Style, is_for_screen, styles
 from lexiscope.formats.markup.prose import Prose, Role
 from lexiscope.formats.markup.walking import note_left_out, parse_xml, roles_by_name
 from lexiscope.formats.sources.opened import Document, Opened
@@ -32,13 +32,13 @@ _ROLES = roles_by_name(
         prose.SPACED: "button img input label svg text math mi mn mo mtext m:mi m:mn m:mo m:mtext",
         prose.LINE_BREAK: "br",
         prose.SUPERSCRIPT: "sup",
-        prose.PREFORMATTED: "pre textarea listing xmp plaintext",
+        prose.PREFORMATTED: "pre listing xmp plaintext",
     }
 )
 _MARKS = "the marks of notes and pages"
 _LEFT_OUT = {
     "ruby readings": ("rt, rtc", prose.SKIPPED),
-    "the choices of forms": ("select, datalist", prose.MARKER),
+    "the choices and entries of forms": ("select, datalist, textarea", prose.MARKER),
     "what stands in for scripts, frames and media": (
         "noscript, iframe, object, video, audio, canvas, noembed, noframes",
         prose.MARKER,
@@ -47,10 +47,11 @@ _LEFT_OUT = {
 _CANDIDATE_MARKS = r"[epub\:type], [role^=doc-], a[href*='#'], span[class*=page], span[class*=num]"
 _MARK_KINDS = {"noteref", "backlink", "pagebreak"}
 _MARK_CLASSES = re.compile(
-    r"\b(?:page-?(?:num(?:ber)?|no)|linenum|fnanchor|footnote-?(?:ref|back)\w*|headerlink)\b"
+    r"\b(?:page-?(?:num(?:ber)?|no)|l(?:ine)?-?num(?:ber)?|fnanchor|footnote-?(?:ref|back)\w*|headerlink)\b"
 )
 _NOTE_SIGN = re.compile(r"[*†‡↩↑]+\ufe0e?|\[(?:\d{1,3}|[a-zA-Z]|\*+|(?:note|nb) \d+)\]")
 _NOTE_NUMBER = re.compile(r"[(\[]?(?:\d{1,4}|[a-z]|[ivx]+)[)\]]?")
+_INITIAL = re.compile(r"\W{0,3}\w['’]?")
 _LONGEST_MARK = 24
 _BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table", "table-row", "table-cell"}
 _EMPTY = rb"(\s[^<>]*|)/>"
@@ -60,6 +61,8 @@ _NESTING_TAG = re.compile(
     rb"<(?!/?(?:%s)\b)([/a-z])" % "|".join(VOID | END_OPTIONAL).encode(), re.IGNORECASE
 )
 _MOST_NESTING = 10_000
+_SHORT_PAGE = 500
+"""Characters. A plea to turn scripts on, or a box that pops up, has fewer."""
 
 
 def _with_end_tags(utf8: bytes, label: str, is_xhtml: bool) -> bytes:
@@ -80,6 +83,10 @@ def _check_nesting(utf8: bytes, label: str) -> None:
         raise InputError(f"cannot read {label}: it is nested more than {_MOST_NESTING:,} deep")
 
 
+def _parsed(utf8: bytes) -> LexborHTMLParser:
+    return LexborHTMLParser(utf8, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+
+
 class Page:
     """A parsed page. For a page of a book, `linked` gives the style sheet at an address."""
 
@@ -97,7 +104,9 @@ class Page:
         ):
             if utf8.rfind(start) > utf8.rfind(end):
                 file.note(f"Left out all after a {start.decode()} that is never closed in {{}}")
-        self.tree = LexborHTMLParser(utf8, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        self.tree = _parsed(utf8)
+        if b"<noscript" in utf8 and self._is_only_in_noscript():
+            self.tree = _parsed(re.sub(rb"(?<=<)(/?)noscript", rb"\1div", utf8))
         self._file = file
         self._roles: dict[int, tuple[LexborNode, Role]] = {}
         self._omissions: dict[int, tuple[LexborNode, str]] = {}
@@ -108,12 +117,14 @@ class Page:
             if linked
             else ""
             for node in self.tree.css("style, link[rel=stylesheet]")
-            if re.search("^$|^(?!.*[(]).*(all|screen)", node.attrs.get("media") or "")
+            if is_for_screen(node.attrs.get("media") or "")
         ]
         too_many = partial(
             file.note, "Did not apply the many style rules, which may hide text, of {}"
         )
-        for node, style in styles(self.tree, sheets, tags, too_many):
+        styled = styles(self.tree, sheets, tags, too_many)
+        _show_around_visible(styled)
+        for node, style in styled:
             self._follow(node, style)
         for what, (selector, role) in _LEFT_OUT.items():
             for node in self.tree.css(selector):
@@ -122,7 +133,8 @@ class Page:
             self._roles[node.mem_id] = node, prose.SKIPPED
         for node in self.tree.css(_CANDIDATE_MARKS):
             if self._is_mark(node):
-                self.leave_out(node, _MARKS)
+                is_page = "page" in str(node.attributes.values()) and node.attrs.get("href") is None
+                self.leave_out(node, _MARKS, prose.PAGE_MARKER if is_page else prose.MARKER)
         self._read_images()
 
     def leave_out(self, node: LexborNode, what: str, role: Role = prose.MARKER) -> None:
@@ -140,26 +152,30 @@ class Page:
                 self.leave_out(node, "hidden text", prose.SKIPPED)
         elif style.get("vertical-align") == "super" and usual is prose.INLINE:
             self._roles[node.mem_id] = node, prose.SUPERSCRIPT
-        elif usual is prose.INLINE and display in _BLOCK_DISPLAYS and not _is_initial(node):
-            self._roles[node.mem_id] = (
-                node,
-                prose.SPACED,
-            )  # often a line of verse, so not a paragraph
+        elif usual is prose.INLINE and _is_set_apart(style) and not _is_initial(node):
+            # It is often a line of verse, or a word in the margin, and so no paragraph.
+            self._roles[node.mem_id] = node, prose.SPACED
         if display in ("flex", "inline-flex", "grid"):
             for child in node.iter():
                 if child.tag not in _ROLES and child.is_element_node:
                     self._roles.setdefault(child.mem_id, (child, prose.SPACED))
 
+    def _is_only_in_noscript(self) -> bool:
+        """A page that a script builds, as many forums are, has a copy for those who run none."""
+        copies = (node.text() for node in self.tree.css("noscript"))
+        size = sum(_paragraph_size(_parsed(copy.encode())) for copy in copies if "<p" in copy)
+        return size > _SHORT_PAGE and size > 4 * _paragraph_size(self.tree)
+
     def _is_whole_page(self, node: LexborNode) -> bool:
         if node.tag in ("html", "body"):
             return True
-        if node.tag not in ("div", "main", "article") or (size := _paragraph_size(node)) < 1000:
+        if node.tag not in ("div", "main", "article"):
             return False
-        return size > 0.8 * self._size
+        return (size := _paragraph_size(node)) > _SHORT_PAGE and size > 0.8 * self._size
 
     @cached_property
     def _size(self) -> int:
-        return _paragraph_size(self.tree.root) if self.tree.root else 0
+        return _paragraph_size(self.tree)
 
     def _is_mark(self, node: LexborNode) -> bool:
         attributes = node.attributes
@@ -248,21 +264,41 @@ def _has_text(node: LexborNode) -> bool:
     return bool((re.sub("<[^<>]*>", "", text) if node.tag == "noscript" else text).strip())
 
 
-def _paragraph_size(node: LexborNode) -> int:
+def _show_around_visible(styled: list[tuple[LexborNode, Style]]) -> None:
+    """Unlike `display`, `visibility` can be turned on again inside, and that text must not go."""
+    around: set[int] = set()
+    for node, style in styled:
+        outer = node.parent if style.get("visibility") == "visible" else None
+        while outer is not None and outer.mem_id not in around:
+            around.add(outer.mem_id)
+            outer = outer.parent
+    for node, style in styled:
+        if node.mem_id in around:
+            style.pop("visibility", None)
+
+
+def _paragraph_size(node: LexborNode | LexborHTMLParser) -> int:
     return sum(len(paragraph.text()) for paragraph in node.css("p"))
+
+
+def _is_set_apart(style: Style) -> bool:
+    return (
+        style.get("display") in _BLOCK_DISPLAYS
+        or style.get("float") in ("left", "right")
+        or style.get("position") == "absolute"
+    )
 
 
 def _is_initial(node: LexborNode) -> bool:
     """Whether it is a drop capital, which styles set apart or hide behind a picture."""
-    after = node.next
-    return (
-        after is not None
-        and (child := node.first_child) is not None
-        and child.next is None
-        and len(letter := (child.text_content or "").lstrip("\"'“‘«")) == 1
-        and letter.isupper()
-        and after.text()[:1].isalpha()
-    )
+    inner: LexborNode | None = node
+    while inner is not None and inner.is_element_node and inner.last_child is not None:
+        inner = inner.first_child if inner.last_child.prev is None else None
+    if inner is None or not _INITIAL.fullmatch(letter := inner.text_content or ""):
+        return False
+    holder = node.parent if node.next is None and node.parent else node
+    rest = holder.next.text()[:1] if holder.next is not None else ""
+    return letter.isupper() and (rest.isalpha() or rest in ("'", "’"))
 
 
 def _follows_link(link: LexborNode) -> bool:

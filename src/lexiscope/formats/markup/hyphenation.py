@@ -7,10 +7,12 @@ HYPHEN = "\3"
 """Stands for a hyphen at the end of a line, and that line's end."""
 SEAM = "\2"
 """Stands where something was taken out that may or may not have parted two words."""
+NOTE = "\16"
+"""A seam where a note was. Unlike the end of a page, that is seldom inside a word."""
 
 _LETTER = r"[\w\u0300-\u036f]"
-_MARKS = re.compile(f"([{HYPHEN}{SEAM}]+)")
-_WORD = re.compile(f"{_LETTER}+(?:[-{HYPHEN}{SEAM}]+{_LETTER}+)*")
+_MARKS = re.compile(f"([{HYPHEN}{SEAM}{NOTE}]+)")
+_WORD = re.compile(f"{_LETTER}+(?:[-{HYPHEN}{SEAM}{NOTE}]+{_LETTER}+)*")
 _FIRST_WORD = re.compile(f"{_LETTER}*")
 _LONGEST = 60
 _CONJUNCTIONS = {"and", "und", "oder", "bzw", "sowie", "och"}
@@ -55,17 +57,17 @@ class _Spelling:
         is_acronym = len(left) > 1 and left.isupper() and right.islower()
         return "-" if is_acronym or self.breaks_only_compounds else ""
 
-    def for_seam(self, left: str, right: str) -> str:
+    def for_seam(self, left: str, right: str, *, is_note: bool) -> str:
         if not left or not right or (left + right).lower() in self.words:
             return ""
-        if right[0].isupper() and left[-1].islower():
+        if is_note or (right[0].isupper() and left[-1].islower()):
             return " "
         are_words = left.lower() in self.words and right.lower() in self.words
         return " " if are_words or len(self.words) < _ENOUGH_WORDS else ""
 
 
 def rejoined(text: str) -> str:
-    """Text with each `HYPHEN` and `SEAM` settled.
+    """Text with each `HYPHEN`, `SEAM` and `NOTE` settled.
 
     A hyphen stays before a capital, or if the text writes that word only with one elsewhere.
 
@@ -74,7 +76,7 @@ def rejoined(text: str) -> str:
     >>> rejoined("the gar|den|gate, and the garden".replace("|", SEAM))
     'the garden gate, and the garden'
     """
-    if HYPHEN not in text and SEAM not in text:
+    if not any(mark in text for mark in (HYPHEN, SEAM, NOTE)):
         return text
     parts = _MARKS.split(text)
     places = range(1, len(parts), 2)
@@ -90,7 +92,7 @@ def rejoined(text: str) -> str:
         elif right and parts[k - 1].endswith((".", ",", ";", ":", "!", "?")):
             parts[k] = " "
         else:
-            parts[k] = spelling.for_seam(left, right)
+            parts[k] = spelling.for_seam(left, right, is_note=SEAM not in parts[k])
     return "".join(parts)
 
 

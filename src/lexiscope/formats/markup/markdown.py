@@ -11,6 +11,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup.html import END_OPTIONAL, VOID, Page
+from lexiscope.formats.markup.walking import note_left_out
 from lexiscope.formats.sources.opened import Document, Opened
 
 _FRONT_MATTER = re.compile(
@@ -27,6 +28,8 @@ _SWALLOWING = re.compile(
 """Elements that hide what follows them, or keep it from being read as markup."""
 _ENDLESS = (VOID | END_OPTIONAL | {"div", "center"}) - {"rt", "rp"}
 _HEADING_ATTRIBUTES = re.compile(r"\{(?:[#.][^{}]*|-)\}$")
+_TEMPLATE_TAG = re.compile(r"\{(?:%[^{}]*%|\{[<%][^{}]*[%>]\}|: ?[.#][^{}]*)\}")
+"""Jekyll's `{% include x %}`, Hugo's `{{< x >}}` and kramdown's `{: .x}`."""
 _MOST_NESTING = 100
 
 
@@ -44,7 +47,7 @@ def _is_prose(source: str, start: int, closed: set[str], *, inline: bool) -> boo
     return name not in closed and ("=" not in rest or bool(_SWALLOWING.fullmatch(name)))
 
 
-def _parser(text: str) -> MarkdownIt:
+def _parser(text: str, file: Opened) -> MarkdownIt:
     closed = {(found[1] or found[0]).lower() for found in _CLOSING.finditer(text)}
 
     def html_block(state: rules_block.StateBlock, line: int, stop: int, silent: bool) -> bool:
@@ -60,14 +63,23 @@ def _parser(text: str) -> MarkdownIt:
             and rules_inline.html_inline(state, silent)
         )
 
+    def template_tag(state: rules_inline.StateInline, silent: bool) -> bool:
+        if found := _TEMPLATE_TAG.match(state.src, state.pos, state.posMax):
+            note_left_out(file, "the tags of site generators")
+            state.pos = found.end()
+            state.pending += "" if silent else " "
+        return bool(found)
+
     parser = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING})
     parser.enable(["table", "strikethrough"])
     if "[^" in text:
-        parser.use(footnote_plugin, move_to_end=False)
+        parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.block.ruler.at(
         "html_block", html_block, {"alt": ["paragraph", "reference", "blockquote"]}
     )
     parser.inline.ruler.at("html_inline", html_inline)
+    if _TEMPLATE_TAG.search(text):
+        parser.inline.ruler.push("template_tag", template_tag)
     parser.core.ruler.before("inline", "whole_text", lambda state: _adjust(state.tokens, text))
     for rule in ("footnote_reference_open", "footnote_reference_close"):
         parser.add_render_rule(rule, lambda *_: "")
@@ -97,7 +109,7 @@ def read_markdown(file: Opened) -> Iterator[Document]:
     if found := _FRONT_MATTER.match(text, len(text) - len(text.lstrip())):
         facts = _front_matter(found, file.label)
         text = "\n" * text.count("\n", 0, found.end()) + text[found.end() :]
-    parser = _parser(text)
+    parser = _parser(text, file)
     environment: dict[str, Any] = {}
     tokens = parser.parse(text, environment)
     for token in tokens:

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from lexiscope.formats.markup.hyphenation import HYPHEN, SEAM, rejoined
+from lexiscope.formats.markup.hyphenation import HYPHEN, NOTE, SEAM, rejoined
 
 # Until all the text is known, control characters stand for what the markup said.
 _PARAGRAPH, _NEWLINE, _SECTION, _RAISED, _IN_WORD, _LINE_END, _PAGE_END = "\0\1\4\5\6\7\10"
 _ENDS = f"{_LINE_END}{_PAGE_END}"
-_BETWEEN = f" {SEAM}{_IN_WORD}{_ENDS}"
+_BETWEEN = f" {SEAM}{NOTE}{_IN_WORD}{_ENDS}"
 _BREAK = re.compile(rf"([{_IN_WORD}{_ENDS}][{_BETWEEN}]*)")
 _RAISED_NUMBER = re.compile(rf"{_RAISED}([\d,*†‡ –−+-]*\d[\d,*†‡ –-]*){_RAISED}")
 _INVISIBLE = "\xad\u2060\ufeff"
@@ -44,8 +44,10 @@ PAGE_END = Role(_PAGE_END)
 IN_WORD = Role(_IN_WORD)
 """The end of a line or page that is said to fall inside a word."""
 SKIPPED = Role(skipped=True)
-MARKER = Role(SEAM, skipped=True)
-"""A note or a page number that is left out, and may have been all that parted two words."""
+MARKER = Role(NOTE, skipped=True)
+"""A note or its mark that is left out, and may have been all that parted two words."""
+PAGE_MARKER = Role(SEAM, skipped=True)
+"""A page's number or head that is left out, and may well have stood inside a word."""
 
 Event = tuple[Any, Role, bool, str | None]
 """An element, its role, whether it is entered or left, and the text up to the next event."""

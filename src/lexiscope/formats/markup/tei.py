@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from lexiscope.formats.markup import prose
 from lexiscope.formats.markup.prose import Event, Prose, Role
 from lexiscope.formats.markup.tei_header import facts_of, persons_of
-from lexiscope.formats.markup.tei_text import Speakers, role_of, settle_alternatives
+from lexiscope.formats.markup.tei_text import LOST_LETTERS, Speakers, role_of, settle_alternatives
 from lexiscope.formats.markup.tei_tokens import TOKEN, has_tokens, token_role, tokenized
 from lexiscope.formats.markup.walking import Element, events, id_of, name_of, note_left_out
 from lexiscope.formats.sources.opened import Document, Opened
@@ -50,7 +50,9 @@ def _noting(roles: Callable[[Element], Role], file: Opened) -> Callable[[Element
 
     def role(element: Element) -> Role:
         found = roles(element)
-        if (
+        if found is LOST_LETTERS:
+            file.note(f"Put {found.before} for the lost letters of words in {{}}", minor=True)
+        elif (
             found.skipped
             and found is not TOKEN
             and element.tag not in noted

@@ -1,5 +1,6 @@
 """What a TEI file says about its work and its persons."""
 
+import re
 from typing import Any
 
 from lexiscope.formats.markup import prose
@@ -25,9 +26,11 @@ def _field(element: Element | None) -> str:
 
 
 def _date_of(element: Element) -> str:
-    return next(filter(None, map(element.get, _DATE_ATTRIBUTES)), "") or _field(element).strip(
-        "[].? "
-    )
+    if date := next(filter(None, map(element.get, _DATE_ATTRIBUTES)), ""):
+        return date
+    text = _field(element).strip("[].? ")
+    year = re.fullmatch(r"\D*(\d{4})\D*", text)  # as in "Anno Domini 1593"
+    return year[1] if year else text
 
 
 def _first(header: Element, *paths: str) -> list[Element]:
@@ -43,6 +46,7 @@ def _date(work: Element, header: Element) -> str | None:
     """When the work was made or first appeared; failing that, the date of the source edition."""
     events = [
         *work.iterfind("{*}standOff//{*}event"),
+        *header.iterfind(".//{*}sourceDesc//{*}event"),
         *header.iterfind(".//{*}sourceDesc//{*}date"),
     ]
     firsts = [date for e in events if e.get("type") in _FIRST_APPEARANCES and (date := _date_of(e))]
@@ -62,13 +66,21 @@ def _date(work: Element, header: Element) -> str | None:
     return None
 
 
+def _author(header: Element) -> str:
+    """The first author, by the first of the names that are given in several scripts or forms."""
+    for author in _first(header, "titleStmt/author"):
+        names = author.findall("{*}persName")
+        return _field(names[0] if len(names) > 1 else author)
+    return ""
+
+
 def facts_of(work: Element) -> dict[str, Any]:
     if (header := work.find("{*}teiHeader")) is None:
         return {"language": work.get(f"{XML}lang")}
     languages = _first(header, "langUsage/language")
     facts = {
         "title": _field(next(iter(_first(header, "titleStmt/title")), None)),
-        "author": _field(next(iter(_first(header, "titleStmt/author")), None)),
+        "author": _author(header),
         "date": _date(work, header),
         "language": languages[0].get("ident") if languages else work.get(f"{XML}lang"),
     }

@@ -5,7 +5,7 @@ from collections import ChainMap
 from lexiscope.corpus.layer import NO_VALUE
 from lexiscope.formats.markup import prose
 from lexiscope.formats.markup.prose import Role
-from lexiscope.formats.markup.walking import Element, line_of, name_of, roles_by_name
+from lexiscope.formats.markup.walking import Element, line_of, name_of, roles_by_name, text_before
 
 _ROLES = roles_by_name(
     {
@@ -17,7 +17,8 @@ _ROLES = roles_by_name(
         "pubPlace publisher vocal kinesic incident form orth pron def sense gramGrp cit",
         prose.LINE_END: "lb line",
         prose.PAGE_END: "pb cb gb",
-        prose.MARKER: "note noteGrp fw speaker figDesc",
+        prose.MARKER: "note noteGrp speaker figDesc",
+        prose.PAGE_MARKER: "fw",
         prose.SKIPPED: "del surplus desc interp interpGrp spanGrp linkGrp fs index metamark wit "
         "witDetail listApp binaryObject certainty rt teiHeader",
     }
@@ -26,23 +27,11 @@ _ALTERNATIVES = {"choice", "app", "rdgGrp"}
 _RANKS = {"lem": 0, "corr": 0, "reg": 0, "expan": 0, "ex": 0, "rdg": 1, "rdgGrp": 1}
 _RANKS |= dict.fromkeys(("sic", "orig", "abbr", "am"), 3)
 _BESIDE_EDITION = {"apparatus", "translation", "commentary", "bibliography"}
-_SPECIAL = {
-    "stage",
-    "div",
-    "seg",
-    "hi",
-    "ref",
-    "am",
-    "app",
-    "w",
-    "lb",
-    "pb",
-    "cb",
-    "gb",
-    "l",
-    "gap",
-    "pc",
-}
+_SPECIAL = {"stage", "div", "seg", "hi", "ref", "am", "app", "w", "pc", "g", "gap", "l"}
+_SPECIAL |= {"lb", "pb", "cb", "gb"}
+LOST_LETTERS = Role("ˍ", skipped=True)
+"""Unicode classes this sign as a letter, so a damaged word is one word and is like no other."""
+_END_HYPHEN = Role("-" + prose.IN_WORD.before, skipped=True)
 _SUPERSCRIPTS = {"sup", "super", "superscript", "#sup"}
 
 
@@ -77,6 +66,10 @@ def role_of(element: Element) -> Role:
     role = _ROLES.get(name := name_of(element), prose.INLINE)
     if name not in _SPECIAL:
         return role
+    if name == "gap" and _is_in_word(element):
+        return LOST_LETTERS
+    if name == "g":  # EEBO-TCP's way of ending a line inside a word
+        return _END_HYPHEN if "char:EOL" in element.get("ref", "") else role
     if element.get("break") == "no" or (
         name == "lb" and element.get("type") in ("inWord", "worddiv")
     ):
@@ -112,9 +105,14 @@ def _is_note_mark(reference: Element) -> bool:
     text = "".join(reference.itertext()).strip(" \n()[]")
     if "note" in reference.get("type", "").lower():
         return len(text) <= 3
-    previous = reference.getprevious()
-    before = (reference.getparent().text if previous is None else previous.tail) or " "
-    return before[-1].isalpha() and (text.isdigit() or text in ("*", "†"))
+    return text_before(reference)[-1:].isalpha() and (text.isdigit() or text in ("*", "†"))
+
+
+def _is_in_word(gap: Element) -> bool:
+    measure = f"{gap.get('extent')} {gap.get('unit')}"
+    return ("letter" in measure or "char" in measure) and (
+        text_before(gap)[-1:].isalpha() or (gap.tail or "")[:1].isalpha()
+    )
 
 
 def _is_beside_edition(division: Element, parent: Element) -> bool:

@@ -58,13 +58,9 @@ def _parts(word: Element) -> list[Element]:
 
 def _role_in_word(element: Element) -> Role:
     role = role_of(element)
-    return (
-        prose.IN_WORD
-        if role in (prose.LINE_END, prose.PAGE_END)
-        else prose.SKIPPED
-        if role.skipped
-        else role
-    )
+    if role in (prose.LINE_END, prose.PAGE_END):
+        return prose.IN_WORD
+    return prose.SKIPPED if role in (prose.MARKER, prose.PAGE_MARKER) else role
 
 
 @lru_cache(4096)

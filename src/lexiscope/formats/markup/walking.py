@@ -82,6 +82,12 @@ def id_of(element: Element) -> str | None:
     return next(filter(None, map(element.get, names)), None)
 
 
+def text_before(element: Element) -> str:
+    """The text between it and the tag before it."""
+    previous = element.getprevious()
+    return (element.getparent().text if previous is None else previous.tail) or ""
+
+
 def roles_by_name(names: dict[Role, str]) -> dict[str, Role]:
     return {name: role for role, listed in names.items() for name in listed.split()}
 

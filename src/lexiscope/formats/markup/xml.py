@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lexiscope.formats.markup import prose
+from lexiscope.formats.markup import jats, prose
 from lexiscope.formats.markup.prose import Role, text_of
 from lexiscope.formats.markup.tei import read_tei
 from lexiscope.formats.markup.walking import (
@@ -13,6 +13,7 @@ from lexiscope.formats.markup.walking import (
     note_left_out,
     parse_xml,
     roles_by_name,
+    text_before,
 )
 from lexiscope.formats.sources.opened import Document, Opened
 
@@ -59,7 +60,7 @@ class _AnyXml:
             if role is None:
                 is_inline = _STYLES.fullmatch(name) or not _stands_apart(element)
                 role = prose.INLINE if is_inline else prose.APART
-            elif name in ("title", "term", "label") and _is_in_sentence(element):
+            elif name in ("title", "term", "label") and text_before(element).strip():
                 role = prose.INLINE
         role = role or prose.BLOCK
         if len(element) and (role is not prose.BLOCK or name in _PARAGRAPHS or _is_mixed(element)):
@@ -80,11 +81,6 @@ def _is_not_text(element: Element, name: str) -> bool:
     if name == "binary":
         return "content-type" in element.attrib
     return name != "rt" or (parent is not None and name_of(parent) == "ruby")
-
-
-def _is_in_sentence(element: Element) -> bool:
-    previous = element.getprevious()
-    return bool(((element.getparent().text if previous is None else previous.tail) or "").strip())
 
 
 def _stands_apart(element: Element) -> bool:
@@ -116,6 +112,10 @@ def read_xml(file: Opened) -> Iterator[Document]:
         facts = {
             key: value for key, value in root.items() if key.isidentifier() and key != "document"
         }
+        if jats.is_article(root):
+            facts |= jats.facts_of(root)
+            jats.strip_metadata(root)
+            note_left_out(file, "the front matter of articles, but for titles and abstracts,")
         yield Document([text_of(events(root, _AnyXml(file).role)).encode()], facts=facts)
 
 
