@@ -22,7 +22,7 @@ SEED = 1964
 """Choose the test's constants with other seeds, so that these tables stay a fair check."""
 ALPHA, MIN_COUNT, FACTOR = 0.05, 5, 3
 SIZES = [(6, 6), (8, 8), (15, 15), (50, 50), (250, 250), (29, 471), (471, 29)]
-CUTS = {"Whole texts": 1, "Target's cut to ½": 2, "To ⅕": 5, "To ⅒": 10}
+CUTS = {"Whole texts": 1, "Target's cut to 1/2": 2, "To 1/5": 5, "To 1/10": 10, "To 1/50": 50}
 BANDS = [(10, 100), (100, 1_000), (1_000, 1_000_000)]
 """Of the planted words, per million."""
 WORDS_PER_WAY = 3

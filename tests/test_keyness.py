@@ -122,6 +122,18 @@ def test_few_null_studies_have_any_keyword(sizes, shortening):
     assert np.mean([simulated(rng, sizes, shortening).any() for _ in range(200)]) <= 0.08
 
 
+@pytest.mark.parametrize("sizes", [(30, 30), (100, 100)])
+@pytest.mark.parametrize("short_side", [0, 1])
+def test_a_stray_token_in_very_short_texts_is_not_key(sizes, short_side):
+    """As in messages of 20 words against articles of 2,000."""
+    rng, alarms = np.random.default_rng(0), 0
+    lengths = np.repeat(np.roll([20, 2000], short_side), sizes)
+    for _ in range(50):
+        counts = bursty(rng, 0.1 / np.arange(1, 2001)[:, None], lengths)
+        alarms += DocumentTest(contrast(counts, lengths, sizes[0])).adjusted.p_values.min() <= 0.05
+    assert alarms <= 4
+
+
 def test_a_rare_word_of_a_few_long_texts_is_not_key():
     """They have 38% of the words, so one word in 900 like this is in them alone."""
     counts = np.zeros((1, 500), dtype=np.int64)

@@ -20,6 +20,9 @@ LEVEL = 0.05
 LENGTH_POWER, FAR_LONGER = 3, 3
 """The rate test may raise p by this power of the ratio of the texts' lengths, and without limit
 from a ratio of `FAR_LONGER` on. In simulations, that kept false alarms to their rate."""
+SHORTNESS_DISCOUNT = 4
+"""For a term that is commoner in the shorter texts, the ratio of lengths is divided by this:
+permuting errs on that side only where the texts are far shorter."""
 LEAST_WEIGHT, MOST_WEIGHT = 50, 200
 """A term's weight among the tests is its count, within these bounds. A wider range gains little
 in small studies, and loses rare words in large ones."""
@@ -30,10 +33,11 @@ class DocumentTest:
     """The permutation test of `score_permutation`, checked by the `RateTest`.
 
     Permuting assumes that the documents are exchangeable. If one side's are longer they are not:
-    those have more of the rare words, by chance alone. So a term that is commoner on that side gets
-    the greater p of the two tests (Berger 1982, "Multiparameter hypothesis testing and acceptance
-    sampling"). But one text full of a word is enough to weaken the rate test, so it may raise p
-    only by as much as the lengths could account for. If the interval has 0 in it, p is over 5%.
+    those have more of the rare words by chance alone, and a stray token in a very short text makes
+    a huge rate. So a term then gets the greater p of the two tests (Berger 1982, "Multiparameter
+    hypothesis testing and acceptance sampling"). But one text full of a word is enough to weaken
+    the rate test, so it may raise p only by as much as the lengths could account for. If the
+    interval has 0 in it, p is over 5%.
     """
 
     contrast: Contrast
@@ -44,9 +48,15 @@ class DocumentTest:
 
     @cached_property
     def length_ratio(self) -> Floats:
-        """How many times longer the texts are on the side with more of each term; at least 1."""
+        """How many times longer the texts are on the side with more of each term, or how many
+        times shorter over `SHORTNESS_DISCOUNT`; at least 1."""
         ratios = _mean_lengths(self.contrast.target) / _mean_lengths(self.contrast.reference)
-        return np.where(self.contrast.is_positive, max(*ratios, 1), 1 / min(*ratios, 1))
+        longer, shorter = ratios.max(), 1 / ratios.min()
+        return np.where(
+            self.contrast.is_positive,
+            max(longer, shorter / SHORTNESS_DISCOUNT, 1),
+            max(shorter, longer / SHORTNESS_DISCOUNT, 1),
+        )
 
     @cached_property
     def rate_p(self) -> Floats:

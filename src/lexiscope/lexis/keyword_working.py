@@ -8,6 +8,7 @@ from lexiscope.formulas.document_keyness import (
     LENGTH_POWER,
     LEVEL,
     MOST_WEIGHT,
+    SHORTNESS_DISCOUNT,
     DocumentTest,
 )
 from lexiscope.formulas.explanation import Explanation
@@ -86,7 +87,10 @@ def _combination(steps: Explanation, test: DocumentTest, row: int) -> None:
     )
     check = "{rate p}"
     if by_rate <= LEVEL:
-        formula = "how many times longer the texts are on the side with more of it, and at least 1"
+        formula = (
+            "how many times longer the texts are on the side with more of it, "
+            f"or 1/{SHORTNESS_DISCOUNT} of how many times shorter; at least 1"
+        )
         steps.step("L", formula, ratio)
         check = "2 × {rate p}"
         if ratio < FAR_LONGER:
