@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,6 @@ from lexiscope.text.pcre import InvalidPattern, translated
 
 MOST_CHARACTERS = 100_000
 _SPARE_SECONDS, _SECONDS_A_CHARACTER, _SECONDS_A_CALL = 2.0, 5e-6, 5e-5
-_TICK = 0.01
 _MOST_UNROLLED = 100_000
 _AT_ONCE = 1 << 16
 _USUAL_NOUN = "the regular expression"
@@ -58,31 +57,30 @@ class Backtracking:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where each match starts and stops."""
-
-        def find(text: str, timeout: float) -> list[tuple[int, int]]:
-            return [match.span() for match in self._compiled.finditer(text, timeout=timeout)]
-
-        return next(self._timed(find, [text]))
+        return self._timed(self._spans, text)
 
     def matches(self, texts: Sequence[str], *, whole: bool) -> list[bool]:
         """Whether each text has a match, or is one."""
         find = self._compiled.fullmatch if whole else self._compiled.search
-        return [match is not None for match in self._timed(find, texts)]
+        return [self._timed(find, text) is not None for text in texts]
 
-    def _timed[Found](self, find: Callable[..., Found], texts: Sequence[str]) -> Iterator[Found]:
-        """The thread's own clock is slow to read, so that is done only now and then."""
-        allowed, settled, due = self._spare, time.thread_time(), time.perf_counter() + _TICK
+    def _spans(self, text: str, timeout: float) -> list[tuple[int, int]]:
+        return [match.span() for match in self._compiled.finditer(text, timeout=timeout)]
+
+    def _timed[Found](self, find: Callable[..., Found], text: str) -> Found:
+        """The thread's own clock is slow to read, so the wall clock serves until the pattern falls
+        behind. As that may be a busy machine's fault, it costs half of the spare time at most."""
+        is_behind = self._spare < _SPARE_SECONDS
+        clock = time.thread_time if is_behind else time.perf_counter
+        allowed = self._spare + _SECONDS_A_CALL + _SECONDS_A_CHARACTER * len(text)
+        deadline = clock() + allowed
         try:
-            for number, text in enumerate(texts, 1):
-                allowed += _SECONDS_A_CALL + _SECONDS_A_CHARACTER * len(text)
-                found = find(text, timeout=allowed)
-                if number == len(texts) or time.perf_counter() > due:
-                    now, due = time.thread_time(), time.perf_counter() + _TICK
-                    allowed, settled = min(allowed - (now - settled), _SPARE_SECONDS), now
-                    if allowed < 0:
-                        raise TimeoutError
-                    self._spare = allowed
-                yield found
+            found = find(text, timeout=allowed)
+            left = min(deadline - clock(), _SPARE_SECONDS)
+            self._spare = left if is_behind else max(left, _SPARE_SECONDS / 2)
+            if self._spare < 0:
+                raise TimeoutError
+            return found
         except TimeoutError, MemoryError:
             self._spare = _SPARE_SECONDS
             raise ParameterError(
@@ -108,7 +106,7 @@ class Expression:
 
     def matches(self, strings: pl.Series, *, whole: bool = False) -> Mask:
         """Which strings have a match, or are one. A null has none."""
-        found, rest = np.zeros(strings.len(), np.bool_), strings.is_not_null()
+        found, rest = np.zeros(strings.len(), np.bool_), None
         if (linear := self._translation.linear) is not None:
             try:
                 found = _containing(strings, rf"\A(?:{linear})\z" if whole else linear)
@@ -117,19 +115,22 @@ class Expression:
             else:
                 if not self._translation.exceptions:
                     return found
-                rest = strings.str.contains(self._translation.exceptions)
-        if (rows := rest.arg_true()).len():
+                rest = _containing(strings, self._translation.exceptions)
+        if (rows := np.flatnonzero(strings.is_not_null() if rest is None else rest)).size:
             if self._backtracking is None:
                 self._backtracking = Backtracking(self._translation.backtracking, self._name)
             texts = strings.gather(rows).to_list()
-            found[rows.to_numpy()] = self._backtracking.matches(texts, whole=whole)
+            found[rows] = self._backtracking.matches(texts, whole=whole)
         return found
 
 
 def _containing(strings: pl.Series, pattern: str) -> Mask:
     def search(start: int) -> Mask:
-        return strings.slice(start, _AT_ONCE).str.contains(pattern).fill_null(False).to_numpy()
+        found = strings.slice(start, _AT_ONCE).str.contains(pattern)
+        return (found.fill_null(False) if found.has_nulls() else found).to_numpy(writable=True)
 
+    if strings.len() <= _AT_ONCE:  # as for each of many short files
+        return search(0)
     return np.concatenate(run_all(search, range(0, strings.len() + 1, _AT_ONCE), "Searching"))
 
 
