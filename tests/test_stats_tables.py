@@ -277,3 +277,8 @@ def test_the_steps_of_a_scale_are_not_taken_for_counts(write):
         s.chi_square(path)
     theirs = stats.chi2_contingency([[10, 20, 30], [25, 15, 9]])
     assert s.chi_square(path, header=True)["statistic"] == approx(theirs.statistic)
+
+
+def test_three_columns_of_categories(write):
+    with pytest.raises(ls.InputError, match="choose two columns of categories with --column"):
+        s.chi_square(write("a.csv", "who,sex,said\nAnn,f,yes\nBob,m,no\nCy,m,yes\n"))

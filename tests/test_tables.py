@@ -391,3 +391,38 @@ def test_the_counts_among_other_numbers(write, contents):
 def test_two_columns_of_counts_are_named(write):
     with pytest.raises(ls.InputError, match="those in novels or plays; give the right column"):
         ls.read_frequency_list(write("a.csv", "word,novels,plays\nthe,50,30\nthou,2,19\n"))
+
+
+def test_json_lines_with_a_list_of_texts_in_each(write):
+    turns = [{"role": "user", "content": "Is it far?"}, {"role": "guide", "content": "No."}]
+    lines = [{"chat": name, "messages": turns, "users": [{"age": 9}]} for name in "ab"]
+    corpus = ls.read(write("a.jsonl", "\n".join(map(json.dumps, lines))))
+    assert corpus.texts().to_list() == ["Is it far?", "No."] * 2
+    assert corpus.documents["chat"].to_list() == list("aabb")
+    assert "under 'messages'" in corpus.notes[0] and "the field 'users'" in corpus.notes[1]
+    post = json.dumps({"post": "We walked to the mill.", "replies": turns})
+    assert ls.read(write("b.jsonl", post)).texts().to_list() == ["We walked to the mill."]
+    query = json.dumps({"query": "北京下雨吗", "names": [{"text": "北京"}]})
+    assert ls.read(write("c.jsonl", query)).texts().to_list() == ["北京下雨吗"]
+
+
+def test_a_guess_at_a_frames_text_is_noted():
+    assert ls.from_texts(TABLE).notes == (
+        "Took the column speech as the text (text_column chooses)",
+    )
+    assert not ls.from_texts(TABLE, text_column="speech").notes
+
+
+@pytest.mark.parametrize("gap", ["-", "**", "1E+20", "indefinite"])
+def test_a_gap_among_numbers_makes_no_header(write, gap):
+    rows = [
+        f"It rained a lot,{gap},1990,old",
+        *(f"We went home at {k},{k},1991,old" for k in "123"),
+    ]
+    assert ls.read(write("a.csv", "\n".join(rows))).n_documents == 4
+
+
+def test_first_rows_with_empty_cells_are_no_title(write):
+    rows = [f"We went home at {k},{k},,,," for k in range(4)]
+    rows += ["It rained all day long,7,8,9,1,2"] * 2 + ["The mill was shut then,1,2,3,4,5"]
+    assert ls.read(write("a.csv", "\n".join(rows)), text_column="column1").n_documents == 7

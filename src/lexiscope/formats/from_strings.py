@@ -14,7 +14,12 @@ from lexiscope.formats.annotated.spacy_docs import as_verticals, is_doc
 from lexiscope.formats.blocks.building import Batch, TextFormat, batches, build
 from lexiscope.formats.blocks.pieces import cut
 from lexiscope.formats.options import LINE_FORMATS, ReadOptions
-from lexiscope.formats.tables.columns import flattened, names_column, text_column_of
+from lexiscope.formats.tables.columns import (
+    flattened,
+    named_text_column,
+    names_column,
+    text_column_of,
+)
 from lexiscope.formats.tables.documents import document_rows
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.formats.tables.reading import as_frame, is_frame
@@ -29,11 +34,14 @@ def read_strings(texts: Any, names: Iterable[str] | None, options: ReadOptions) 
             f"strings can be text, tokens or tagged; for {options.input_format} use a file"
         )
     text_format, facts = options.text_format, pl.DataFrame()
+    notes = []
     if isinstance(texts, Mapping):
         names, texts = names or list(texts), list(texts.values())
     if is_frame(texts):
         table = flattened(as_frame(texts))
-        column = text_column_of(table.head(1000), options.text_column, "the table")
+        column = text_column_of(sample := table.head(1000), options.text_column, "the table")
+        if not options.text_column and table.width > 1 and named_text_column(sample) != column:
+            notes.append(f"Took the column {column} as the text (text_column chooses)")
         texts, facts = document_rows(table, column, names_column(table.drop(column)))
         names = facts["document"] if names is None and "document" in facts else names
     elif is_doc(texts) or isinstance(texts, Iterator | list | tuple):
@@ -41,7 +49,6 @@ def read_strings(texts: Any, names: Iterable[str] | None, options: ReadOptions) 
         if texts and is_doc(texts[0]):
             texts, text_format = as_verticals(texts)
     strings = as_column(texts)
-    notes = []
     if missing := strings.null_count():
         notes.append(f"Read {counted(missing, 'missing value')} as empty text")
     documents = _names(names, strings.len()).to_frame("document")

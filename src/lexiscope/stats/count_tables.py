@@ -206,6 +206,11 @@ def counts_in(figures: Figures, chosen: list[str], by: str | None, *, whole: boo
         return tallied(pl.DataFrame({"label": figures.labels(names[0]), "": "count"}))
     names = [name for name in names if name != first]
     words = [name for name in names if name not in figures.numeric]
+    if words == names and len(names) > 1 and not chosen:
+        raise InputError(
+            f"{figures.label} has no counts; choose two columns of categories with --column, "
+            f"among {listed(table.columns, 20)}"
+        )
     if words and words != names and not chosen:
         log.warning("Left out the text in %s of %s.", listed(words), figures.label)
         names = [name for name in names if name not in words]

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -23,10 +24,10 @@ from lexiscope.formats.tables.columns import (
     word_counts,
 )
 from lexiscope.formats.tables.delimited import csv_grid
-from lexiscope.formats.tables.grids import Grid
+from lexiscope.formats.tables.grids import Grid, excerpt
 from lexiscope.formats.tables.headers import document_table, without_footnotes
 from lexiscope.formats.tables.json_lines import json_lines_table
-from lexiscope.formats.tables.json_shapes import whole_json
+from lexiscope.formats.tables.json_shapes import inner_list, inner_table, whole_json
 from lexiscope.formats.tables.reading import table_errors
 from lexiscope.formats.tables.sheets import sheet_grids, sheets_named
 from lexiscope.runtime.threads import stream
@@ -152,7 +153,12 @@ def read_json_lines(file: Opened) -> Iterator[Rows]:
     if file.start().lstrip().startswith(b"["):  # one list of records, under the wrong ending
         return read_json(file)
     pieces = cut(file.chunks(), line_cut, file.label)
-    return _documents(file, stream(json_lines_table, pieces))
+    first = next(pieces)
+    pieces = chain([first], pieces)
+    if (key := inner_list(first, file.options.text_column)) is None:
+        return _documents(file, stream(json_lines_table, pieces))
+    file.note(f"Took each record under {excerpt(key)} as a document in {{}}")
+    return _documents(file, (inner_table(piece, key, file.note) for piece in pieces))
 
 
 def read_json(file: Opened) -> Iterator[Rows]:

@@ -13,7 +13,7 @@ from lexiscope.formats.tables.columns import plain_heading
 from lexiscope.runtime.notes import counted, log
 
 SAMPLE_ROWS = 50
-_FIGURE = re.compile(r"\s*[-+−$€£]?\d[\d.,:/ T-]*[%Z]?\s*")
+_FIGURE = re.compile(r"\s*[-+−$€£]?\d[\d.,:/ T-]*(?:[eE][-+]\d+)?[%Z]?\s*")
 
 type Note = Callable[[str], None]
 """Takes a message about what was left out or guessed, in which `{}` stands for the file."""

@@ -7,6 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.fields import column_named
 from lexiscope.formats.tables.columns import is_text_heading
+from lexiscope.formats.tables.field_types import MISSING
 from lexiscope.formats.tables.grids import (
     SAMPLE_ROWS,
     Grid,
@@ -45,13 +46,24 @@ def _top(rows: list[list[str]], text_column: str | None) -> int:
     if _names_a_column(rows[top], text_column):
         return top
     named = (k for k in reversed(range(top)) if _names_a_column(rows[k], text_column))
-    return next((k for k in named if len(rows[k]) >= len(rows[top]) or lone[k][1:]), top)
+    top = next((k for k in named if len(rows[k]) >= len(rows[top]) or lone[k][1:]), top)
+    # Where many cells are empty, the first full row may come long after the first document.
+    sparse = [k for k in range(top) if lone[k][1:] and len(rows[k]) == len(rows[top])]
+    if len(sparse) > 2 and _has_header(rows[top : top + SAMPLE_ROWS], text_column) is False:
+        return sparse[0]
+    return top
 
 
 def _names_a_column(row: list[str], text_column: str | None) -> bool:
     cells = [cell.strip() for cell in row]
     is_given = text_column is not None and column_named(text_column, cells) is not None
     return is_given or any(map(is_text_heading, cells))
+
+
+def _is_name(cell: str) -> bool:
+    """Whether a cell above numbers is neither one of them nor a mark for a missing one."""
+    is_mark = cell.lower() in MISSING or not cell.strip("*.-–—")
+    return not (is_mark or is_figure(cell))
 
 
 def _has_header(rows: list[list[str]], text_column: str | None) -> bool | None:
@@ -69,7 +81,10 @@ def _has_header(rows: list[list[str]], text_column: str | None) -> bool | None:
     ):
         return True
     figures = [cell for cell, below in columns if 10 * sum(map(is_figure, below)) > 8 * len(below)]
-    if names := {c for c in figures if not is_figure(c) and c.upper() not in ("NA", "N/A", "NAN")}:
+    names = {cell for cell in figures if _is_name(cell)}
+    if len(names) == 1 and any(map(is_figure, figures)):  # perhaps only `unknown` among numbers
+        return False if has_a_label else None
+    if names:
         return True if len(names) > 1 or max(map(_words, first)) <= 4 else None
     if figures or has_a_label:
         # pandas numbers the columns of a frame that has no names.

@@ -56,12 +56,13 @@ def workbook_bytes(table: pl.DataFrame) -> bytes:
         pl.Datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
     }
     whole = book.add_format({"num_format": "0"})
+    wrapped = book.add_format({"text_wrap": True})  # or a cell's lines overlap the row above
 
     def write_text(row: int, place: int, text: str, style: Any) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML
             sheet.write_rich_string(row, place, "<", "r", text[2:])
         else:
-            sheet.write_string(row, place, text, style)
+            sheet.write_string(row, place, text, wrapped if row and "\n" in text else style)
 
     def write_float(row: int, place: int, value: float, style: Any) -> None:
         if math.isfinite(value):
