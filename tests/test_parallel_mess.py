@@ -17,7 +17,7 @@ def french():
     return pairs, T.parallel_corpus(pairs)
 
 
-def test_a_search_finds_a_word_after_an_elided_one(french, caplog):
+def test_a_search_finds_a_word_after_an_elided_one(french):
     pairs, corpus = french
     text = " ".join(target for _, target in pairs)
 
@@ -29,8 +29,7 @@ def test_a_search_finds_a_word_after_an_elided_one(french, caplog):
     assert set(hits("l'eau")["match"]) == {"l’eau"}
     assert hits("l'eau|kasa").height == text.count("l’eau") + text.count("kasa")
     assert hits("(l'eau|kasa) vek").height == text.count("l’eau vek") + text.count("kasa vek")
-    assert hits('"l\'eau"', cql=True).is_empty()
-    assert "An elided word is a token" in caplog.text
+    assert hits('"l\'eau"', cql=True).height == text.count("l’eau")
     swapped = T.dictionary([pair[::-1] for pair in pairs], query="eau")
     assert swapped["count"].sum() == text.count("eau")
     for reverse in (False, True):

@@ -426,3 +426,10 @@ def test_first_rows_with_empty_cells_are_no_title(write):
     rows = [f"We went home at {k},{k},,,," for k in range(4)]
     rows += ["It rained all day long,7,8,9,1,2"] * 2 + ["The mill was shut then,1,2,3,4,5"]
     assert ls.read(write("a.csv", "\n".join(rows)), text_column="column1").n_documents == 7
+
+
+def test_a_comma_that_may_be_decimal_is_noted():
+    assert typed_column(pl.Series("x", ["1,250", "7"]), notes := []).to_list() == [1250, 7]
+    assert notes == ["Took the comma in x, as in 1,250, as marking thousands"]
+    assert typed_column(pl.Series("x", ["1,250", "7,5"]), notes := []).to_list() == [1.25, 7.5]
+    assert not notes

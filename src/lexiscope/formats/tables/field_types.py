@@ -45,6 +45,8 @@ def typed_column(column: pl.Series, notes: list[str] | None = None) -> pl.Series
     parsed = None
     if values.str.contains("[0-9]").all():
         parsed = as_numbers(values)
+        if parsed is not None:
+            _tell_thousands(values, column.name, notes)
         parsed = _as_dates(values, column.name, notes) if parsed is None else parsed
     if parsed is not None:
         return column.replace_strict(distinct, parsed, default=None)
@@ -53,6 +55,12 @@ def typed_column(column: pl.Series, notes: list[str] | None = None) -> pl.Series
         odd = values.filter(is_odd).sort()[0][:40]
         _tell(f"Kept {column.name} as text, since {odd!r} is no number or date", notes)
     return column
+
+
+def _tell_thousands(numbers: pl.Series, name: str, notes: list[str] | None) -> None:
+    marked = numbers.filter(numbers.str.contains("[.,]"))
+    if marked.len() and marked.str.contains(r"^[-+−]?[1-9][0-9]{0,2},[0-9]{3}$").all():
+        _tell(f"Took the comma in {name}, as in {marked.sort()[0]}, as marking thousands", notes)
 
 
 def as_numbers(values: pl.Series) -> pl.Series | None:

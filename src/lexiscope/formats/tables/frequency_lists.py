@@ -21,7 +21,7 @@ _TERM_NAMES = ("term", "word", "type", "item", "token", "form", "lemma")
 _COUNT_NAMES = ("count", "frequency", "freq", "freqcount", "raw_frequency", "n", "f", "tf")
 _COUNT_HEADING = re.compile(r"(?i)fr[eé]q|count|occurr|häufig|frecuen|частот")
 _RANK_HEADING = re.compile(r"(?i)(.*[ _.])?(rank|rang|id|index|no\.?|#|serial ?number|length)")
-_LARGEST = 1 << 29
+_LARGEST, _TELLING_ROWS = 1 << 29, 10_000
 _NUMBER = r"^[0-9][0-9.,' \u00a0\u202f]*([eE]\+?[0-9]{1,2})?$"
 
 
@@ -59,7 +59,7 @@ def _count_columns(numeric: pl.DataFrame) -> list[str]:
             column.str.contains(r"^0\D\d{3}").any()
         )
 
-    columns = numeric.get_columns()
+    columns = numeric.head(_TELLING_ROWS).get_columns()
     for is_likely in (
         lambda column: not _RANK_HEADING.fullmatch(column.name),
         lambda column: not is_rank(column),
