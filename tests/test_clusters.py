@@ -12,6 +12,7 @@ from support import random_corpus, zipfian_lines
 
 import lexiscope as ls
 from lexiscope.meaning import groups
+from lexiscope.plots.output import svg
 
 SUBJECTS = {
     "sea": ["whale", "ship", "captain", "wave"],
@@ -165,7 +166,7 @@ def test_charts(texts, phrases):
         (ls.plots.cluster(ls.cluster(corpus, tree=True)), "Documents by their words"),
         (ls.plots.cluster(ls.cluster(phrases, words=True, clusters=30)), "(others)"),
     ):
-        assert shown in ls.plots.output.svg(chart)
+        assert shown in svg(chart)
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,13 @@ def test_the_parts_of_a_file_are_held_out_together(books):
         )
 
 
+def test_the_rows_of_one_document_are_held_out_together(books):
+    fields = books.documents.select("author", document="file").to_dict()
+    rows = labelled(books.texts(), **fields)
+    assert scores(ls.classify(rows, label="author"))["accuracy"] < 0.7
+    assert [part.n_documents for part in rows.split()] == [36, 6, 6]
+
+
 def test_a_file_for_each_class_is_a_collection_of_samples(books, caplog):
     assert scores(ls.classify(books, label="book"))["accuracy"] > 0.9
     assert "tested on its own parts" in caplog.text
@@ -146,9 +153,10 @@ def lines_of(texts, senses, **fields):
     return ls.meaning.read_examples(table)
 
 
-def test_senses_from_four_documents_make_four_folds(caplog):
+@pytest.mark.parametrize("column", ["document", "File", "docname", "Text ID"])
+def test_senses_from_four_documents_make_four_folds(caplog, column):
     texts = [f"{text} topic{k % 4} place{k % 4}" for k, text in enumerate(made_up_texts(0, 80, 12))]
-    lines = lines_of(texts, [*"ab"] * 40, document=[f"{k % 4}.txt" for k in range(80)])
+    lines = lines_of(texts, [*"ab"] * 40, **{column: [f"{k % 4}.txt" for k in range(80)]})
     assert scores(ls.senses(lines, folds=5))["accuracy"] < 0.5
     assert "Made 4 folds" in caplog.text
 

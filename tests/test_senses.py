@@ -12,6 +12,7 @@ import lexiscope as ls
 from lexiscope.meaning.senses.cues import Cues
 from lexiscope.meaning.senses.model import METHODS
 from lexiscope.meaning.senses.uses import Uses
+from lexiscope.plots.output import svg
 
 NEAR = {
     "money": ["loan", "cash", "interest", "clerk", "vault", "cheque"],
@@ -122,7 +123,7 @@ def test_senses_are_found_named_and_counted(corpus):
     assert grouped.select("year", "sense", "lines").rows() == [
         (year, *row) for year in (0, 45) for row in ((1, 30), (2, 15))
     ]
-    assert "Share of the lines" in ls.plots.output.svg(ls.plots.senses(grouped))
+    assert "Share of the lines" in svg(ls.plots.senses(grouped))
     assert ls.senses(corpus, "bank*", clusters=5, sample=20)["sense"].n_unique() == 5
 
 

@@ -16,8 +16,11 @@ from lexiscope.runtime.notes import counted, log
 
 
 def cut_files(corpus: Corpus) -> pl.Series:
-    """For each document, the file that `--split` cut it from; null if it was not so made."""
+    """For each document, the file that `--split` cut it from, or for a row of a table the
+    `document` that it shares with others; null if it was not so made."""
     table = corpus.documents
+    if "document_field" in table and not table["document_field"].dtype.is_nested():
+        return table["document_field"].cast(pl.String)
     if not {"file", "heading"} <= {*table.columns}:
         return pl.repeat(None, table.height, dtype=pl.String, eager=True)
     is_part = pl.col("document").str.contains(r"#\d+( \(\d+\))*$")

@@ -33,6 +33,11 @@ _PARTS = {
     "match": ("match", "kwic", "hit", "node", "keyword", "query item", "target", "word"),
     "right": ("right", "right context", "after", "post", "rcontext", "context after"),
 }
+_SOURCES = (
+    *("file", "filename", "file name", "docname", "doc", "doc id", "doc.id", "document id"),
+    *("text id", "reference", "source"),
+)
+"""What other concordancers call the column of a line's document."""
 _SNIFFED, _LARGEST_TABLE = 1 << 14, 100 << 20
 
 
@@ -127,6 +132,8 @@ def _lines_in(source: Any) -> pl.DataFrame | None:
         names[name] = part
     if (own := column_named("document", table.columns)) is not None:
         names[own] = "document"
+    elif own := next(filter(None, (column_named(name, table.columns) for name in _SOURCES)), None):
+        table = table.with_columns(document=table[own].cast(pl.String))
     # `write_table` guards a spreadsheet from text that looks like a formula.
     texts = pl.col(*_PARTS).cast(pl.String).str.replace(r"^'([=+@-])", "$1")
     return table.rename(names).with_columns(texts).with_columns(has_tokens=False)
