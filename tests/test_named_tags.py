@@ -32,6 +32,14 @@ def test_a_rule_takes_the_case_of_the_corpus():
     ) == pytest.approx(2 / 11)
 
 
+def test_a_rule_may_have_spaces_around_its_sign(cli, write, tmp_path):
+    texts, model = write("b.pos", BROWN), tmp_path / "m"
+    rule = ["--method", "regex", "--rules", ".*ing = VBG", "--input-format", "tagged"]
+    assert cli("train", "tagger", texts, *rule, "-o", model).status == 0
+    tags = ls.tagging.load(model).tag(ls.from_texts(["singing"])).layer("xpos")
+    assert tags.vocabulary[int(tags.ids[0])] == "vbg"
+
+
 @pytest.mark.parametrize(
     ("text", "tag", "message"),
     [

@@ -50,7 +50,7 @@ def tagger(corpus: "ls.Corpus", output: str, rules: tuple[str, ...], **options: 
     check_target(output)
     tag_of: dict[str, str] = {}
     for rule in rules:
-        pattern, _, tag = rule.rpartition("=")
+        pattern, _, tag = map(str.strip, rule.rpartition("="))
         if not pattern or not tag:
             raise ls.ParameterError(f"a rule is REGEX=TAG, as in '.*ing=VBG'; got {rule!r}")
         tag_of.setdefault(pattern, tag)
