@@ -15,9 +15,10 @@ from benchmarks.harness import LEXISCOPE, command, megabytes, race, scratch, sec
 from benchmarks.inputs import DATA, NOVELS
 from benchmarks.languages import declaration
 from lexiscope.corpus.passages import passages
+from lexiscope.documents.labels import families_of
 from lexiscope.documents.styles import METHODS
 from lexiscope.documents.topic_model import analysed
-from lexiscope.learn.classifiers import stratified_folds
+from lexiscope.learn.classifiers import grouped_folds, stratified_folds
 from lexiscope.runtime.threads import thread_count
 
 REVIEWS = DATA / "classification" / "movie_reviews.zip"
@@ -95,7 +96,7 @@ def classes():
         yield row("Movie reviews", method, ls.classify(corpus, label="label", method=method))
     right = [
         scikit_learn(table[train], table[test], 2) == table["label"][test].to_numpy()
-        for train, test in stratified_folds(table["label"])
+        for train, test in grouped_folds(table["label"], families_of(corpus, table["label"]), 5)
     ]
     yield row("Movie reviews", "scikit-learn, the same folds", scored(np.concatenate(right)))
     for task, shortest in ("UDHR paragraphs", 20), ("UDHR paragraphs and headings", 1):
