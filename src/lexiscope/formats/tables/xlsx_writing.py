@@ -16,6 +16,7 @@ _EXACT = 10**15
 _FIRST_DAY = datetime.date(1900, 3, 1)
 """Excel has no days before 1900, and counts a 29 February in that year."""
 _WIDEST, _WIDTH_ROWS = 80, 2000
+_LINE_HEIGHT, _MOST_LINES = 15, 10
 
 
 def _holdable(column: pl.Series) -> pl.Series:
@@ -56,7 +57,8 @@ def workbook_bytes(table: pl.DataFrame) -> bytes:
         pl.Datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
     }
     whole = book.add_format({"num_format": "0"})
-    wrapped = book.add_format({"text_wrap": True})  # or a cell's lines overlap the row above
+    # Otherwise the lines of a cell are shown as one.
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
 
     def write_text(row: int, place: int, text: str, style: Any) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes it for its own XML
@@ -87,6 +89,10 @@ def workbook_bytes(table: pl.DataFrame) -> bytes:
         shown = column.head(_WIDTH_ROWS).cast(pl.String).str.len_chars().to_list()
         longest = min(max(filter(None, shown), default=0), 12 if kind == pl.Float64 else _WIDEST)
         sheet.set_column(place, place, max(longest, len(name) + 2) + 2)
+    if breaks := [c.str.count_matches("\n") for c in columns if c.dtype == pl.String]:
+        most = pl.select(pl.max_horizontal(breaks)).to_series()
+        for row in (most > 0).arg_true():  # LibreOffice does not fit a row to its lines
+            sheet.set_row(row + 1, _LINE_HEIGHT * min(most[row] + 1, _MOST_LINES))
     if columns:
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, table.height, table.width - 1)
