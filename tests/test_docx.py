@@ -1,7 +1,10 @@
 """Word documents: no text is dropped, doubled or glued."""
 
+import io
+import zipfile
+
 import pytest
-from markup_support import run, text_and_notes, word_file
+from markup_support import run, text_and_notes, word_file, zipped
 
 import lexiscope as ls
 
@@ -84,3 +87,26 @@ def test_a_password_is_named(write):
 def test_a_chart_is_noted(write):
     path = write("a.docx", word_file(f"<w:p>{run('oak')}</w:p>", chart="<v>Sales</v>"))
     assert "charts" in text_and_notes(path)[1]
+
+
+ARCHIVE = """MIME-Version: 1.0
+Content-Type: multipart/related; boundary="b"
+
+--b
+Content-Type: text/html; charset="utf-8"
+Content-Transfer-Encoding: quoted-printable
+
+<p class=3D"a">Un caf=C3=A9</p><p>noir</p>
+--b--
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [("a.mht", ARCHIVE), ("a.html", "<p>Un caf&eacute;<p>noir"), ("a.txt", "Un café\nnoir")],
+)
+def test_a_part_that_word_merges_on_opening(write, name, part):
+    with zipfile.ZipFile(io.BytesIO(word_file('<w:altChunk r:id="aFChunk"/>', aFChunk=""))) as old:
+        files = {n: old.read(n).replace(b"aFChunk.xml", name.encode()) for n in old.namelist()}
+    path = write("a.docx", zipped(files | {f"word/{name}": part}))
+    assert text_and_notes(path) == ("Un café noir", "")

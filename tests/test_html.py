@@ -123,6 +123,7 @@ def test_a_named_encoding_overrides_the_declared(write, name):
             'Oak{% include a.html b="c" %}ash {{< x y >}} `{% raw %}`\n{: .note}',
             "Oak ash {% raw %}",
         ),
+        ('{% include figure.html file="a.png" caption="An oak\'s leaf" %}', "An oak's leaf"),
         ("# Oak {#trees}", "Oak"),
         ('+++\ntitle = "T"\n+++\nOak', "Oak"),
         ("---\r\n# a remark\r\ntitle: T\r\n---\r\nOak", "Oak"),

@@ -189,3 +189,24 @@ def test_a_head_that_touches_the_body_of_many_pages(write):
     bodies = [[(x, y + 46, text) for x, y, text in body(seed)] for seed in range(8)]
     pages = ([(72, 800, "A Book of Trees"), *page] for page in bodies)
     assert text_and_notes(write("a.pdf", drawn(*pages)))[0] == words_of(*bodies)
+
+
+def test_white_space_ends_a_paragraph_but_never_inside_a_sentence(write):
+    lines = [
+        "Oaks",
+        "",
+        "They grow by the wall and the",
+        "gate, and by the mill.",
+        "",
+        "So says the",
+    ]
+    lines += ["miller, and so too says old Ann", "", "Lee, who", "", "knows", "them", "well"]
+    page = [(72, 700 - 14 * k, line) for k, line in enumerate(lines) if line]
+    paragraphs = ls.read(write("a.pdf", drawn(page))).text().split("\n\n")
+    assert [paragraph.split()[0] for paragraph in paragraphs] == ["Oaks", "They", "So"]
+
+
+def test_hyphens_stay_if_no_broken_word_is_whole_elsewhere(write):
+    lines = ["oak-tree", *(f"tree {tree}-" for tree in TREES), "tree"]
+    page = [(72, 700 - 14 * k, line) for k, line in enumerate(lines)]
+    assert text_and_notes(write("a.pdf", drawn(page)))[0].count("-tree") == 11

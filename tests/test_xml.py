@@ -188,3 +188,10 @@ def test_a_journal_article_has_fields_and_no_metadata_in_its_text(write):
     fields = corpus.documents.select("title", "author", "date", "journal").row(0)
     assert fields == ("On oaks", "Ann Lee", 2004, "Trees")
     assert "front matter" in corpus.notes[0]
+
+
+def test_words_that_notes_cite_do_not_make_a_text_tokenized(write):
+    body = '<p>Oaks, ashes; elms<note><w type="lemma">elms</w></note> (and so on).</p>'
+    corpus = ls.read(write("a.xml", tei(body)))
+    assert corpus.text() == "Oaks, ashes; elms (and so on)."
+    assert "xpos" not in corpus.layers

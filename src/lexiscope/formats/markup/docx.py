@@ -1,5 +1,6 @@
 """Word documents, in both the transitional and the strict form of Office Open XML."""
 
+import email.policy
 import io
 from collections.abc import Iterator
 
@@ -252,8 +253,14 @@ def _document(package: Package, file: Opened, depth: int = 0) -> str:
 def _embedded(package: Package, path: str, file: Opened, depth: int) -> str:
     """The text of another file that Word merges into the document on opening it."""
     data, label = package.read(path), f"{package.label}/{path}"
+    if path.lower().endswith((".mht", ".mhtml")):  # as web applications export to Word
+        page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
+        if page is not None and isinstance(content := page.get_payload(decode=True), bytes):
+            data, path = content, "page.html"
     if data.startswith(b"PK") and depth == 0:
         text = _document(Package(data, label, "a Word document"), file, depth + 1)
+    elif path.lower().endswith(".txt"):
+        text = read_text(io.BytesIO(data), label).replace("\n", "\n\n")
     elif path.lower().endswith(("htm", "html")):
         text = Page(read_text(io.BytesIO(data), label).encode(), file, label).text()
     else:

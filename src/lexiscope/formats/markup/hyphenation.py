@@ -11,7 +11,8 @@ NOTE = "\16"
 """A seam where a note was. Unlike the end of a page, that is seldom inside a word."""
 
 _LETTER = r"[\w\u0300-\u036f]"
-_MARKS = re.compile(f"([{HYPHEN}{SEAM}{NOTE}]+)")
+_MARK = f"[{HYPHEN}{SEAM}{NOTE}]"
+_MARKS = re.compile(f"({_MARK}{_MARK}*)")  # `re` searches for this far faster than for one with +
 _WORD = re.compile(f"{_LETTER}+(?:[-{HYPHEN}{SEAM}{NOTE}]+{_LETTER}+)*")
 _FIRST_WORD = re.compile(f"{_LETTER}*")
 _LONGEST = 60
@@ -41,7 +42,10 @@ class _Spelling:
         """Word processors seldom hyphenate, so a hyphen that ends a line was typed."""
         compounds = sum(f"{left}-{right}".lower() in self.words for left, right in self._broken)
         solid = sum((left + right).lower() in self.words for left, right in self._broken)
-        return compounds >= 2 + 4 * solid
+        # Where a typesetter hyphenated, a quarter or more of the broken words are whole elsewhere.
+        return compounds >= 2 + 4 * solid or (
+            compounds > solid and len(self._broken) >= 8 + 5 * solid
+        )
 
     def for_hyphen(self, left: str, right: str) -> str:
         if not left or not right or left[-1].isdigit() or right[0].isdigit():

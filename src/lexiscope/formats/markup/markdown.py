@@ -30,6 +30,7 @@ _ENDLESS = (VOID | END_OPTIONAL | {"div", "center"}) - {"rt", "rp"}
 _HEADING_ATTRIBUTES = re.compile(r"\{(?:[#.][^{}]*|-)\}$")
 _TEMPLATE_TAG = re.compile(r"\{(?:%[^{}]*%|\{[<%][^{}]*[%>]\}|: ?[.#][^{}]*)\}")
 """Jekyll's `{% include x %}`, Hugo's `{{< x >}}` and kramdown's `{: .x}`."""
+_CAPTION = re.compile(r"""\b(?:caption|title) ?= ?(["'])(.*?)(?<!\\)\1""", re.DOTALL)
 _MOST_NESTING = 100
 
 
@@ -67,7 +68,8 @@ def _parser(text: str, file: Opened) -> MarkdownIt:
         if found := _TEMPLATE_TAG.match(state.src, state.pos, state.posMax):
             note_left_out(file, "the tags of site generators")
             state.pos = found.end()
-            state.pending += "" if silent else " "
+            captions = (caption[2] for caption in _CAPTION.finditer(found[0]))
+            state.pending += "" if silent else f" {' '.join(captions)} "
         return bool(found)
 
     parser = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING})

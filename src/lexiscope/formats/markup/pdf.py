@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
 from typing import Any
 
 import pypdfium2
@@ -12,6 +11,7 @@ import pypdfium2.raw as pdfium
 
 from lexiscope.errors import InputError
 from lexiscope.formats.markup.hyphenation import HYPHEN, rejoined
+from lexiscope.formats.markup.pdf_flow import LONG_WORD, running_text
 from lexiscope.formats.markup.pdf_lines import Line, PageText
 from lexiscope.formats.markup.running_heads import furniture_of
 from lexiscope.formats.markup.walking import note_left_out
@@ -34,8 +34,6 @@ _ANNOTATIONS = {
     pdfium.FPDF_ANNOT_FREETEXT: "comments",
     pdfium.FPDF_ANNOT_WIDGET: "what is typed into forms",
 }
-_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
-_BROKEN_WORD = re.compile(r"([^\W\d_]{2,30})[-‐\ufffe\xad¬]$")
 _FEW_LETTERS = 100
 _MOSTLY = 0.7
 
@@ -56,7 +54,7 @@ def read_pdf(file: Opened) -> Iterator[Document]:
         cause = "it is copy-protected" if "security" in str(error).lower() else cause
         cause = "it has a password" if "password" in str(error).lower() else cause
         raise InputError(f"cannot read {file.label}: {cause}") from None
-    text = "\n".join(_with_rests_moved_up([line for lines in pages for line in lines]))
+    text = running_text(pages)
     yield Document([_whole_words(text, file).encode()], facts=facts)
 
 
@@ -90,7 +88,7 @@ def _readable(pages: list[list[Line]], file: Opened) -> list[list[Line]]:
     mapped = " ".join(line.text for line in every if line.unmapped <= _MOSTLY)
     if len(mapped) < 0.1 * len(unmapped):
         raise NotText(file.label, "in fonts that have no map to Unicode; run OCR on it first")
-    known = set(_LONG_WORD.findall(mapped.lower())) if unmapped else set()
+    known = set(LONG_WORD.findall(mapped.lower())) if unmapped else set()
     garbled = {line for line in every if line.unmapped > _MOSTLY and not _has_words(line, known)}
     if garbled:
         message = "Left out text in fonts that have no map to Unicode in {}"
@@ -104,7 +102,7 @@ def _readable(pages: list[list[Line]], file: Opened) -> list[list[Line]]:
 
 def _has_words(line: Line, known: set[str]) -> bool:
     """Its font's codes are letters after all, as they spell words that the other fonts have."""
-    size = sum(len(word) for word in _LONG_WORD.findall(line.text.lower()) if word in known)
+    size = sum(len(word) for word in LONG_WORD.findall(line.text.lower()) if word in known)
     return size > 0.3 * len(line.text)
 
 
@@ -143,27 +141,6 @@ def _is_scan(pdf: Any, number: int, body: list[Line], has_text: bool) -> bool:
             (right - left) * (top - foot) > 0.7 * width * height
             for left, foot, right, top in bounds
         )
-
-
-def _with_rests_moved_up(lines: list[Line]) -> list[str]:
-    """Footnotes or a figure may stand between the halves of a word that ends a page or a column."""
-    texts = [line.text for line in lines]
-    known: set[str] = set()
-    for k, (text, following) in enumerate(pairwise(texts)):
-        if text[-1] not in "-‐\ufffe\xad¬" or following[0].islower():
-            continue
-        if not (start := _BROKEN_WORD.search(text)):
-            continue
-        known = known or set(_LONG_WORD.findall(" ".join(set(" ".join(texts).split())).lower()))
-        later = range(k + 1, min(k + 60, len(lines)))
-        top = next((j for j in later if lines[j].height > lines[j - 1].height + 0.2), len(lines))
-        for j in range(max(top, k + 2), min(top + 3, len(lines))):
-            first, _, others = texts[j].partition(" ")
-            rest = re.split(r"\W", first)[0]
-            if others and rest.islower() and (start[1] + rest).lower() in known:
-                texts[k], texts[j] = texts[k][:-1] + first, others
-                break
-    return texts
 
 
 def _whole_words(text: str, file: Opened) -> str:

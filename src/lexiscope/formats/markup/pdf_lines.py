@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from ctypes import c_double
 from typing import Any, NamedTuple
 
-import numpy as np
 import pypdfium2.raw as pdfium
 
 from lexiscope.formats.markup.hyphenation import SEAM
@@ -31,7 +30,7 @@ _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
 _NUMBER_AFTER_WORD = re.compile(r"[0-9](?:(?<=[^\W\d_].)|(?<=[^\W\d_][.,].)|(?<=\d{4}[.,].))")
 _NUMBER_BEFORE_WORD = re.compile(r"[0-9](?=[^\W\d_])")
 _SPACE_AFTER_LIGATURE = re.compile(r"f[fil] (?=[^\W\d_])")
-_INITIAL = re.compile(r"\n[\"“‘«]?[^\W\d_a-z](?: |\r\n)?(?=[^\W\d_])")
+_INITIAL = re.compile(r"\n[\"“‘«]?[^\W\d_a-z](?: |\r\n)(?=[^\W\d_])")
 _TWO_LETTERS = re.compile(r"[A-Za-zΑ-ωА-я]\s*[A-Za-zΑ-ωА-я]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DOTTED = {"ı": "i", "ȷ": "j"}
@@ -88,9 +87,7 @@ class PageText:
 
     def _mend_spaces(self) -> None:
         if _TWO_LETTERS.search(self._text):
-            places = range(len(self._text))
-            indexes = np.arange(len(places)) if self._same_places else [*map(self._index, places)]
-            self._changes |= Gaps(self._raw, self._text, np.asarray(indexes, np.int64)).changes()
+            self._changes |= Gaps(self._raw, self._text).changes()
 
     def _place_accents(self) -> None:
         """TeX draws an accent and its letter one over the other, in either order."""
@@ -162,7 +159,7 @@ class PageText:
         """A drop capital reaches below its line, and may be a word or the start of one."""
         for found in _INITIAL.finditer("\n" + self._text):
             rest, capital = found.end() - 1, found.start() + len(found[0].rstrip()) - 2
-            if capital + 1 == rest or not self._text[capital].isupper():
+            if not self._text[capital].isupper():
                 continue
             large, small = self._box(capital), self._box(rest)
             size = small.top - small.bottom

@@ -25,6 +25,10 @@ _ALPHABETS_END = 0x590
 """Latin, Greek, Cyrillic and Armenian. Other scripts have no spaces, or letters that overlap."""
 _LETTER = r"[^\W\d_]"
 _SPACED_OUT = re.compile(rf" (?<={_LETTER} )(?<!\w\w ){_LETTER}(?: {_LETTER}\b){{3,}}")
+_char_index = ctypes.cast(
+    pdfium.FPDFText_GetCharIndexFromTextIndex,
+    ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_size_t, ctypes.c_int),
+)
 _loose_box = ctypes.cast(
     pdfium.FPDFText_GetLooseCharBox,
     ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_size_t, ctypes.c_int, ctypes.c_size_t),
@@ -33,11 +37,15 @@ _loose_box = ctypes.cast(
 
 @kernel
 def _fill_boxes(
-    loose_box: Callable[[int, int, int], int], page: int, indexes: NDArray[np.int64], address: int
+    char_index: Callable[[int, int], int],
+    loose_box: Callable[[int, int, int], int],
+    page: int,
+    places: NDArray[np.intp],
+    address: int,
 ) -> None:
     """From Python, a call for each character would take as long as parsing the page does."""
-    for k in range(indexes.size):
-        loose_box(page, indexes[k], address + 16 * k)
+    for k in range(places.size):
+        loose_box(page, char_index(page, places[k]), address + 16 * k)
 
 
 @cache
@@ -48,8 +56,8 @@ def _is_letter() -> NDArray[np.bool_]:
 class Gaps:
     """The gap after each visible character, along the way in which most of the page runs."""
 
-    def __init__(self, text_page: Any, text: str, indexes: NDArray[np.int64]) -> None:
-        self._text, self._page, self._indexes = text, text_page, indexes
+    def __init__(self, text_page: Any, text: str) -> None:
+        self._text, self._page = text, text_page
         codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
         self._places = np.flatnonzero(codes > 32)
         codes = codes[self._places]
@@ -57,7 +65,7 @@ class Gaps:
         self._stops = (codes == ord(",")) | (codes == ord(".")) | (codes == ord(";"))
         boxes = np.zeros((codes.size, 4), np.float32)
         page = ctypes.addressof(text_page.contents)
-        _fill_boxes(_loose_box, page, indexes[self._places], boxes.ctypes.data)
+        _fill_boxes(_char_index, _loose_box, page, self._places, boxes.ctypes.data)
         start, top, stop, bottom = boxes.T
         if 2 * np.count_nonzero(np.diff(start) == 0) > codes.size:  # the page is turned
             start, top, stop, bottom = bottom, stop, top, start
@@ -104,4 +112,5 @@ class Gaps:
         return narrow
 
     def _is_guessed(self, place: int) -> bool:
-        return pdfium.FPDFText_IsGenerated(self._page, int(self._indexes[place])) == 1
+        index = pdfium.FPDFText_GetCharIndexFromTextIndex(self._page, int(place))
+        return pdfium.FPDFText_IsGenerated(self._page, index) == 1

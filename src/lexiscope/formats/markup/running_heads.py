@@ -176,8 +176,9 @@ def _constant_edges(pages: list[list[Line]]) -> set[Place]:
     """A head that is set close to the body shows itself by being the same on very many pages."""
     places = defaultdict(set)
     for page, lines in enumerate(pages):
+        heights = [line.height for line in lines]
         for outermost in (min, max) if len(lines) > 2 else ():
-            k, line = outermost(enumerate(lines), key=lambda pair: pair[1].height)
+            line = lines[k := heights.index(outermost(heights))]
             if not 0.1 < line.height < 0.9 and any(map(str.isalpha, line.text)):
                 places[line.text, outermost].add((page, k))
     least = max(_LONG_RUN, 0.4 * len(pages))

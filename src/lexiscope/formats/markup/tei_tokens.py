@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from lxml import etree
+
 from lexiscope.corpus.builder import CodedBlock
 from lexiscope.corpus.fields import SPEAKER
 from lexiscope.corpus.layer import NO_VALUE
@@ -40,9 +42,11 @@ class _Token(NamedTuple):
 def has_tokens(body: Element) -> bool:
     """Whether `<w>` marks the text's words, and not just a few that are cited in it."""
     words = list(body.iter("{*}w"))
-    if any(word.get(name) for word in words for name in ("lemma", "msd", "hw", *_TAGS)):
-        return True
-    return bool(words) and 2 * len(words) > len("".join(body.itertext()).split())
+    if not words:
+        return False
+    is_tagged = any(word.get(name) for word in words for name in ("lemma", "msd", "hw", "pos"))
+    share = len(words) / max(len(etree.tostring(body, method="text", encoding="utf-8").split()), 1)
+    return share > (0.05 if is_tagged else 0.5)
 
 
 def token_role(element: Element) -> Role:
