@@ -8,12 +8,13 @@ from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.duplicates import same_words
 from lexiscope.corpus.layer import Layer
 from lexiscope.corpus.shingles import Wording
-from lexiscope.learn.fingerprints import USUAL_REPEATS
 from lexiscope.runtime.arrays import Ids, Keys, Positions, offsets_of
 from lexiscope.runtime.store import Store
 from lexiscope.tagging.spelling import ATTRIBUTES, places_among, spellings
 
 _FOLDS, _LEAST_SHARE = 10, 0.1
+_HARMLESS_REPEATS = 0.2
+"""Of the tokens. CoNLL-2002 Spanish repeats 8%, and gains nothing if copies share a fold."""
 _LOWER = ATTRIBUTES.index("lower")
 
 
@@ -23,7 +24,7 @@ def token_folds(corpus: Corpus, n_folds: int) -> Positions:
     bounds = corpus.sentence_offsets
     folds = np.arange(corpus.n_tokens) * n_folds // corpus.n_tokens
     firsts, lengths = same_words(Wording.of(corpus, bounds)), np.diff(bounds)
-    if lengths[firsts != np.arange(firsts.size)].sum() <= USUAL_REPEATS * corpus.n_tokens:
+    if lengths[firsts != np.arange(firsts.size)].sum() <= _HARMLESS_REPEATS * corpus.n_tokens:
         return folds
     before = offsets_of(lengths * (firsts == np.arange(firsts.size)))
     return np.repeat(before[firsts] * n_folds // before[-1], lengths)
