@@ -88,7 +88,9 @@ def test_options_are_the_functions_parameters(name):
     function = ls
     for part in FUNCTIONS.get(name, name).replace("-", "_").split():
         function = getattr(function, part, None) or getattr(ls.lm.LanguageModel, part)
-    parameters = inspect.signature(function).parameters
+    parameters = dict(inspect.signature(function).parameters)
+    if name.startswith("lm "):  # which opens its model with `load`
+        parameters.setdefault("prepare", inspect.signature(ls.lm.load).parameters["prepare"])
     for option in COMMANDS[name].params:
         if getattr(option, "section", "") == "Options" and not option.required:
             if option.name in OTHER_FUNCTIONS.get(name, ()):
@@ -165,7 +167,7 @@ def test_text_stays_text_in_a_spreadsheet(cli, write, tmp_path):
         ("freq a.txt -o no/f.csv", 1, "there is no folder"),
         ("report a.txt -o no/r.html", 1, "there is no folder"),
         ("freq a.txt --stopwords nope", 1, "neither a file nor"),
-        ("freq a.txt -o a.txt", 2, "is also an input"),
+        ("freq a.txt --format csv -o a.txt", 2, "is also an input"),
         ("freq a.txt -o f.doc", 2, "cannot tell the format"),
         ("freq a.txt --plot p.gif", 2, ".svg"),
         ("freq a.txt --n 0", 2, "1 or more"),

@@ -12,7 +12,7 @@ import lazy_loader
 
 from lexiscope.runtime.forks import prepare_for_forks as _prepare_for_forks
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 _prepare_for_forks()
