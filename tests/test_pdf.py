@@ -166,8 +166,9 @@ def test_right_to_left_goes_by_place_and_not_by_order_of_drawing(seed):
         ("[(O)-200(L)-200(D)-200(E)-200(R)-700(O)-200(A)-200(K)-200(S)] TJ", "OLDER OAKS"),
         ("[(a)-280(b)-280(c)-280(d)-280(e)-280(g)] TJ", "a b c d e g"),
         ("(an ) Tj 2 Tc (orchard) Tj 0 Tc ( wall) Tj", "an orchard wall"),
+        ("(an ) Tj -3 Tw (o a k) Tj 0 Tw [( of) -150 (20) -150 (ft)] TJ", "an oak of 20 ft"),
     ],
-    ids=["tight", "kerned", "spaced out", "single letters", "one word spaced out"],
+    ids=["tight", "kerned", "spaced out", "single letters", "one word spaced out", "no room"],
 )  # fmt: skip
 @pytest.mark.parametrize("turn", ["", "0 1 -1 0 300 100 Tm "])
 def test_words_part_where_the_gaps_are(write, turn, content, text):
@@ -210,3 +211,8 @@ def test_hyphens_stay_if_no_broken_word_is_whole_elsewhere(write):
     lines = ["oak-tree", *(f"tree {tree}-" for tree in TREES), "tree"]
     page = [(72, 700 - 14 * k, line) for k, line in enumerate(lines)]
     assert text_and_notes(write("a.pdf", drawn(page)))[0].count("-tree") == 11
+
+
+def test_a_word_of_a_turned_page_is_not_broken_where_it_is_kerned(write):
+    content = "0 1 -1 0 300 100 Tm (we all hear) Tj [30 (d)] TJ ( it fall) Tj"
+    assert ls.read(write("a.pdf", by_hand(content))).text() == "we all heard it fall"

@@ -1,6 +1,5 @@
 """Word documents, in both the transitional and the strict form of Office Open XML."""
 
-import email.policy
 import io
 from collections.abc import Iterator
 
@@ -254,6 +253,8 @@ def _embedded(package: Package, path: str, file: Opened, depth: int) -> str:
     """The text of another file that Word merges into the document on opening it."""
     data, label = package.read(path), f"{package.label}/{path}"
     if path.lower().endswith((".mht", ".mhtml")):  # as web applications export to Word
+        import email.policy
+
         page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
         if page is not None and isinstance(content := page.get_payload(decode=True), bytes):
             data, path = content, "page.html"

@@ -62,6 +62,7 @@ class Gaps:
         self._places = np.flatnonzero(codes > 32)
         codes = codes[self._places]
         self._letters = _is_letter()[np.minimum(codes, _ALPHABETS_END)]
+        self._digits = (codes >= ord("0")) & (codes <= ord("9"))
         self._stops = (codes == ord(",")) | (codes == ord(".")) | (codes == ord(";"))
         boxes = np.zeros((codes.size, 4), np.float32)
         page = ctypes.addressof(text_page.contents)
@@ -83,7 +84,7 @@ class Gaps:
         changes = {
             place: self._text[place] + " " for place in self._places[self._missed()].tolist()
         }
-        for k in [*self._false_breaks(), *self._spaced_out()]:
+        for k in [*self._false_breaks(), *self._empty_spaces(), *self._spaced_out()]:
             changes |= dict.fromkeys(range(self._places[k] + 1, self._places[k + 1]), "")
         return changes
 
@@ -91,13 +92,25 @@ class Gaps:
         """A gap that is wider than one beside it, so that spaced-out letters stay together."""
         inner = np.where(self._unparted, np.maximum(self._gaps, 0), np.nan)
         beside = np.fmin(np.append(np.nan, inner[:-1]), np.append(inner[1:], np.nan))
-        ends_word = (self._letters | self._stops)[:-1] & self._letters[1:]
+        letters, digits = self._letters, self._digits
+        ends_word = (letters | digits | self._stops)[:-1] & letters[1:] | letters[:-1] & digits[1:]
         return np.flatnonzero(ends_word & (inner - beside > _LEAST_SPACE))
 
     def _false_breaks(self) -> list[int]:
         in_word = self._letters[:-1] & self._letters[1:] & (np.abs(self._gaps) < _TOUCHING)
         found = np.flatnonzero(in_word & ~self._unparted).tolist()
         return [k for k in found if self._text[self._places[k] + 1] == "\r"]
+
+    def _empty_spaces(self) -> list[int]:
+        """Some programs kern a word by drawing, after each letter, a space that takes no room."""
+        empty = ~self._unparted & (np.abs(self._gaps) < 2 * _TOUCHING)
+        if not empty.any():
+            return []
+        signs = self._letters | self._digits
+        in_word = np.pad(self._unparted & signs[:-1] & signs[1:], 1)
+        empty = np.pad(empty & ~in_word[:-2] & ~in_word[2:] & (signs[:-1] | signs[1:]), 1)
+        rows = np.flatnonzero(empty[1:-1] & (empty[:-2] | empty[2:])).tolist()
+        return [k for k in rows if not self._is_guessed(self._places[k] + 1)]
 
     def _spaced_out(self) -> list[int]:
         """The narrowest gaps of a row of single letters, if it also has the wider ones of words."""
