@@ -122,6 +122,11 @@ def test_colour_codes_in_a_long_file(write):
     assert counts(ls.frequencies(corpus)) == {"the": 20_000, "mill": 20_000}
 
 
+def test_colour_codes_in_a_table(write):
+    corpus = ls.read(write("a.jsonl", '{"text": "the \\u001b[31mold\\u001b[0m mill"}'))
+    assert corpus.text() == "the old mill"
+
+
 def test_ctrl_z_makes_no_row(write):
     assert ls.read(write("a.csv", "id,text\r\n1,the old mill\r\n\x1a")).n_documents == 1
 

@@ -200,6 +200,7 @@ def test_format_1_still_opens():
 
 
 def test_damage_too_large_to_check_on_opening_never_crashes(tmp_path, monkeypatch):
+    monkeypatch.setattr("lexiscope.lm.model._WORK_PER_TOKEN", 0)  # as with little scoring
     monkeypatch.setattr(loading, "MODEL", store.Kind("language model", 1, "", checked_bytes=0))
     lines = [*zipfian_lines(0), "a-rather-long-word"]
     trained(lines).save(tmp_path / "m")

@@ -23,7 +23,7 @@ from lexiscope.formats.sources.omissions import Omissions
 from lexiscope.formats.sources.opened import Document, Opened, Rows
 from lexiscope.formats.sources.recognition import format_of
 from lexiscope.formats.sources.streams import STDIN, reading_errors
-from lexiscope.formats.sources.terminal_codes import without_terminal_codes
+from lexiscope.formats.sources.terminal_codes import without_escapes, without_terminal_codes
 from lexiscope.formats.tables.field_types import typed
 from lexiscope.runtime.notes import listed
 from lexiscope.text.expressions import Expression
@@ -148,7 +148,10 @@ class _FileReader:
         table = names.to_frame("document").hstack(rows.facts.drop("document", strict=False))
         self._tables.append(table.with_columns(**constants))
         self.formats.add(self.running_text.name)
-        yield from string_batches(rows.texts.fill_null(""), self.running_text, file.label)
+        texts = rows.texts.fill_null("")
+        if self.running_text.name == "text":
+            texts = without_escapes(texts, lambda: file.note(_CODES_NOTE, minor=True))
+        yield from string_batches(texts, self.running_text, file.label)
 
     def _document_items(self, file: Opened, document: Document) -> Iterator[_Item]:
         text_format = document.text_format or self.running_text

@@ -3,11 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 
-_CODE = re.compile(
-    rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])"  # ECMA-48
-    rb"|(?:[ -~]|[\xc2-\xf4][\x80-\xbf]+)\x08"  # a manual page's bold and underlining
-)
+import polars as pl
+
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])"  # ECMA-48
+_STRUCK_OVER = rb"(?:[ -~]|[\xc2-\xf4][\x80-\xbf]+)\x08"  # a manual page's bold and underlining
+_CODE = re.compile(_ESCAPE.encode() + b"|" + _STRUCK_OVER)
 _LONGEST = 1 << 12
+
+
+def without_escapes(texts: pl.Series, on_removal: Callable[[], None]) -> pl.Series:
+    if not texts.str.contains("\x1b", literal=True).any():
+        return texts
+    on_removal()
+    return texts.str.replace_all(_ESCAPE, "")
 
 
 def without_terminal_codes(
