@@ -79,7 +79,7 @@ def test_shortest_path_of_the_transducer_is_the_viterbi_path(cli, write, tmp_pat
             f"{line}{len(sentence)}\n",
         )
         arcs = (row.split("\t") for row in path.splitlines())
-        found = [arc[3] for arc in arcs if len(arc) > 3]
+        found = [arc[3] for arc in arcs if len(arc) > 3 and arc[3] != "<eps>"]
         assert found == tags(model, " ".join(word for word, _ in sentence))
 
 
