@@ -161,7 +161,7 @@ def test_right_to_left_goes_by_place_and_not_by_order_of_drawing(seed):
 @pytest.mark.parametrize(
     ("content", "text"),
     [
-        ("[(the) -150 (whole) -150 (wood,) -150 (men) 20 (ded)] TJ", "the whole wood, mended"),
+        ("(warm) Tj [-140 (meal,)] TJ [-140 (men) 20 (ded)] TJ", "warm meal, mended"),
         ("[(W) -40 (ater) 80 (w) -60 (ay)] TJ", "Waterway"),
         ("[(O)-200(L)-200(D)-200(E)-200(R)-700(O)-200(A)-200(K)-200(S)] TJ", "OLDER OAKS"),
         ("[(a)-280(b)-280(c)-280(d)-280(e)-280(g)] TJ", "a b c d e g"),
@@ -214,5 +214,5 @@ def test_hyphens_stay_if_no_broken_word_is_whole_elsewhere(write):
 
 
 def test_a_word_of_a_turned_page_is_not_broken_where_it_is_kerned(write):
-    content = "0 1 -1 0 300 100 Tm (we all hear) Tj [30 (d)] TJ ( it fall) Tj"
-    assert ls.read(write("a.pdf", by_hand(content))).text() == "we all heard it fall"
+    content = "/F 1 Tf 0 12 -12 0 300 100 Tm (hear) Tj 1.7 0 Td (d) Tj"
+    assert ls.read(write("a.pdf", by_hand(content))).text() == "heard"
