@@ -167,6 +167,15 @@ def test_gutenberg_boilerplate(data):
     assert ls.concordance(ls.read(TOM_SAWYER, keep_boilerplate=True), "gutenberg*").height > 50
 
 
+@pytest.mark.parametrize(
+    "credits", ["Produced by volunteers\n", "Produced by many\nvolunteers\n\n"]
+)
+def test_gutenberg_credits_take_none_of_the_book(write, credits):
+    book = "THE MILL\n" + "It stood by the river.\n" * 12
+    start = "*** START OF THE PROJECT GUTENBERG EBOOK THE MILL ***\n\n"
+    assert ls.read(write("a.txt", start + credits + book)).text().strip() == book.strip()
+
+
 @needs_data
 def test_joined_books_lose_their_boilerplate_and_nothing_else(write, tom):
     joined = b"aardvark\n\n" + TOM_SAWYER.read_bytes() * 6 + b"\nzyzzyva"

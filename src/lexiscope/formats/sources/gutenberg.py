@@ -21,7 +21,8 @@ _HEADER = re.compile(
 )
 _CREDITS = re.compile(
     rb"\s*(?:Produced by|Transcribed (?:by|from)|(?:This )?e-?text (?:was )?(?:prepared|produced))"
-    + _PARAGRAPH_REST,
+    # A paragraph that runs on is the book itself, with no blank line before it.
+    rb"(?:(?>%s)(?=%s[ \t]*(?:%s|\Z))|[^\r\n]*)" % (_PARAGRAPH_REST, _EOL, _EOL),
     re.IGNORECASE,
 )
 _LAST_WORDS = re.compile(
