@@ -26,6 +26,7 @@ CUTS = {"Whole texts": 1, "Target's cut to 1/2": 2, "To 1/5": 5, "To 1/10": 10, 
 BANDS = [(10, 100), (100, 1_000), (1_000, 1_000_000)]
 """Of the planted words, per million."""
 WORDS_PER_WAY = 3
+NULL_SPLITS = 400
 SHORTEST_CHAPTER = 500
 
 
@@ -145,10 +146,10 @@ def designs(texts_by_name):
 
 def false_alarms(texts_by_name=None):
     for texts, sizes, row in designs(texts_by_name):
-        rng, splits = np.random.default_rng(SEED), 500 if sum(sizes) < 100 else 200
+        rng = np.random.default_rng(SEED)
         for heading, cut in CUTS.items():
-            found = [keywords(texts.split(sizes, cut, rng)).size for _ in range(splits)]
-            row[heading] = f"{np.count_nonzero(found) / splits:.1%}"
+            found = [keywords(texts.split(sizes, cut, rng)).size for _ in range(NULL_SPLITS)]
+            row[heading] = f"{np.count_nonzero(found) / NULL_SPLITS:.1%}"
         found = [keywords(texts.split(sizes, 1, rng), log_likelihood).size for _ in range(11)]
         yield row | {"Log-likelihood: median keywords": f"{np.median(found):,.0f}"}
 
