@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexiscope.runtime.arrays import Counts, Floats, Integers, Positions
+from lexiscope.runtime.arrays import Counts, Floats, Integers, Positions, offsets_of, ranges
 
 
 class PartCounts(NamedTuple):
@@ -17,6 +17,11 @@ class PartCounts(NamedTuple):
     def row_sums(self, values: Floats | Counts) -> Floats | Counts:
         """Add up a value per entry within each row. No row is empty."""
         return np.add.reduceat(values, self.offsets[:-1])
+
+    def take(self, rows: Positions) -> "PartCounts":
+        starts, stops = self.offsets[rows], self.offsets[rows + 1]
+        entries = ranges(starts, stops)
+        return PartCounts(offsets_of(stops - starts), self.parts[entries], self.counts[entries])
 
 
 def deviation_of_proportions(table: PartCounts, sizes: Counts) -> Floats:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lexiscope.formulas.dispersion import PartCounts, deviation_of_proportions
 from lexiscope.formulas.keyness import Contrast
 from lexiscope.formulas.multiple_tests import Adjusted, weighted_discrete_fdr
 from lexiscope.formulas.quasi_poisson import RateTest
@@ -67,12 +68,16 @@ class DocumentTest:
         return np.where(self.rates.p > LEVEL, self.rates.p, np.minimum(2 * self.rates.p, limit))
 
     def permuted(self, rows: Positions) -> "Permuted":
-        from lexiscope.formulas.score_permutation import permutation_test
+        return _permuted(*self._by_document(rows))
 
-        target, reference = self.contrast.target, self.contrast.reference
-        return permutation_test(
-            target.by_part(rows), target.sizes, reference.by_part(rows), reference.sizes
-        )
+    def _by_document(self, rows: Positions) -> list[tuple[PartCounts, Counts]]:
+        sides = self.contrast.target, self.contrast.reference
+        return [(side.by_part(rows), side.sizes) for side in sides]
+
+    @cached_property
+    def _gathered(self) -> list[tuple[PartCounts, Counts]]:
+        """The counts of the terms that are permuted, which serve for their spread too."""
+        return self._by_document(np.flatnonzero(self.is_permuted))
 
     @cached_property
     def _lower_bound(self) -> Floats:
@@ -91,7 +96,7 @@ class DocumentTest:
         """Two-sided, and 1 where it points the other way from the rates. For a term that is not
         permuted, it is a lower bound."""
         p, rows = self._lower_bound.copy(), np.flatnonzero(self.is_permuted)
-        found = self.permuted(rows)
+        found = _permuted(*self._gathered)
         agrees = (found.z > 0) == self.contrast.is_positive[rows]
         p[rows] = np.where(agrees, np.clip(2 * found.tail, p[rows], 1), 1)
         return p
@@ -144,6 +149,29 @@ class DocumentTest:
         low, high = self.rates.interval(rows)
         reach = np.where(self.p[rows] > LEVEL, 0, self.contrast.log_ratio[rows])
         return np.minimum(low, reach), np.maximum(high, reach)
+
+    def scores(self) -> Floats:
+        """The point of the interval nearest 0, times 1 − DP on the side with more of the term."""
+        scores, is_positive = np.zeros(self.p.size), self.contrast.is_positive
+        for (table, sizes), has_more in zip(
+            self._gathered, (is_positive, ~is_positive), strict=True
+        ):
+            wanted = has_more & (self.p <= LEVEL)
+            rows, table = (
+                np.flatnonzero(wanted),
+                table.take(np.flatnonzero(wanted[self.is_permuted])),
+            )
+            spread = 1 - deviation_of_proportions(table, sizes)
+            scores[rows] = np.clip(0, *self.interval(rows)) * spread
+        return scores
+
+
+def _permuted(
+    target: tuple[PartCounts, Counts], reference: tuple[PartCounts, Counts]
+) -> "Permuted":
+    from lexiscope.formulas.score_permutation import permutation_test
+
+    return permutation_test(*target, *reference)
 
 
 def _mean_lengths(side: Rates) -> Floats:

@@ -53,9 +53,11 @@ def weighted_discrete_fdr(p_values: Floats, weights: Floats, attainable: Floats)
     weighted = p_values / weights
     order = np.argsort(weighted, kind="stable")
     ascending, family = weighted[order], np.empty(order.size)
-    joins_at = np.searchsorted(ascending, (attainable / weights).ravel())
-    joining = np.bincount(joins_at, np.tile(weights, len(attainable)), order.size + 1)
-    family[order] = totals = np.cumsum(joining[:-1]) / len(attainable)
+    least = (attainable / weights).ravel()
+    joining = np.argsort(least)
+    joined = np.append(0, np.cumsum(np.tile(weights, len(attainable)).take(joining)))
+    reached = np.searchsorted(least.take(joining), ascending, side="right")
+    family[order] = totals = joined.take(reached) / len(attainable)
     return Adjusted(np.maximum(_stepped_up(ascending * totals, order), p_values), order, family)
 
 

@@ -16,7 +16,7 @@ from lexiscope.corpus.views import contrasts
 from lexiscope.errors import InputError, ParameterError, require_at_least, require_choice
 from lexiscope.formats.word_lists import StopWords, stop_words
 from lexiscope.formulas import association
-from lexiscope.formulas.document_keyness import LEVEL, DocumentTest
+from lexiscope.formulas.document_keyness import DocumentTest
 from lexiscope.formulas.explanation import Explanation, explain_measure, explain_table
 from lexiscope.formulas.keyness import SIMPLE_MATHS_CONSTANT, chi_square_p
 from lexiscope.formulas.multiple_tests import benjamini_hochberg
@@ -183,10 +183,7 @@ def _judged(found: Compared, measure: str, alpha: float) -> _Judged:
         )
     else:
         test = DocumentTest(contrast)
-        p_values, adjusted = test.p, test.adjusted.p_values
-        scores, rows = np.zeros(p_values.size), np.flatnonzero(p_values <= LEVEL)
-        scores[rows] = np.clip(0, *test.interval(rows))
-        scores *= contrast.spread(scores != 0)
+        p_values, adjusted, scores = test.p, test.adjusted.p_values, test.scores()
     is_key = scores != (measure == "simple-maths") if adjusted is None else adjusted <= alpha
     if adjusted is not None:
         _note_keywords(is_key, contrast.is_positive, alpha)
