@@ -1,4 +1,5 @@
 import json
+import logging
 from dataclasses import dataclass
 
 import pytest
@@ -22,6 +23,12 @@ def state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LEXISCOPE_STATE", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_log_level():
+    """A workbench lowers it for good, which would let one test's commentary into the next."""
+    logging.getLogger("lexiscope").setLevel(logging.NOTSET)
 
 
 @dataclass

@@ -52,6 +52,11 @@ def test_a_bad_byte_anywhere_in_utf8_costs_only_itself(write, encoding):
         assert f"offset {first.value.start}" in corpus.notes[0]
 
 
+def test_a_dos_code_page(write):
+    text = "Für die Bäcker war es schön, daß die Mühle größer wurde und täglich lief. " * 20
+    assert ls.read(write("a.txt", text.encode("cp850"))).text() == text.strip()
+
+
 def test_a_file_that_is_cut_inside_a_letter(write):
     corpus = ls.read(write("a.txt", "Le garçon a été".encode()[:-1]))
     assert counts(ls.frequencies(corpus))["garçon"] == 1
@@ -65,10 +70,25 @@ def test_a_bad_byte_is_an_error_if_the_user_is_strict(write):
             ls.read(path, **options)
 
 
-def test_a_file_in_two_encodings_is_refused(write):
-    french = SAMPLES["cp1252"] + "\n"
-    with pytest.raises(ls.InputError, match="is not utf-8"):
-        ls.read(write("a.txt", french.encode() * 5 + french.encode("cp1252") * 2))
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1251"])
+@pytest.mark.parametrize("legacy_lines", [2, 500])
+def test_a_file_in_two_encodings_is_refused(write, encoding, legacy_lines):
+    line = SAMPLES[encoding] + "\n"
+    parts = [line.encode() * 5, line.encode(encoding) * legacy_lines]
+    for order in (1, -1):
+        with pytest.raises(ls.InputError, match="is not utf-8"):
+            ls.read(write("a.txt", b"".join(parts[::order])))
+
+
+def test_a_link_in_a_zip_is_no_text(tmp_path):
+    link = zipfile.ZipInfo("b.txt")
+    link.external_attr = 0o120777 << 16
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", "the mill")
+        archive.writestr(link, "a.txt")
+    assert ls.read(tmp_path / "a.zip").notes == (
+        "Skipped 1 file (a link inside an archive): b.txt",
+    )
 
 
 def test_what_follows_the_detected_part(write, monkeypatch):

@@ -122,9 +122,12 @@ def test_what_we_wrote_is_no_text_of_its_folder(cli, folder, command):
 
 def test_nor_is_what_the_shell_saved_for_us(cli, folder):
     right = words(cli, "d")
-    with (folder / "lines.txt").open("wb") as file:
-        subprocess.run([sys.executable, "-m", "lexiscope", "kwic", "d", "mill"], stdout=file)
-    assert (folder / "lines.txt").stat().st_size
+    for _ in range(2):
+        with (folder / "sizes.txt").open("ab") as file:
+            subprocess.run([sys.executable, "-m", "lexiscope", "info", "d"], stdout=file)
+    assert [line[:2] for line in (folder / "sizes.txt").read_text().splitlines()[1::2]] == [
+        "3\t"
+    ] * 2
     assert words(cli, "d") == right
 
 
@@ -132,17 +135,55 @@ def test_an_output_is_read_when_it_is_asked_for_or_edited(cli, folder):
     right = words(cli, "d")
     cli("convert", "d", "-o", "d/all.txt")
     assert words(cli, "d/all.txt") == words(cli, "d", "--include", "all.txt") == right
-    assert "may count twice" in cli("info", "d/a.txt", "d/all.txt").err
     (folder / "all.txt").write_text("My own words")
     assert words(cli, "d") == right + 3
 
 
-def test_a_folder_that_texts_were_converted_into_is_read(cli, folder, tmp_path):
+def test_a_shell_s_glob_does_not_double_a_text(cli, folder):
+    right = words(cli, "d/a.txt")
+    cli("convert", "d", "-o", "d/all.txt")
+    assert words(cli, "d/a.txt", "d/all.txt") == words(cli, "d", "--include", "*.txt") == right
+    folder.rename(folder.with_name("moved"))
+    assert words(cli, "moved/a.txt", "moved/all.txt") == right
+
+
+def test_a_table_of_results_is_known_by_its_header(cli, folder):
+    right = words(cli, "d")
+    (folder / "piped.txt").write_text(cli("kwic", "d", "mill").out)
+    (folder / "list.txt").write_text(cli("freq", "d").out)
+    assert words(cli, "d") == right
+
+
+def test_converted_texts_are_read_where_their_sources_are_not(cli, folder, tmp_path):
     (tmp_path / "out").mkdir()
-    cli("convert", "d/a.txt", "-o", "out/a.vrt")
-    cli("convert", "d/t.csv", "-o", "out/t.vrt")
-    assert cli("convert", "out", "-o", "out/all.vrt").status == 0
+    cli("convert", "d/a.txt", "-o", "out/a.txt")
+    cli("convert", "d/t.csv", "-o", "out/t.txt")
+    assert cli("convert", "out", "-o", "out/all.txt").status == 0
     assert words(cli, "out") == words(cli, "d")
+    (tmp_path / "out" / "notes.txt").write_text("Two words")
+    assert words(cli, "out") == words(cli, "d") + 2
+
+
+def test_standard_output_is_not_added_to_an_input(cli, folder):
+    before = contents(folder)
+    with (folder / "a.txt").open("ab") as file:
+        done = subprocess.run([sys.executable, "-m", "lexiscope", "freq", folder], stdout=file)
+    assert (done.returncode, contents(folder)) == (2, before)
+
+
+def test_a_text_stays_an_input_when_it_is_edited(folder):
+    table = ls.frequencies(ls.read(folder / "t.csv"))
+    (folder / "t.csv").write_text(TABLE + "3,One more.\n")
+    with pytest.raises(ls.ParameterError, match="also an input"):
+        ls.write_table(table, folder / "t.csv")
+
+
+def test_a_program_may_replace_the_model_of_an_earlier_run(folder, tmp_path):
+    model = tmp_path / "m.arpa"
+    subprocess.run([sys.executable, "-m", "lexiscope", "lm", "train", folder, "-o", model])
+    assert ls.lm.load(model).order > 2
+    ls.lm.train(folder, order=2).save(model)
+    assert ls.lm.load(model).order == 2
 
 
 def test_a_file_is_read_once_whatever_leads_to_it(cli, folder):

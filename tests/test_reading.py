@@ -236,6 +236,15 @@ def test_words_that_a_printer_broke_are_rejoined(write, monkeypatch, sign, end):
     assert "Rejoined" in corpus.notes[0]
 
 
-def test_typed_text_keeps_the_hyphen_at_a_line_s_end(write):
-    text = "It was a well-\nknown fact.\n" + "And another line of it.\n" * 9
-    assert ls.read(write("a.txt", text)).text() == text.strip()
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It was a well-\nknown fact.",
+        "And then-\nnothing came. I would wait-\nbut it was dark-\nand so I left.",
+        "we could go-\nyeah you shou-\nno it was li-\nright",
+        "anti-\npre-\npost-\nsub-\ninter-\nsuper-\nhyper-\nultra",
+    ],
+)
+def test_typed_text_keeps_the_hyphens_at_its_lines_ends(write, text):
+    corpus = ls.read(write("a.txt", text))
+    assert (corpus.text(), corpus.notes) == (text, ())

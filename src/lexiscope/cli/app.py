@@ -4,10 +4,8 @@ import errno
 import gc
 import io
 import os
-import stat
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -30,7 +28,7 @@ from lexiscope.cli import (
 )
 from lexiscope.cli.console import printable, talking
 from lexiscope.errors import LexiscopeError, ParameterError
-from lexiscope.runtime.provenance import note_output
+from lexiscope.runtime.provenance import watching_standard_output
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 
@@ -111,22 +109,12 @@ def _is_closed_pipe(error: Exception) -> bool:
     return isinstance(error, BrokenPipeError)
 
 
-def _redirection() -> os.stat_result | None:
-    """The file that standard output goes to, if it is one."""
-    with suppress(OSError, ValueError, AttributeError):
-        if stat.S_ISREG((facts := os.fstat(sys.stdout.fileno())).st_mode):
-            return facts
-    return None
-
-
 def main() -> NoReturn:
     # A command is short, and the collector would spend a tenth of it on the libraries' imports.
     gc.set_threshold(500_000, 50, 100)
     if isinstance(sys.stdout, io.TextIOWrapper):  # help is UTF-8 as results are, also on Windows
         sys.stdout.reconfigure(encoding="utf-8")
-    before = _redirection()
-    status = run(sys.argv[1:])
-    if before and not before.st_size and (after := _redirection()) and after.st_size:
-        note_output(after, None)
+    with watching_standard_output():
+        status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

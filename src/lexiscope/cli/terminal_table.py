@@ -48,7 +48,7 @@ def _numbers(values: pl.Series) -> list[str]:
         ""
         if value is None
         else f"{value:.2g}"
-        if 0 < abs(value) < 10**-decimals / 2 or abs(value) >= 1e15
+        if 0 < abs(value) < (1e-4 if decimals == 5 else 10**-decimals / 2) or abs(value) >= 1e15
         else f"{value:,.{decimals}f}"
         for value in values
     ]

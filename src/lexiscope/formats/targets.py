@@ -21,5 +21,8 @@ def writing_bytes(path: PathLike) -> Iterator[IO[bytes]]:
         return
     ending = Path(path).suffix.lower()[1:]
     compression: Any = ending if ending in ("gz", "bz2", "xz", "zst") else None
-    with replacing(path) as draft, xopen(draft, "wb", threads=0, format=compression) as file:
+    with (
+        replacing(path, is_text=True) as draft,
+        xopen(draft, "wb", threads=0, format=compression) as file,
+    ):
         yield file

@@ -147,8 +147,9 @@ class MismatchCheck:
         if with_lower >= 100 and with_upper <= 0.002 * with_lower:
             # Ordinary prose has capitalised words; a few records in capitals are only spam.
             capitalised = self._known_as(lambda token: token[0].lower() + token[1:])
-            for explains, share in ((capitalised, 0.03), (self._known_as(str.lower), 0.5)):
-                yield _Cause("its words are all in lower case", "lower", explains, 10, share)
+            # A worker may start at a heading, so the evidence must be more than one has.
+            for evidence in ((capitalised, 20, 0.03), (self._known_as(str.lower), 200, 0.5)):
+                yield _Cause("its words are all in lower case", "lower", *evidence)
 
 
 def _refusal(causes: list[_Cause], unknown_share: float) -> InputError:

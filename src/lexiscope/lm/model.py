@@ -31,8 +31,8 @@ from lexiscope.runtime.threads import run_all
 from lexiscope.text.blocks import BLOCK_BYTES
 
 MODEL = store.Kind("language model", 1, "train or convert it again", store.CHECKED_BYTES)
-_WORK_PER_TOKEN = 2000
-"""Scoring a token takes about as long as checking so many bytes of a store."""
+_WORK_PER_TOKEN = 8000
+"""Reading and scoring a token takes about as long as checking so many bytes of a store."""
 NO_ARPA = "ARPA cannot hold a cache or word classes; save the model under a name without .arpa"
 
 

@@ -76,8 +76,11 @@ def writing_errors(target: Path) -> Iterator[None]:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A path to write to, beside the target. It takes the target's place if all goes well."""
+def replacing(path: PathLike, *, is_text: bool = False) -> Iterator[Path]:
+    """A path to write to, beside the target. It takes the target's place if all goes well.
+
+    A file that `is_text`, and not results, may later be read from a folder that lacks its sources.
+    """
     target = as_path(path)
     check_writable(target)
     with writing_errors(target):
@@ -91,4 +94,4 @@ def replacing(path: PathLike) -> Iterator[Path]:
             if real.exists():
                 draft.chmod(real.stat().st_mode)
             draft.replace(real)
-        note_output(real.stat(), real)
+        note_output(real.stat(), is_text=is_text)

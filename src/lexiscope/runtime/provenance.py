@@ -1,26 +1,44 @@
 """Which files are inputs, never to be overwritten; and which are our outputs, never to be texts.
 
-A file is known by its place on the disk, its size and its time of change, not by its name. So a
-link or another spelling of the path makes no difference, and an output that its user has edited is
-no longer ours.
+A file is known by its place on the disk, its size and its time of change. So a link or another
+spelling of the path makes no difference, and an output that its user has edited is no longer ours.
+An input is also known by its path, so it stays one when it is edited.
 """
 
 import hashlib
 import os
 import stat
+import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from lexiscope.errors import ParameterError
 
 STATE_SETTING = "LEXISCOPE_STATE"
 _KEY_BYTES = 8
-_MOST_OUTPUTS = 100_000
+_MOST_SOURCES, _MOST_OUTPUTS = 8, 20_000
+_RECORD_BYTES = _KEY_BYTES * (1 + 2 * _MOST_SOURCES) + 1
 
 type Identity = bytes
+
+
+class Output(NamedTuple):
+    """A file that we wrote."""
+
+    is_text: bool
+    """Whether it has the text of some files, as a converted one does, and not results."""
+    packed_sources: bytes
+
+    @property
+    def sources(self) -> list[bytes]:
+        """The `source_keys` of the last few files that were read before it."""
+        packed = self.packed_sources
+        return [packed[k : k + _KEY_BYTES] for k in range(0, len(packed), _KEY_BYTES)]
 
 
 @dataclass
@@ -30,17 +48,26 @@ class _Command:
 
 
 _command: ContextVar[_Command | None] = ContextVar("command", default=None)
-_read: set[Identity] = set()
+_read: set[Identity | str] = set()
+_texts: set[Identity | str] = set()
 _written: set[Identity] = set()
+_redirected: dict[Identity, str] = {}
 _open: list[Identity] = []
-_source_folders: set[str] = set()
-_walked_folders: set[Path] = set()
+_last_read = deque[tuple[str, int]](maxlen=_MOST_SOURCES)
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(os.fsencode(text), digest_size=_KEY_BYTES).digest()
 
 
 def identity(facts: os.stat_result) -> Identity:
     # Not the device, whose number can change when a disk is mounted again.
-    text = f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
-    return hashlib.blake2b(text.encode(), digest_size=_KEY_BYTES).digest()
+    return _key(f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}")
+
+
+def source_keys(path: str, size: int) -> tuple[bytes, bytes]:
+    """One key that outlasts an edit, and one that outlasts a move."""
+    return _key(os.path.abspath(path)), _key(f"{Path(path).name} {size}")  # noqa: PTH100
 
 
 def _identity_at(path: str | Path) -> Identity | None:
@@ -55,28 +82,25 @@ def _identity_at(path: str | Path) -> Identity | None:
 def one_command(targets: Iterable[str | Path]) -> Iterator[None]:
     """Within this, nothing that was read is written over, and reading a target stops at once."""
     known = {key: str(target) for target in targets if (key := _identity_at(target))}
-    token = _command.set(_Command(known))
+    token = _command.set(_Command(known | _redirected))
+    _last_read.clear()
     try:
         yield
     finally:
         _command.reset(token)
 
 
-def note_input(facts: os.stat_result, path: str | None = None) -> None:
+def note_input(facts: os.stat_result, path: str | None = None, *, is_text: bool = False) -> None:
     if not stat.S_ISREG(facts.st_mode):
         return
-    _read.add(key := identity(facts))
-    if path is not None:
-        _source_folders.add(os.path.dirname(path))  # noqa: PTH120
+    key = identity(facts)
+    (_texts if is_text else _read).update([key, path or key])
+    if path is not None and (path, facts.st_size) not in list(_last_read):
+        _last_read.append((path, facts.st_size))
     if command := _command.get():
         command.inputs.add(key)
         if key in command.targets:
             raise _refusal(command.targets[key])
-
-
-def note_folder(folder: Path) -> None:
-    """Everything below this folder is a source."""
-    _walked_folders.add(folder.resolve())
 
 
 @contextmanager
@@ -96,13 +120,21 @@ def is_input_of_command(path: Path) -> bool:
 def check_not_input(path: Path) -> None:
     """Refuse to replace a file that has been read.
 
-    A program's calls are not told apart, so that `convert(read(a), a)` is refused too. It may
-    replace what it wrote itself, once that is no longer being read.
+    A program's calls are not told apart, so that `convert(read(a), a)` is refused too. Once it is
+    no longer being read, a program may replace a file that it wrote through us, or a list or model
+    of an earlier run.
     """
     if (key := _identity_at(path)) is None:
         return
-    command = _command.get()
-    if key in _open or (key in command.inputs if command else key in _read and key not in _written):
+    names = key, os.path.abspath(path)  # noqa: PTH100
+    if command := _command.get():
+        is_input = key in command.inputs
+    else:
+        is_input = key not in _written and (
+            not _texts.isdisjoint(names)
+            or (not _read.isdisjoint(names) and key not in known_outputs())
+        )
+    if is_input or key in _open:
         raise _refusal(path)
 
 
@@ -111,7 +143,7 @@ def _refusal(target: str | Path) -> ParameterError:
 
 
 def _ledger() -> Path:
-    """Nine bytes for each file that we wrote: its identity, and whether it is among its sources."""
+    """A record for each file that we wrote: its identity, and then its `Output`."""
     if not (folder := os.environ.get(STATE_SETTING)):
         import platformdirs
 
@@ -119,10 +151,10 @@ def _ledger() -> Path:
     return Path(folder, "outputs")
 
 
-def note_output(facts: os.stat_result, path: Path | None) -> None:
-    """Remember a file as ours. The path is not known of one that standard output was sent to."""
+def note_output(facts: os.stat_result, *, is_text: bool = False) -> None:
     _written.add(key := identity(facts))
-    record = key + bytes([path is not None and _is_among_sources(path.parent)])
+    sources = b"".join(part for source in list(_last_read) for part in source_keys(*source))
+    record = (key + bytes([is_text and bool(sources)]) + sources).ljust(_RECORD_BYTES, b"\0")
     with suppress(OSError):  # a home folder that is read-only must not stop the work
         (ledger := _ledger()).parent.mkdir(parents=True, exist_ok=True)
         with ledger.open("ab") as file:
@@ -132,17 +164,34 @@ def note_output(facts: os.stat_result, path: Path | None) -> None:
             ledger.write_bytes(ledger.read_bytes()[-_MOST_OUTPUTS * len(record) :])
 
 
-def _is_among_sources(folder: Path) -> bool:
-    if not _walked_folders.isdisjoint((folder, *folder.parents)):
-        return True
-    return any(Path(source).resolve().is_relative_to(folder) for source in list(_source_folders))
-
-
-def known_outputs() -> dict[Identity, bool]:
-    """Our outputs, and for each whether it was written among the files that it was made from."""
+def known_outputs() -> dict[Identity, Output]:
     try:
         data = _ledger().read_bytes()
     except OSError:
         return {}
-    starts = range(0, len(data) - _KEY_BYTES, _KEY_BYTES + 1)
-    return {data[k : k + _KEY_BYTES]: bool(data[k + _KEY_BYTES]) for k in starts}
+    starts = range(0, len(data) - _RECORD_BYTES + 1, _RECORD_BYTES)
+    records = (data[k : k + _RECORD_BYTES] for k in starts)
+    return {r[:_KEY_BYTES]: Output(bool(r[_KEY_BYTES]), r[_KEY_BYTES + 1 :]) for r in records}
+
+
+@contextmanager
+def watching_standard_output() -> Iterator[None]:
+    """If the shell sends it to a new file or to one of ours, that file is an output. A file that
+    it is added to must not be read."""
+    is_ours = False
+    if before := _redirection():
+        is_ours = not before.st_size or identity(before) in known_outputs()
+        if before.st_size:
+            _redirected[identity(before)] = "the file that standard output goes to"
+        else:
+            note_output(before)
+    yield
+    if is_ours and (after := _redirection()):
+        note_output(after)
+
+
+def _redirection() -> os.stat_result | None:
+    with suppress(OSError, ValueError, AttributeError):
+        if stat.S_ISREG((facts := os.fstat(sys.stdout.fileno())).st_mode):
+            return facts
+    return None

@@ -46,6 +46,8 @@ UNFINISHED = ".lexiscope-unfinished"
 """The folder, inside a store, where a long build keeps what it has done."""
 CHECKED_BYTES = 1 << 28
 """Checking this much takes a twentieth of the time that a command needs to start."""
+_CHECKED_BY_A_COMMAND = 4
+"""A command has paid for its start, so it checks all of a store up to so many times as large."""
 _LOCK = ".lock"
 _CHUNK = 1 << 22
 _locked: ContextVar[Path | None] = ContextVar("locked", default=None)
@@ -268,10 +270,13 @@ class Store:
         self._unchecked: dict[str, tuple[dict[str, Any], NDArray[np.uint8]]] = {}
         self._parts: dict[str, tuple[str, NDArray[Any]]] = {}
         """Each part's file and its array; for a table, its bytes."""
-        total = 0
+        total, most = 0, self.kind.checked_bytes
+        size = sum(file["bytes"] for file in self._files.values())
+        if checks_put_off.get() is not None and size <= _CHECKED_BY_A_COMMAND * most:
+            most = size
         for name, file in sorted(self._files.items(), key=lambda item: item[1]["bytes"]):
             total += file["bytes"]
-            self._parts[name] = file["name"], self._open(file, total <= self.kind.checked_bytes)
+            self._parts[name] = file["name"], self._open(file, total <= most)
         self._work_left = [sum(data.size for _, data in self._unchecked.values())]
         """In a list, so that the stores `within` this one share it."""
         if self._unchecked and (checks := checks_put_off.get()) is not None:

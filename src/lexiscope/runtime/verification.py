@@ -14,7 +14,7 @@ from lexiscope.runtime.store import HEADER, Kind, Store
 def verify(store: PathLike) -> pl.DataFrame:
     """Check every file of a stored corpus or model against its checksum.
 
-    Opening a store checks 256 MB of it, and the rest waits for work that is long enough. This
+    Opening a large store checks part of it, and the rest waits for work that is long enough. This
     checks it all, as after a copy. It raises `InputError`, naming the file, if one has changed.
 
     Returns:

@@ -1,6 +1,7 @@
 """The files in a zip or tar archive, which is never unpacked to disk."""
 
 import re
+import stat
 import struct
 import tarfile
 import zipfile
@@ -37,7 +38,11 @@ def _zip_members(meter: Meter, label: str, wanted: Callable[[str], bool]) -> Ite
         for name, _ in entries:
             _refuse_store(name, label)
         for name, entry in sorted(entries, key=lambda pair: natural_order(pair[0])):
-            if not name.endswith("/") and wanted(name):
+            if name.endswith("/") or not wanted(name):
+                continue
+            if stat.S_ISLNK(entry.external_attr >> 16):
+                yield name, None
+            else:
                 try:
                     packed = archive.open(entry)
                 except RuntimeError as error:  # a password, or an unusual compression

@@ -14,14 +14,18 @@ _LIKELY = (
     *("ascii", "utf-8", "utf-8-sig"),
     *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
     *(f"cp{page}" for page in (866, 874, 932, 949, *range(1250, 1259))),
-    *(f"iso8859-{part}" for part in (1, 2, 5, 6, 7)),
+    *(f"iso8859-{part}" for part in (2, 5, 6, 7)),
     *("koi8-r", "koi8-u", "mac-roman", "euc-jp", "iso2022-jp", "gb18030", "big5"),
 )
+_DOS, _ENOUGH_FOR_DOS = ("cp437", "cp850", "cp852"), 4
+"""These are candidates too if a file of over 1 KB has so many different bytes beyond ASCII."""
 _DECLARES = re.compile(rb"(?i)<(?:\?xml|meta)\s[^<>]*(?:encoding|charset)")
 _CHUNK = 1 << 16  # what decoding makes of this much stays in the cache
 _FEW_BAD_BYTES, _BYTES_FOR_ONE_MORE = 5, 20_000
 """More bad bytes than this are no accident, but a part of the file in another encoding."""
 _REPLACEMENT = "\ufffd"
+_ASCII = re.compile(r"[\0-\x7f]+")
+_NOT_BY_CHANCE = re.compile(r"[^\ufffd]{24}")
 
 
 class NotText(InputError):
@@ -70,12 +74,14 @@ def _encoding_of(head: bytes, label: str) -> str:
         return "utf-8"
     import chardet
 
+    is_varied = len(set(head[:_CHUNK]).difference(range(128))) >= _ENOUGH_FOR_DOS
+    likely = _LIKELY + _DOS * (is_varied and len(head) > 1000)
     encoding = chardet.detect(
         head,
         max_bytes=len(head),
         compat_names=False,
         prefer_superset=True,  # what is called Latin-1 is Windows-1252, as in a browser
-        include_encodings=None if _DECLARES.search(head, 0, 4096) else _LIKELY,
+        include_encodings=None if _DECLARES.search(head, 0, 4096) else likely,
         no_match_encoding=None,
     )["encoding"]
     if encoding is None:
@@ -84,7 +90,8 @@ def _encoding_of(head: bytes, label: str) -> str:
 
 
 def _is_utf8(head: bytes) -> bool:
-    """Whether the well-formed letters beyond ASCII are at least as many as the bad bytes.
+    """Whether the well-formed letters beyond ASCII are at least as many as the bad bytes, or come
+    in a long run, as when two files were joined.
 
     chardet rules UTF-8 out at the first bad byte, and its confidence does not tell such a file
     from a small table in Windows-1252. Legacy text has two bad bytes or more for each letter that
@@ -97,9 +104,12 @@ def _is_utf8(head: bytes) -> bool:
     lead = 0
     for start in range(0, len(head), _CHUNK):
         text = head[start : start + _CHUNK].decode(errors="replace")
-        lead += len(text) - len(text.encode("ascii", "ignore")) - 2 * text.count(_REPLACEMENT)
-        if abs(lead) > 5000:
-            break
+        if _REPLACEMENT not in text and not text.isascii():
+            return True
+        letters = _ASCII.sub("", text)
+        if any(len(set(run)) > 2 for run in _NOT_BY_CHANCE.findall(letters)):
+            return True
+        lead += len(letters) - 2 * letters.count(_REPLACEMENT)
     return lead >= 0
 
 

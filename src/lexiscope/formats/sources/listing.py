@@ -4,10 +4,10 @@ import glob
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
@@ -24,13 +24,12 @@ from lexiscope.formats.sources.streams import (
 )
 from lexiscope.runtime.files import as_path, is_store_file
 from lexiscope.runtime.notes import progress
-from lexiscope.runtime.provenance import identity, known_outputs, note_folder, note_input
+from lexiscope.runtime.provenance import identity, known_outputs, note_input, source_keys
 from lexiscope.runtime.store import is_store
 
 _SYSTEM = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _ABOUT = re.compile(r"(?i:readme)(\.\w+)?|(LICEN[CS]E|COPYING|CITATION)(\.\w+)?|CONTENTS|cats\.txt")
-_OURS = "written by Lexiscope; --include reads such files"
-_NAMED_AND_OURS = "Read {} that Lexiscope made from others in that folder, so text may count twice"
+_OURS = "written by Lexiscope; such a file is read when it is named alone"
 
 type _Facts = os.stat_result | None
 """None for a pipe, and for a file whose fault will show on opening."""
@@ -99,37 +98,44 @@ class _Walk:
         names = {path.name for path in others}
         expanded = [self._expand(source) for source in sources]
         named, seen = [path for paths in expanded for path in paths], set[Path]()
-        files: dict[Path, _Facts] = {}
-        for source, paths in zip(sources, expanded, strict=True):
-            found = {
-                path: _facts(path)
-                for path in self._on_disk(paths, seen, is_glob=paths != [as_path(source)])
-                if path.name not in names or path.resolve() not in others
-            }
-            files |= found if list(found) == [as_path(source)] else self._not_ours(found)
+        files = {
+            path: _facts(path)
+            for source, paths in zip(sources, expanded, strict=True)
+            for path in self._on_disk(paths, seen, is_glob=paths != [as_path(source)])
+            if path.name not in names or path.resolve() not in others
+        }
         if len(files) > 1:
-            files = self._distinct(files)
+            files = self._not_ours(self._distinct(files))
         root = _common_folder([p if p.is_dir() else p.parent for p in map(_absolute, named)])
         return [_listed(path, facts, root, named == [path]) for path, facts in files.items()]
 
-    def _not_ours(self, found: dict[Path, _Facts]) -> dict[Path, _Facts]:
-        """The files of a folder or a glob, less those that we wrote.
-
-        If we wrote them all, the user has converted texts into this folder in order to read them.
-        Then only what was made from them in turn is left out.
-        """
-        if self._include:
-            return found
+    def _not_ours(self, files: dict[Path, _Facts]) -> dict[Path, _Facts]:
+        """Less our results, and the texts that we made from others among these files. If there is
+        nothing but results, they are what the user wants to read."""
+        outputs = known_outputs()
         ours = {
-            path: is_among_sources
-            for path, facts in found.items()
-            if facts and (is_among_sources := self._outputs.get(identity(facts))) is not None
+            path: output
+            for path, facts in files.items()
+            if facts and (output := outputs.get(identity(facts)))
         }
-        if len(ours) == len(found):
-            ours = {path: True for path, is_among_sources in ours.items() if is_among_sources}
-        for path in ours:
+        if not ours:
+            return files
+        keys = {
+            path: source_keys(str(path), facts.st_size) for path, facts in files.items() if facts
+        }
+        holders = Counter(key for pair in keys.values() for key in pair)
+        left_out = set()
+        for path, output in ours.items():
+            holders.subtract(keys[path])  # a copy may have the name and the size of its source
+            if any(holders[key] for key in output.sources):
+                left_out.add(path)
+            holders.update(keys[path])
+        results = {path for path, output in ours.items() if not output.is_text}
+        if len(left_out | results) < len(files):
+            left_out |= results
+        for path in filter(left_out.__contains__, ours):
             self._omissions.skip(_printable(path.name), _OURS)
-        return {path: facts for path, facts in found.items() if path not in ours}
+        return {path: facts for path, facts in files.items() if path not in left_out}
 
     def _distinct(self, files: dict[Path, _Facts]) -> dict[Path, _Facts]:
         """Each file once, however many links or spellings of its path lead to it."""
@@ -141,13 +147,7 @@ class _Walk:
             kept[path] = facts
             if facts:
                 seen.add((facts.st_dev, facts.st_ino))
-                if self._outputs.get(identity(facts)) and not self._include:
-                    self._omissions.note(_printable(path.name), _NAMED_AND_OURS)
         return kept
-
-    @cached_property
-    def _outputs(self) -> dict[bytes, bool]:
-        return known_outputs()
 
     def opened(self, files: Sequence[Listed]) -> Iterator[SourceFile]:
         with progress("Reading", sum(file.size for file in files) or None) as advance:
@@ -177,7 +177,6 @@ class _Walk:
     def _on_disk(self, named: list[Path], seen: set[Path], *, is_glob: bool) -> Iterator[Path]:
         for path in named:
             if path.is_dir():
-                note_folder(path)
                 yield from self._in_folder(path, "", seen)
             elif is_glob and is_store_file(path.name):
                 self._omissions.skip(_printable(str(path.parent)), "stored by Lexiscope")
@@ -267,7 +266,7 @@ def _listed(path: Path, facts: _Facts, root: str, alone: bool) -> Listed:
     place, name = str(path.absolute()), _name_below(root, label)
     if facts is None:
         return Listed(place, name, label, alone, 0, 0)
-    note_input(facts, place)  # now, as another process may be the one to open it
+    note_input(facts, place, is_text=True)  # now, as another process may open it
     return Listed(place, name, label, alone, facts.st_size, facts.st_mtime_ns or 1)
 
 

@@ -11,6 +11,7 @@ from lexiscope.formats.sources.streams import plain_name
 _UNREAD = {"doc": "DOCX", "rtf": "DOCX", "odt": "DOCX", "pages": "DOCX", "svg": "text", "ps": "PDF"}
 _ASSETS = ("css", "js")
 _OUR_REPORT = b'<meta name="generator" content="Lexiscope'
+_OUR_TABLE = re.compile(rb"(?:\w+[\t,])*(?:left[\t,]match[\t,]right|term[\t,](?:key[\t,])?count)\b")
 _NO_TEXT = {
     "pdf": (rb"%PDF-\d", "a PDF; end its name in .pdf"),
     "rtf": (rb"\{\\rtf1", "RTF, a format that is not read; save it as DOCX"),
@@ -52,6 +53,9 @@ def format_of(file: Opened) -> str:
         raise NotText(file.label, "a web page's script or style")
     if by_ending == "html" and _OUR_REPORT in file.start()[:500]:
         raise NotText(file.label, "a report or a plot by Lexiscope")
+    is_among_others = not (file.alone or file.options.include)
+    if is_among_others and by_ending in (None, "csv", "tsv") and _OUR_TABLE.match(file.start()):
+        raise NotText(file.label, "a table of results by Lexiscope")
     if by_ending:
         return by_ending
     if found := _IS_NO_TEXT.match(file.start()):
