@@ -57,7 +57,9 @@ def decode(
     U+FFFD, and it is told where the first one is.
     """
     check_encoding(encoding)
-    head = stream.read(_CHUNK if encoding else DETECTION_BYTES)
+    head = stream.read(min(_CHUNK, DETECTION_BYTES))  # a short file is spared the large buffer
+    if len(head) == _CHUNK and not encoding:
+        head += stream.read(DETECTION_BYTES - _CHUNK)
     name = codecs.lookup(encoding or _encoding_of(head, label)).name
     name = "utf-8" if name == "ascii" else name  # it may be ASCII only as far as was seen
     is_lenient = name.startswith("utf-8") and not encoding

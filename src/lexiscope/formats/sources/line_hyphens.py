@@ -11,7 +11,7 @@ _WORD = re.compile(r"\w+(?:-\w+)*")
 _BREAK = re.compile(rf"[{_SIGNS}](?<=[^\W\d_].) ?(\r?\n)[ \t]*([^\W\d_]\S*)(?: *\r?\n| +)?")
 # Quick to search for, as it starts with the line's end. A sign's last byte stands for the sign.
 _LIKE_A_BREAK = re.compile(
-    rb"\n(?:%s)[ \t]*[a-z\xc3-\xd5]"
+    rb"\n(?<![a-z.\n]\n)(?:%s)[ \t]*[a-z\xc3-\xd5]"
     % b"|".join(
         rb"(?<=(?:[a-z\x80-\xbf]-|\xc2[\xac\xad]|\x80\x90|\xb8\x97)%s\n)" % space
         for space in (b"", b"\r", b" ", b" \r")

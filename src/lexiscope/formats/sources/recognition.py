@@ -16,7 +16,7 @@ _NO_TEXT = {
     "pdf": (rb"%PDF-\d", "a PDF; end its name in .pdf"),
     "rtf": (rb"\{\\rtf1", "RTF, a format that is not read; save it as DOCX"),
     "ps": (rb"%!PS", "PostScript, a format that is not read; save it as PDF"),
-    "arpa": (rb"(?:.{0,200}\n){0,40}?\\data\\\s+ngram +1 *=", "a language model"),
+    "arpa": (rb"(?:.{0,200}+\n){0,40}?\\data\\\s+ngram +1 *=", "a language model"),
 }
 """What looks like text to a decoder, by how it starts."""
 _IS_NO_TEXT = re.compile(
