@@ -8,6 +8,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.duplicates import Copies, with_sources
 from lexiscope.corpus.fields import field_named, unified
+from lexiscope.corpus.keeping import kept
 from lexiscope.corpus.shingles import Wording, first_with
 from lexiscope.corpus.views import view
 from lexiscope.errors import InputError, ParameterError, require_at_least
@@ -28,9 +29,15 @@ def cut_files(corpus: Corpus) -> pl.Series:
     return table.select(file=pl.when(is_part).then(whole)).to_series()
 
 
+def copies_of(corpus: Corpus, classes: Positions) -> Copies:
+    """Kept, as a classifier needs them for its folds and again for its fingerprints."""
+    partition = first_with(pl.Series(classes)).tobytes()  # however the classes are numbered
+    return kept(corpus, lambda: Copies.among(Wording.of(corpus), classes), "copies", partition)
+
+
 def copies_among(corpus: Corpus, classes: Positions) -> Positions:
     """For each document, a number that it shares with its near-duplicates."""
-    found = Copies.among(Wording.of(corpus), classes)
+    found = copies_of(corpus, classes)
     groups = found.groups
     if formulaic := int(found.is_formulaic.sum()):
         log.info("Took %s that follow a pattern to be distinct.", counted(formulaic, "text"))

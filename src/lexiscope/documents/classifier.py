@@ -12,6 +12,7 @@ import polars as pl
 from lexiscope.corpus.corpus import Corpus
 from lexiscope.corpus.on_demand import annotating
 from lexiscope.corpus.shingles import Wording
+from lexiscope.corpus.splitting import copies_of
 from lexiscope.corpus.views import view
 from lexiscope.counts.matrix import with_columns_of
 from lexiscope.documents.features import Features, Presence
@@ -155,7 +156,8 @@ class Examples:
         folds = folds[: -(-_ENOUGH_HELD_OUT * len(folds) // self.truth.size)]
         work: list[Callable[[], Any]] = [partial(self.learn, np.arange(self.truth.size))]
         work += [partial(self.held_out, fold) for fold in folds]
-        work += [lambda: Fingerprints.of(Wording.of(self.corpus), self.truth)]
+        copies = copies_of(self.corpus, self.truth)
+        work += [lambda: Fingerprints.of(Wording.of(self.corpus), copies)]
         learned, *scores, fingerprints = run_all(lambda task: task(), work, "Training")
         truth = [self.truth[test] for _, test in folds]
         factor = sharpness(np.vstack(scores), np.concatenate(truth)) if folds else 1.0

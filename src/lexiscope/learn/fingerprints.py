@@ -7,7 +7,7 @@ import polars as pl
 
 from lexiscope.corpus.duplicates import AMPLE_SHARED, LEAST_SHARED, Copies, one_word_keys
 from lexiscope.corpus.shingles import Wording
-from lexiscope.runtime.arrays import Keys, Mask, Positions, run_offsets
+from lexiscope.runtime.arrays import Keys, Mask, run_offsets
 from lexiscope.runtime.notes import counted, listed, log
 from lexiscope.runtime.store import Part, Store
 from lexiscope.runtime.threads import run_all
@@ -36,9 +36,9 @@ class Fingerprints:
         return cls(_distinct(wording.whole()))
 
     @classmethod
-    def of(cls, wording: Wording, classes: Positions | None = None) -> "Fingerprints":
+    def of(cls, wording: Wording, copies: Copies | None = None) -> "Fingerprints":
         """These know near-duplicates too, but not other texts that fill in the same form."""
-        copies, whole = Copies.among(wording, classes), wording.whole()
+        copies, whole = copies or Copies.among(wording), wording.whole()
         texts, width = wording[copies.distinct[~copies.is_formulaic]], copies.width
         common = pl.Series(copies.common >> _HALF)
         is_rare = ~pl.col("hash").is_in(common.cast(pl.UInt32).implode())

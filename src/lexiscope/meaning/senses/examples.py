@@ -130,10 +130,10 @@ def _lines_in(source: Any) -> pl.DataFrame | None:
         if (name := next(filter(None, found), None)) is None:
             return None
         names[name] = part
-    if (own := column_named("document", table.columns)) is not None:
-        names[own] = "document"
-    elif own := next(filter(None, (column_named(name, table.columns) for name in _SOURCES)), None):
-        table = table.with_columns(document=table[own].cast(pl.String))
+    if (name := column_named("document", table.columns)) is not None:
+        names[name] = "document"
+    elif name := next(filter(None, (column_named(each, table.columns) for each in _SOURCES)), None):
+        table = table.with_columns(document=table[name].cast(pl.String))
     # `write_table` guards a spreadsheet from text that looks like a formula.
     texts = pl.col(*_PARTS).cast(pl.String).str.replace(r"^'([=+@-])", "$1")
     return table.rename(names).with_columns(texts).with_columns(has_tokens=False)
