@@ -172,6 +172,13 @@ def test_text_that_is_not_prepared_like_the_models_is_refused(cause, tmp_path, w
     assert model.perplexity(texts).null_count() == 0  # by now these are odd records
 
 
+def test_a_worker_may_start_at_a_heading_in_capitals(tmp_path):
+    lines = list(map(PREPARED["lower case"], prose(0, 600)))
+    trained(lines, order=2).save(tmp_path / "m.arpa")
+    heading = " ".join(" ".join(lines).split()[:19]).upper()
+    assert ls.lm.load(tmp_path / "m.arpa").log10_probability(heading) < 0
+
+
 @pytest.mark.parametrize(
     ("cause", "step"),
     {

@@ -175,6 +175,15 @@ def test_looking_up_a_rare_word_does_not_read_the_store(tmp_path, unchecked):
         ls.frequencies(corpus, n=2)
 
 
+def test_a_command_checks_all_of_a_store_that_python_checks_in_part(cli, tmp_path, monkeypatch):
+    ls.from_texts(["One owl. " + "The end. " * 20_000]).save(tmp_path / "c")
+    size = sum(path.stat().st_size for path in (tmp_path / "c").iterdir())
+    monkeypatch.setattr(storage, "CORPUS", replace(storage.CORPUS, checked_bytes=size // 3))
+    flip_a_bit(next((tmp_path / "c").glob("*index_positions.npy")), random.Random(0))
+    assert ls.concordance(ls.read(tmp_path / "c"), "owl").height == 1
+    assert "is damaged" in cli("kwic", "c", "owl").err
+
+
 def test_saving_does_not_give_damage_new_checksums(stored, tmp_path, unchecked):
     flip_a_bit(next(stored.glob("*index_positions.npy")), random.Random(0))
     with pytest.raises(ls.InputError, match="is damaged"):
